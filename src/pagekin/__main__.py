@@ -1,0 +1,3 @@
+from pagekin.cli import main
+
+main()

@@ -1,0 +1,101 @@
+"""Every choice that a user can make about reading and analysing a site."""
+
+import dataclasses
+import difflib
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, Self
+
+from pagekin.errors import PagekinError
+from pagekin.files import PathLike
+
+METHODS = ("graph", "paper")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is the command-line option, and the `pagekin.toml` key, of the same name."""
+
+    # Which URLs count, in logs and pages alike.
+    host: Sequence[str] = ()
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    keep_param: Sequence[str] = ()
+    rewrite: Sequence[str] = ()
+    column: Sequence[str] = ()
+    # Logs.
+    log_format: str | None = None
+    timeout: float = 30
+    since: str | None = None
+    until: str | None = None
+    keep_bots: bool = False
+    all_statuses: bool = False
+    # Pages.
+    prefix: str | None = None
+    max_pages: int = 10_000
+    crawl_minutes: float = 30
+    # Analysis.
+    method: str = "graph"
+    alpha: float | None = None
+    prune: bool = True
+    dismiss: Sequence[str] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for spec in dataclasses.fields(self):
+            object.__setattr__(self, spec.name, _checked(spec.name, getattr(self, spec.name), spec.type))
+        if self.method not in METHODS:
+            raise PagekinError(f"method is {self.method!r}, but must be {' or '.join(METHODS)}.")
+        if self.alpha is not None and not 0 <= self.alpha <= 1:
+            raise PagekinError(f"alpha is {self.alpha}, but must be from 0 (use only) to 1 (content only).")
+        for name in ("timeout", "max_pages", "crawl_minutes"):
+            if not getattr(self, name) > 0:
+                raise PagekinError(f"{name} is {getattr(self, name)}, but must be above 0.")
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a `pagekin.toml`. Keys may be spelled with hyphens or underscores."""
+        known = [spec.name for spec in dataclasses.fields(cls)]
+        try:
+            table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+            values = {key.replace("-", "_").lower(): value for key, value in table.items()}
+            if unknown := sorted(values.keys() - known):
+                near = difflib.get_close_matches(unknown[0], known, n=1) or known
+                raise PagekinError(f"{unknown[0]!r} is not a setting. Try {', '.join(near)}.")
+            return cls(**values)
+        except UnicodeDecodeError as error:
+            raise PagekinError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+        except (OSError, tomllib.TOMLDecodeError, PagekinError) as error:
+            raise PagekinError(f"In {path}: {error}") from error
+
+
+def _checked(name: str, value: Any, kind: Any) -> Any:
+    """`value` as the field's type, allowing the spellings that people type."""
+    if kind == Sequence[str]:
+        values = (value,) if isinstance(value, str) else value
+        if isinstance(values, Sequence) and all(isinstance(one, str) for one in values):
+            return tuple(values)
+        wanted = "a list of quoted strings"
+    elif kind == Mapping[str, str]:
+        if isinstance(value, Mapping) and all(isinstance(one, str) for one in value.values()):
+            return {str(key): one for key, one in value.items()}
+        wanted = "a table of quoted strings"
+    elif kind is bool:
+        if isinstance(value, bool):
+            return value
+        wanted = "true or false"
+    elif isinstance("", kind):
+        if isinstance(value, kind | date):
+            return value.isoformat() if isinstance(value, date) else value
+        wanted = "a quoted string"
+    else:
+        if isinstance(value, kind | int) and not isinstance(value, bool):
+            return value
+        wanted = "a whole number" if kind is int else "a number"
+    raise PagekinError(f"{name} is {value!r}, but must be {wanted}.")
+
+
+DEFAULTS = Settings()

@@ -1,0 +1,65 @@
+"""Where pure functions run: threads, processes, or a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Workers:
+    """This machine's cores or, given a Dask `client`, that cluster.
+
+    `scratch` is a folder or fsspec URL for spilled data. Every worker must be able to reach it.
+    """
+
+    client: Any = None
+    scratch: str | None = None
+
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, processes: bool = False
+    ) -> Iterator[Result]:
+        """Results in the order of `items`, which is read only a little ahead of them.
+
+        Local work runs on threads; ask for `processes` when it holds the interpreter's lock.
+        """
+        items = iter(items)
+        first = list(islice(items, 2))
+        if self.client is None and (len(first) < 2 or CORES == 1):
+            yield from map(function, chain(first, items))
+            return
+        ahead = CORES if self.client is None else 2 * max(sum(self.client.nthreads().values()), 1)
+        pending: deque[Future[Result]] = deque()
+        with self._executor(processes) as executor:
+            try:
+                for item in chain(first, items):
+                    pending.append(executor.submit(function, item))
+                    if len(pending) > ahead:
+                        yield pending.popleft().result()
+                while pending:
+                    yield pending.popleft().result()
+            finally:
+                for future in pending:
+                    future.cancel()
+
+    def _executor(self, processes: bool) -> AbstractContextManager[Executor]:
+        if self.client is not None:
+            return self.client.get_executor(pure=False)
+        if processes:
+            # Unlike the standard pool, loky needs no `__main__` guard in the caller's script.
+            import loky
+
+            return nullcontext(loky.get_reusable_executor(CORES))
+        return ThreadPoolExecutor(CORES)
+
+
+LOCAL = Workers()
