@@ -1,0 +1,36 @@
+import ipaddress
+import re
+from collections import Counter
+
+from pagekin.demo import write_demo
+from pagekin.demo.website import read_pages
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_demo_is_the_same_every_time_and_says_it_is_simulated(tmp_path):
+    site, _ = write_demo(tmp_path / "one")
+    write_demo(tmp_path / "two")
+    assert contents(tmp_path / "one") == contents(tmp_path / "two")
+    assert "simulated" in (site / "index.html").read_text(encoding="utf-8")
+    assert "simulated" in (tmp_path / "one" / "SIMULATED.txt").read_text(encoding="utf-8")
+
+
+def test_only_the_planted_link_is_broken_and_only_the_planted_page_an_orphan():
+    pages = read_pages()
+    targets = {url for page in pages.values() for url in page.links}
+    assert targets - pages.keys() == {"/kitchen/sterilizing-jars.html"}
+    assert {url for url, page in pages.items() if page.subject} - targets == {"/bees/wasps.html"}
+    assert all(url in pages and url not in page.links for page in pages.values() for url in page.missing)
+
+
+def test_the_log_uses_documentation_addresses_and_follows_the_broken_link(tmp_path):
+    _, log = write_demo(tmp_path)
+    lines = log.read_text(encoding="utf-8").splitlines()
+    reserved = [ipaddress.ip_network("2001:db8::/32"), ipaddress.ip_network("192.0.2.0/24")]
+    for address in {line.split()[0] for line in lines}:
+        assert any(ipaddress.ip_address(address) in network for network in reserved)
+    missed = Counter(re.findall(r'GET (\S+) HTTP/1.1" 404', "\n".join(lines)))
+    assert missed["/kitchen/sterilizing-jars.html"] > 10
