@@ -1,0 +1,105 @@
+"""Each text's language, and that language's stop words and stems."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+import Stemmer
+import stopwordsiso
+from scipy import sparse
+
+from pagekin.text.tokens import words
+
+# The usual long English lists hold "computer", "home" and "research", which are subjects on the web.
+_ENGLISH = """
+a about above across after again against all almost along already also although always am among an and
+another any anyone anything are aren around as at be became because become becomes been before being below
+between both but by can cannot could couldn d did didn do does doesn doing don done down during each e eg
+either else enough etc even ever every few for from further g get gets got had hadn has hasn have haven
+having he her here hers herself him himself his how however i ie if in into is isn it its itself just least
+less let like ll m many may me might more most much must my myself neither never no nor not now of off often
+on once one only onto or other others otherwise our ours ourselves out over own per perhaps quite rather re s
+same several shall she should shouldn since so some something sometimes still such t than that the their
+theirs them themselves then there therefore these they this those though through throughout thus to too
+toward towards two under unless until up upon us use used uses using ve very via was wasn we well were weren
+what whatever when where whereas whether which while who whom whose why will with within without would
+wouldn yet you your yours yourself yourselves
+"""
+_STEMMERS = {
+    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
+    "en": "english", "eo": "esperanto", "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian",
+    "fi": "finnish", "fr": "french", "ga": "irish", "hi": "hindi", "hr": "serbian", "hu": "hungarian",
+    "hy": "armenian", "id": "indonesian", "it": "italian", "lt": "lithuanian", "ms": "indonesian",
+    "ne": "nepali", "nl": "dutch", "no": "norwegian", "pl": "polish", "pt": "portuguese", "ro": "romanian",
+    "ru": "russian", "sr": "serbian", "st": "sesotho", "sv": "swedish", "ta": "tamil", "tr": "turkish",
+    "yi": "yiddish",
+}  # fmt: skip
+# Breton's and Vietnamese's lists are full of other languages' short words; Malay's is mostly Indonesian's.
+_GUESSED = ("en", *sorted(set(stopwordsiso.langs()) - {"en", "br", "vi", "ms"}))
+# To overrule the expected language takes this many distinct stop words, which must be this share of
+# the text's distinct words, and twice as many as the expected language has there.
+_LEAST_STOP_WORDS = 3
+_LEAST_STOP_SHARE = 0.04
+
+
+@cache
+def stop_words(lang: str) -> frozenset[str]:
+    """The words that carry no subject in a language such as "en" or "pt-BR". None, if it is unknown."""
+    code = _codes(pl.Series([lang]))[0]
+    return frozenset(_stop_table().filter(lang=code)["word"])
+
+
+def find_languages(
+    counts: Any, vocabulary: pl.Series, declared: pl.Series | None = None, usual: str | None = None
+) -> pl.Series:
+    """Each text's language code, given texts × `vocabulary` counts.
+
+    A text is in its `declared` language, or else the `usual` one (by default the commonest here),
+    unless its stop words plainly say otherwise: templates often declare the wrong language.
+    """
+    listed = vocabulary.to_frame("word").with_row_index().join(_stop_table(), on="word")
+    listed = listed.filter(pl.col("lang").is_in(_GUESSED))
+    at = (listed["index"].cast(pl.Int32), listed["lang"].cast(pl.Enum(_GUESSED)).to_physical().cast(pl.Int32))
+    marks = sparse.csr_array((np.ones(len(listed), np.float32), at), (len(vocabulary), len(_GUESSED)))
+    present = sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
+    hits = (present @ marks).toarray()
+    most, best = hits.max(axis=1), pl.Series(_GUESSED).gather(hits.argmax(axis=1))
+    plain = most >= np.maximum(_LEAST_STOP_WORDS, _LEAST_STOP_SHARE * np.diff(counts.indptr))
+
+    expected = best.clear(len(best)) if declared is None else _codes(declared)
+    expected = expected.fill_null(usual or commonest(pl.concat([expected, best.filter(pl.Series(plain))])))
+    column = expected.cast(pl.Enum(_GUESSED), strict=False).to_physical()
+    own = hits[np.arange(len(hits)), column.fill_null(0).to_numpy()]
+    # Without a list of its stop words, nothing speaks for the expected language: trust it.
+    overruled = pl.Series(plain & (most >= 2 * own)) & column.is_not_null()
+    return best.zip_with(overruled, expected).alias("lang")
+
+
+def commonest(langs: pl.Series) -> str:
+    """The commonest language, or English if there is none."""
+    return min(langs.drop_nulls().mode(), default="en")
+
+
+def stems(vocabulary: pl.Series, lang: str) -> pl.Series:
+    """Each word's Snowball stem, or the word itself in a language that has no stemmer."""
+    if lang not in _STEMMERS:
+        return vocabulary
+    stemmer = Stemmer.Stemmer(_STEMMERS[lang], 0)  # the words are distinct, so a cache only costs
+    return pl.Series(vocabulary.name, stemmer.stemWords(vocabulary.to_list()), pl.String)
+
+
+def _codes(tags: pl.Series) -> pl.Series:
+    codes = tags.cast(pl.String).str.to_lowercase().str.extract(r"^\s*([a-z]{2,3})(?:[-_]|\s*$)")
+    return codes.replace({"nb": "no", "nn": "no", "und": None})
+
+
+@cache
+def _stop_table() -> pl.DataFrame:
+    """`lang` and `word`, spelled as the tokeniser spells them."""
+    lists = {lang: list(stopwordsiso.stopwords(lang)) for lang in stopwordsiso.langs()}
+    lists["en"] = _ENGLISH.split()
+    table = pl.DataFrame({"lang": list(lists), "word": list(lists.values())}).explode("word")
+    # Of a phrase, or a pair of unspaced characters, only the whole is a stop word.
+    whole = pl.col("word").str.normalize("NFKC").str.to_lowercase()
+    return table.filter(words(pl.col("word")).list.contains(whole)).with_columns(whole).unique()

@@ -1,0 +1,95 @@
+"""The one tokeniser."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import sparse
+
+Ints = NDArray[np.integer[Any]]
+
+# Scripts written without spaces. Their words are overlapping pairs of characters.
+UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+# Marks belong to words: without them Devanagari falls apart into letters.
+_WORD = (
+    rf"c\+\+|[cf]#|(?:{UNSPACED}\p{{M}}*)+|[\p{{L}}\p{{N}}--{UNSPACED}][\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]*"
+)
+# Soft hyphens, joiners, variation selectors, and the dot that lower-casing İ leaves behind.
+_INVISIBLE = "[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\u0307]"
+
+
+def words(text: pl.Expr) -> pl.Expr:
+    """Each text's lower-case words, in order, with stop words and numbers."""
+    # NFKC would glue "TM" to the word before ™.
+    plain = text.str.replace_all("[™℠№]", " ").str.normalize("NFKC").str.to_lowercase()
+    # Doubling turns ABC into A AB BC C.
+    paired = plain.str.replace_all(_INVISIBLE, "").str.replace_all(rf"{UNSPACED}\p{{M}}*", "$0 $0")
+    return paired.str.extract_all(_WORD)
+
+
+def url_words(url: pl.Expr) -> pl.Expr:
+    """The words of each URL's path and query, joined by spaces, in the case they were written in."""
+    path = url.str.replace(r"^[A-Za-z][\w+.-]*://[^/]*", "").str.replace(
+        r"(?i)(?:(^|/)(?:index|default))?\.(?:[sx]?html?|php|aspx?|jsp|cgi|md|txt|pdf)($|\?)", "$1$2"
+    )
+    decoded = path.map_batches(_unquoted, pl.String, is_elementwise=True)
+    spaced = decoded.str.replace_all(r"(\p{Ll}{2})(\p{Lu}\p{Ll})", "$1 $2")
+    return spaced.str.replace_all(r"[^\p{L}\p{N}\p{M}]+", " ").str.strip_chars()
+
+
+def _unquoted(urls: pl.Series) -> pl.Series:
+    quoted = urls.filter(urls.str.contains("%", literal=True)).unique()
+    return urls.replace(quoted, pl.Series([unquote(url) for url in quoted], dtype=pl.String))
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Texts as numbers: text i is `vocabulary[ids[starts[i]:starts[i + 1]]]`."""
+
+    ids: Ints
+    starts: Ints
+    vocabulary: pl.Series
+
+    def counts(self) -> Any:
+        """How often each text holds each word: texts × vocabulary, with unsorted columns."""
+        size = len(self.vocabulary)
+        repeated = sparse.csr_array(
+            (np.ones(len(self.ids), np.float32), self.ids, self.starts), (len(self.starts) - 1, size)
+        )
+        # A product sums repeats in linear time, where `sum_duplicates` would sort every row.
+        return repeated @ sparse.eye_array(size, dtype=np.float32, format="csr")
+
+
+def tokenize(texts: pl.Series) -> Tokens:
+    """What `words` gives, several times faster: only distinct space-separated pieces meet the regex."""
+    split = texts.cast(pl.String).fill_null("").str.split(" ")
+    piece_ids, pieces = number(_flat(split))
+    parts = pieces.to_frame("piece").select(words(pl.col("piece"))).to_series()
+    word_ids, vocabulary = number(_flat(parts))
+    # Picking a sparse matrix's rows is the quickest ragged gather at hand, and keeps their order.
+    spelled = sparse.csr_array(
+        (np.ones(len(word_ids), np.bool_), word_ids, _starts(parts)), (len(pieces), len(vocabulary))
+    )[piece_ids]
+    return Tokens(spelled.indices, spelled.indptr[_starts(split)], vocabulary)
+
+
+def number(values: pl.Series) -> tuple[Ints, pl.Series]:
+    """Number values by first appearance: `(ids, distinct)`, where `distinct[ids]` is `values`."""
+    # Joining on 64-bit hashes is five times faster than on strings. Among a million distinct
+    # values, two collide once in 30 million calls.
+    keys = (values.hash() if values.dtype == pl.String else values).to_frame("key")
+    first = keys["key"].arg_unique()
+    known = keys[first].with_row_index("id")
+    ids = keys.join(known, on="key", how="left", maintain_order="left")["id"]
+    return ids.to_numpy().view(np.int32), values.gather(first)
+
+
+def _flat(lists: pl.Series) -> pl.Series:
+    return lists.explode(empty_as_null=False)
+
+
+def _starts(lists: pl.Series) -> Ints:
+    return np.append(0, lists.list.len().to_numpy()).cumsum().astype(np.int32)
