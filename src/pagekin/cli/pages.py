@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pagekin.cli import options
+from pagekin.cli.terminal import progress_bars, say, warn
+from pagekin.settings import Settings
+
+if TYPE_CHECKING:
+    from pagekin.workers import Workers
+
+
+@click.command()
+@click.argument("source")
+@click.option("--out", required=True, metavar="FILE", help="The table to write: .csv, .jsonl or .parquet.")
+@options.with_settings(*options.INPUT, *options.PAGES)
+@options.with_workers
+def command(source: str, out: str, settings: Settings, workers: "Workers") -> None:
+    """Write each page's title, text and links as a table.
+
+    SOURCE is a folder or archive of HTML, Markdown or text files, a WARC file, a table with a text or
+    html column, or an http(s) URL to crawl.
+    """
+    from pagekin.pages import read_pages
+    from pagekin.tables import output_format, write_table
+
+    output_format(out)
+    if Path(out).exists() and Path(out).resolve() == Path(source).resolve():
+        raise click.BadParameter("it would replace the source. Choose another name.", param_hint="--out")
+    cache = None if "://" in out else Path(out).with_name(f".{Path(out).name}.crawl")
+    with progress_bars():
+        pages = read_pages(source, settings, cache=cache, workers=workers)
+        write_table(pages.table(), out)
+    warn(pages.summary["warnings"])
+    skipped = ", ".join(f"{count:,} {reason}" for reason, count in pages.summary["skipped"].items())
+    count = pages.summary["pages"]
+    say(f"Wrote {count:,} page{'s' * (count != 1)} to {out}." + (f" Skipped: {skipped}." if skipped else ""))

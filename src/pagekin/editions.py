@@ -1,0 +1,233 @@
+"""Which pages are one work: copies, versions, translations, mobile twins and source twins."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+MIN_COPY = 30  # characters; shorter texts ("Loading...") are alike by chance
+LONG_COPY = 200  # from here on, the same text is a copy even under another title
+SAME_VERSION = 0.4  # the resemblance of one page in two versions
+SAMPLE_WORKS = 20
+
+_CODES = (
+    "af|am|ar|az|be|bg|bn|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|eo|es|et|eu|fa|fi|fr|ga|gl|gu|he|hi|hr|hu|hy|id|is|it|ja"
+    "|jp|ka|kk|km|kn|ko|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|nn|no|pa|pl|pt|ro|ru|se|si|sk|sl|sq|sr|sv|sw|ta|te|th"
+    "|tl|tr|tw|ua|uk|ur|uz|vi|zh"
+)
+_LANGUAGE = rf"(?i:(?:{_CODES})(?:[-_](?:[a-z]{{2}}|han[st]|419))?)"
+_VERSION = r"(?:v?\d+(?:\.(?:\d+|x))+(?:[-.]?(?:a|b|rc|beta|dev)\d*)?|v\d+|latest|stable|current|dev|devel|next|master|main|trunk|nightly)"
+_TWIN = r"(?:m|mobile|amp|print)"
+_SOURCE = r"^(.*?)/_sources(/.*?)(?:\.(?:rst|md|ipynb))?\.txt$|^(.*?)()(?:\.html)?\.(?:md|txt|rst)$"
+
+# Each pattern cuts a key into what comes before a mark, the mark, and what comes after.
+Believe = Callable[[pl.DataFrame], pl.Expr]
+
+
+def _segment(mark: str) -> str:
+    return rf"^(.*?)/({mark})(/.*|\?.*|)$"
+
+
+def _subdomain(mark: str) -> str:
+    return rf"^()({mark})\.([^/]+\.[^/]+/.*)$"
+
+
+def unmarked(urls: pl.Expr) -> pl.Expr:
+    """URLs or keys without whatever might name an edition. Unlike `find_editions`, this asks for no evidence."""
+    urls = urls.str.replace_all(rf"/(?:(?:{_LANGUAGE}|{_VERSION}|m|mobile)/)+", "/")
+    return urls.str.replace(rf"(^|//)(?:{_LANGUAGE}|m)\.", "$1")
+
+
+def resemblance(first: str, second: str) -> float:
+    """The share of their runs of three words that two texts have in common, from 0 to 1."""
+    if first == second:
+        return 1.0
+
+    def runs(text: str) -> set[tuple[str, ...]]:
+        words = re.findall(r"[\u3040-\u9fff\u0e00-\u0e7f]|[^\s\u3040-\u9fff\u0e00-\u0e7f]+", text[:50_000])
+        return set(zip(words, words[1:], words[2:], strict=False))
+
+    a, b = runs(first), runs(second)
+    return len(a & b) / max(len(a | b), 1)
+
+
+def find_editions(pages: pl.DataFrame) -> pl.DataFrame:
+    """For each page, the row of the page that stands for its work (`original`), and its `edition`.
+
+    An edition is "", or a name such as "de", "2.0", "de/2.0" or "m". A mark in a URL counts only where
+    the site bears it out, so /it/contact and /hr/contact may stay two departments.
+
+    Args:
+        pages: `key`, `title`, `text` ("" if not supplied), `lang`, `alternates`, `generated` and `views`.
+    """
+    pages = pages.select(
+        "key", "title", "text", "alternates", "generated", "views", pl.col("lang").cast(pl.String)
+    )
+    pages = pages.with_row_index("row").with_columns(stem=_source_stems(pages["key"]))
+    for name, patterns, believe in (
+        ("twin", [_subdomain(_TWIN), _segment(_TWIN)], _is_twin),
+        ("language", [_subdomain(_LANGUAGE), _segment(_LANGUAGE), *_LANGUAGE_ENDINGS], _is_language),
+        ("version", [_segment(_VERSION)], _is_version),
+        ("version", [r"^(.*?)/(\d{1,3})(/.*|)$"], _is_numbered_version),
+    ):
+        for pattern in patterns:
+            pages = _take_marks(pages, name, pattern, believe)
+    pages = pages.with_columns(work=_works(pages))
+    declared = pages.filter(pl.col("text") != "").unique("text")["lang"].drop_nulls()
+    main = _commonest(declared) or _commonest(pages["language"].drop_nulls().str.head(2))
+    # A translation that only hreflang shows takes its name from its declared language.
+    translated = (pl.col("lang").n_unique().over("work") > 1) & (pl.col("lang") != pl.lit(main, pl.String))
+    pages = pages.with_columns(pl.col("language").fill_null(pl.when(translated).then("lang")))
+    pages = pages.with_columns(
+        edition=pl.concat_str("language", "version", "twin", separator="/", ignore_nulls=True)
+    )
+    ranked = pages.sort(_preference(main), nulls_last=False)
+    return (
+        ranked.select("row", "edition", original=pl.col("row").first().over("work"))
+        .sort("row")
+        .select("original", "edition")
+    )
+
+
+_LANGUAGE_ENDINGS = (rf"^(.*)[?&]lang=({_LANGUAGE})()$", rf"^(.*/[^/]*?)(?:\.html)?\.({_LANGUAGE})()$")
+
+
+def _source_stems(keys: pl.Series) -> pl.Series:
+    """Each key or, for the source text of a page that is there, that page's key."""
+    page = _folded(keys.str.replace(_SOURCE, "${1}${2}${3}"))
+    return page.zip_with(page.is_in(keys.implode()), keys)
+
+
+def _folded(stems: pl.Series) -> pl.Series:
+    """Keys again, after a part was cut out."""
+    return stems.str.replace(r"/index$", "").str.replace(r"^([^/?]*)(\?|$)", "$1/$2")
+
+
+def _take_marks(pages: pl.DataFrame, name: str, pattern: str, believe: Believe) -> pl.DataFrame:
+    """Move the marks that `pattern` finds, and that the site bears out, from `stem` to the column `name`."""
+    if name not in pages.columns:
+        pages = pages.with_columns(pl.lit(None, pl.String).alias(name))
+    marked = pages.filter(pl.col(name).is_null(), pl.col("stem").str.contains(pattern))
+    if marked.is_empty():
+        return pages
+    place, mark, rest = marked["stem"].str.extract_groups(pattern).struct.unnest()
+    marked = marked.with_columns(
+        place=place, mark=mark.str.to_lowercase(), rest=rest, bare=_folded(place + rest)
+    )
+    plain = pl.col("bare").is_in(pages["stem"].implode())
+    marked = marked.with_columns(shared=plain | (pl.col("mark").n_unique().over("bare") > 1))
+    believed = marked.filter(believe(marked)).select("row", stem="bare", **{name: "mark"})
+    return pages.update(believed, on="row")
+
+
+def _shared(*by: str) -> pl.Expr:
+    """How many pages below a mark's own front page are also found under another mark, or under none."""
+    below = (pl.col("rest") != "") | ~pl.col("stem").str.to_lowercase().str.ends_with("/" + pl.col("mark"))
+    return pl.col("bare").filter(pl.col("shared") & below).n_unique().over(by)
+
+
+def _share(*by: str) -> pl.Expr:
+    return pl.col("shared").mean().over(by)
+
+
+def _is_twin(marked: pl.DataFrame) -> pl.Expr:
+    ending = (pl.col("rest") == "") & pl.col("mark").is_in(["amp", "print"]) & pl.col("shared")
+    return ending | ((_shared("place", "mark") >= 2) & (_share("place", "mark") >= 0.3))
+
+
+def _is_language(marked: pl.DataFrame) -> pl.Expr:
+    by = ("place", "mark")
+    declared = (pl.col("lang") == pl.col("mark").str.head(2)).any().over(by)
+    silent = pl.col("lang").is_null().all().over(by)
+    # Many sites leave lang="en" on every translation, so enough twins outweigh it.
+    twinned = (_shared(*by) >= pl.when(silent).then(2).otherwise(5)) & (_share(*by) >= 0.5)
+    return declared | twinned | pl.col("stem").str.contains("lang=", literal=True)
+
+
+def _is_version(marked: pl.DataFrame) -> pl.Expr:
+    alike, unlike = _compared(marked)
+    return (alike | (~unlike & (_shared("place") >= 2))) & (_shared("place") >= 1)
+
+
+def _is_numbered_version(marked: pl.DataFrame) -> pl.Expr:
+    """/docs/15/ has many pages under few numbers. /product/15/reviews has few under many."""
+    marked = marked.filter(
+        _shared("place") >= 2, 3 * _shared("place") >= pl.col("mark").n_unique().over("place")
+    )
+    alike, unlike = _compared(marked)
+    many = (_shared("place") >= 10) & (_shared("place") > pl.col("mark").n_unique().over("place"))
+    named = pl.col("rest").str.contains("[a-zA-Z]{3}").mean().over("place") > 0.5
+    return alike | (~unlike & many & named)
+
+
+def _compared(marked: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
+    """Whether, at a place, the same page reads alike under two marks; and whether it does not."""
+    texts = marked.filter(pl.col("text") != "", pl.col("rest") != "").sort("bare", "mark", "key")
+    pairs = texts.unique(["bare", "language", "mark"], keep="first", maintain_order=True)
+    pairs = pairs.group_by("place", "bare", "language", maintain_order=True).agg(
+        pl.col("text", "title").tail(2)
+    )
+    pairs = pairs.filter(pl.col("text").list.len() == 2).group_by("place").head(SAMPLE_WORKS)
+    votes = [
+        resemblance(*texts) >= SAME_VERSION or (titles[0] == titles[1] != "" and not mark.isdigit())
+        for texts, titles, mark in pairs.with_columns(mark=pl.lit(marked["mark"].max(), pl.String))
+        .select("text", "title", "mark")
+        .iter_rows()
+    ]
+    places = (
+        pairs.select("place", alike=pl.Series(votes, dtype=pl.Boolean))
+        .group_by("place")
+        .agg(pl.mean("alike"))
+    )
+    alike, unlike = (
+        places.filter(test)["place"].implode() for test in (pl.col("alike") >= 0.5, pl.col("alike") < 0.5)
+    )
+    return pl.col("place").is_in(alike), pl.col("place").is_in(unlike)
+
+
+def _works(pages: pl.DataFrame) -> pl.Series:
+    """A number shared by pages that have one stem or one text, or that name each other as translations."""
+    from scipy import sparse
+
+    row, size = pl.col("row"), pl.col("text").str.len_chars()
+    title = pl.when(size < LONG_COPY).then("title")
+    copies = pages.filter(size >= MIN_COPY).select(row, other=row.first().over(pl.col("text").hash(), title))
+    named = pages.select("row", "lang", key="alternates").explode("key").drop_nulls("key")
+    named = (
+        named.join(pages.select("key", other="row"), on="key")
+        .filter(row != pl.col("other"))
+        .select("row", "other")
+    )
+    # Search engines ignore hreflang that is not returned: many sites point every page at a home page.
+    mutual = named.join(named.select(row="other", other="row"), on=["row", "other"], how="semi")
+    edges = pl.concat([pages.select(row, other=row.first().over("stem")), copies, mutual]).cast(pl.Int32)
+    graph = sparse.coo_array(
+        (np.ones(len(edges)), (edges["row"].to_numpy(), edges["other"].to_numpy())), shape=(len(pages),) * 2
+    )
+    return pl.Series(sparse.csgraph.connected_components(graph, directed=False)[1])
+
+
+def _commonest(languages: pl.Series) -> str | None:
+    counts = dict(languages.value_counts().iter_rows())
+    return min(counts, key=lambda code: (-counts[code], code != "en", code), default=None)
+
+
+def _preference(main: str | None) -> list[pl.Expr]:
+    """Sort keys that put first the page that should stand for a work. One language keeps texts comparable."""
+    code, version = pl.col("language").str.head(2), pl.col("version")
+    numbers = version.str.extract_all(r"\d{1,6}").list.eval(pl.element().cast(pl.Int32))
+    return [
+        pl.col("generated"),
+        pl.col("text") == "",
+        pl.col("key").str.contains(r"\.(md|txt|rst)$"),
+        pl.coalesce("lang", code) != pl.lit(main, pl.String),
+        (code != pl.lit(main, pl.String)).fill_null(False),
+        pl.col("twin").is_not_null(),
+        -pl.col("views").cast(pl.Int64).sum().over("version"),
+        ~version.is_in(["stable", "current", "latest"]),
+        *(-numbers.list.get(place, null_on_oob=True).fill_null(-1) for place in range(3)),
+        -pl.col("views").cast(pl.Int64),
+        pl.col("key").str.len_bytes(),
+        pl.col("key"),
+    ]

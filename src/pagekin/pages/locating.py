@@ -1,0 +1,117 @@
+"""Gives supplied pages and their links their keys."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from pagekin.pages.addresses import folder_url, identified, mount_point, page_params, page_urls, resolved
+from pagekin.settings import Settings
+from pagekin.urls import UrlRules, plain_host
+
+LINK_SLICE = 1_000_000
+_HOST = r"^[^/]*"
+
+
+@dataclass(frozen=True)
+class Locator:
+    """Where the pages are served.
+
+    Attributes:
+        prefix: What goes before a file's path, as given or as the site's own links show.
+        hosts: The site's host names.
+        hostless: The pages have no host in their keys, so their links lose theirs too.
+    """
+
+    rules: UrlRules
+    params: tuple[str, ...]
+    prefix: str | None
+    hosts: tuple[str, ...]
+    hostless: bool
+
+    @classmethod
+    def learn(cls, pages: pl.DataFrame, links: pl.DataFrame, settings: Settings) -> Self:
+        prefix, hosts = (
+            settings.prefix,
+            {plain_host(host.split("//")[-1].strip("/")) for host in settings.host},
+        )
+        urls = page_urls(pages["url"], prefix)
+        named = {plain_host(host) for host in urls.str.extract(r"^[^/]*//([^/]*)").drop_nulls().unique()}
+        hrefs = pl.concat([links["href"].unique(), pages["canonical"].drop_nulls()]).unique()
+        if not named:
+            plain = UrlRules()
+            rooted = hrefs.filter(hrefs.str.contains("^(/|https?://)"))
+            found, linked_hosts = mount_point(
+                *(identified(u, plain)["key"].drop_nulls().unique() for u in (urls, rooted))
+            )
+            if found and not prefix and pages["folder"].is_not_null().all():
+                prefix, urls = found, page_urls(pages["url"], found)
+            elif found:
+                linked_hosts = set()
+            hosts |= linked_hosts
+        hosts = hosts or named
+        own = cls(UrlRules(), (), prefix and folder_url(prefix), tuple(sorted(hosts)), not named)
+        queried = links.filter(pl.col("href").str.contains("?", literal=True)).select("href", row="source")
+        queried = queried.join(pages.select("row", base=urls), on="row")
+        linked = resolved(queried["href"], queried["base"]).drop_nulls().unique()
+        linked = linked.filter(own._keys(linked)["key"].is_not_null())
+        params = page_params(pages.select("text", url=urls).filter(~pages["stub"]), linked)
+        return replace(own, rules=UrlRules.of(settings, params), params=tuple(params))
+
+    def locate(self, pages: pl.DataFrame) -> pl.DataFrame:
+        """`pages` with `key` (null if unwanted), `url`, `address` (in full), and keys for the pages they name."""
+        address = page_urls(pages["url"], self.prefix)
+        # A Markdown file's base is its own path, which moves with the prefix.
+        base = page_urls(pages["base"], self.prefix).zip_with(pages["kind"] == "text/markdown", pages["base"])
+        base = page_urls(resolved(base, address).fill_null(address), None)
+        pages = pages.with_columns(*self._keys(address), address=address, base=base)
+        named = (
+            self._keys(resolved(pages[name], base))["key"].alias(name) for name in ("canonical", "redirect")
+        )
+        pages = pages.with_columns(named)
+        others = pages.select("row", "base", "alternates").explode("alternates").drop_nulls()
+        others = others.select(
+            "row", alternates=self._keys(resolved(others["alternates"], others["base"]))["key"]
+        )
+        others = others.drop_nulls().group_by("row").agg(pl.col("alternates").unique().sort())
+        pages = pages.drop("alternates").join(others, on="row", how="left", maintain_order="left")
+        return pages.with_columns(pl.col("alternates").fill_null([]))
+
+    def own_links(self, links: pl.DataFrame, pages: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
+        """`links` (`source`, `href`, `anchor`, `template`) as `Pages.links`."""
+        parts = links.iter_slices(LINK_SLICE) if len(links) else [links]
+        given = pl.concat([resolved(part["href"], pages["base"].gather(part["source"])) for part in parts])
+        distinct = given.drop_nulls().unique()
+        targets = self._keys(distinct).with_columns(given=distinct).drop_nulls("key")
+        targets = targets.join(aliases, on="key", how="left").with_columns(key=pl.coalesce("target", "key"))
+        # Every link to a page gets one spelling: the page's own if it was supplied.
+        spellings = targets.group_by("key").agg(pl.col("url").min()).sort("key").with_row_index("number")
+        spellings = spellings.update(pages.select("key", "url"), on="key").join(
+            pages.select("key").with_row_index("page"), on="key", how="left", maintain_order="left"
+        )
+        numbers = targets.select("given", "key").join(spellings, on="key").select("given", "number", "page")
+        links = links.drop("href").with_columns(given=given).join(numbers, on="given", maintain_order="left")
+        links = (
+            links.filter(pl.col("source").ne_missing(pl.col("page")))
+            .drop("given", "page")
+            .with_row_index("order")
+        )
+        pair = pl.col("source").cast(pl.UInt64) * (1 << 32) + pl.col("number")
+        links = links.sort("template", pl.col("anchor") == "", maintain_order=True).filter(
+            pair.is_first_distinct()
+        )
+        links = links.sort("source", "order")
+        return links.select(
+            "source",
+            *spellings.select("key", "url")[links["number"]],
+            "anchor",
+            position=pl.int_range(pl.len(), dtype=pl.UInt32).over("source"),
+            template="template",
+        )
+
+    def _keys(self, urls: pl.Series) -> pl.DataFrame:
+        """`key` and `url`, null for what is not on the site."""
+        found = identified(urls, self.rules)
+        key = pl.col("key").str.replace(_HOST, "") if self.hostless else pl.col("key")
+        own = pl.col("key").str.extract(_HOST, 0).is_in(["", *self.hosts])
+        return found.select(key=pl.when(own).then(key), url=pl.when(own).then("url"))

@@ -1,0 +1,122 @@
+"""The site's template: blocks of text that repeat across its distinct pages."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from pagekin.editions import unmarked
+
+SAMPLE = 10_000  # pages enough to measure a share of 1%
+# How often a block must repeat, as (share of the pages, pages).
+EVERYWHERE = (0.8, 3)
+OFTEN = (0.3, 5)
+IN_A_SECTION = (0.01, 10)  # for a long block or one in a fixed run, which chance does not repeat
+LONG_BLOCK = 60
+OWN_TEXT = 0.2  # a page with less of its own is a near copy, and says nothing about the template
+LARGE_GROUP = 0.05  # a host or language with this share of the pages may have a template of its own
+
+_SEPARATOR = r" (?:[-|–—·•»«/]|::|--) "
+_TITLE_END = rf"^.*({_SEPARATOR}.+)$"
+_TITLE_START = rf"^(.+?{_SEPARATOR})"
+
+
+@dataclass(frozen=True)
+class Template:
+    """`blocks` are whole lines of text, and the site's name in titles with its separator (" | Acme")."""
+
+    blocks: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "blocks", tuple(sorted(self.blocks)))
+
+    @classmethod
+    def learn(cls, frames: pl.DataFrame | Iterable[pl.DataFrame]) -> Self:
+        """Learn from documents with `text` and, if they have them, `url`, `title` and `lang`."""
+        pages = _distinct_pages([frames] if isinstance(frames, pl.DataFrame) else frames)
+        groups = [
+            g for g in pages.partition_by("host", "lang") if len(pages) > len(g) >= LARGE_GROUP * len(pages)
+        ]
+        return cls(tuple({block for g in (pages, *groups) for block in (*_blocks(g), *_title_parts(g))}))
+
+    def strip(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """`frame` without the template in its `text`, `headings` and `title`."""
+        parts = [block for block in self.blocks if block != block.strip()]
+        if lines := [block for block in self.blocks if block == block.strip()]:
+            own = pl.element().filter(~pl.element().str.strip_chars().is_in(lines))
+            texts = pl.col(name for name in ("text", "headings") if name in frame.columns)
+            frame = frame.with_columns(texts.str.split("\n").list.eval(own).list.join("\n"))
+        if parts and "title" in frame.columns:
+            for pattern in (_TITLE_END, _TITLE_END, _TITLE_START):
+                frame = frame.with_columns(_without(pattern, parts))
+        return frame
+
+
+def _distinct_pages(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """A sample that does not depend on order, in which copies and versions count once."""
+    schema = dict.fromkeys(["url", "title", "text", "lang"], pl.String)
+    sample = pl.DataFrame(schema=schema | {"hash": pl.UInt64})
+    for frame in frames:
+        frame = frame.match_to_schema(schema, missing_columns="insert", extra_columns="ignore")  # type: ignore[arg-type]
+        frame = frame.filter(pl.col("text") != "").with_columns(hash=pl.col("text").hash())
+        both = pl.concat([sample, frame]).sort("hash", "url", "title", "lang")
+        sample = both.filter(pl.col("hash").is_first_distinct()).head(SAMPLE)
+    work = pl.coalesce(unmarked(pl.col("url")), pl.col("hash").cast(pl.String))
+    sample = sample.filter(pl.struct(work, "lang").is_first_distinct())
+    return sample.with_columns(host=pl.col("url").str.extract("//([^/]*)"))
+
+
+def _enough(rule: tuple[float, int], pages: int) -> float:
+    return max(rule[0] * pages, rule[1])
+
+
+def _blocks(pages: pl.DataFrame) -> list[str]:
+    text, block = pl.col("text"), pl.col("block")
+    lines = pages.select(text.str.split("\n")).with_row_index("page").explode("text")
+    lines = lines.with_columns(text.str.strip_chars()).filter(text != "")
+    lines = lines.with_columns(block=text.hash(), size=text.str.len_chars())
+    lines = lines.with_columns(run=pl.struct(a=block.shift(), b=block, c=block.shift(-1)).hash())
+
+    def repeats(column: str) -> pl.Expr:
+        return pl.struct("page", column).is_first_distinct().sum().over(column)
+
+    lines = lines.with_columns(repeats=repeats("block"))
+    everywhere = pl.col("repeats") >= _enough(EVERYWHERE, len(pages))
+    found = lines.filter(everywhere)["text"].unique().to_list()
+
+    common = pl.col("repeats") >= min(_enough(OFTEN, len(pages)), _enough(IN_A_SECTION, len(pages)))
+    own_share = ((pl.col("size") * ~common).sum() / pl.col("size").sum()).over("page")
+    lines = lines.filter(~everywhere).filter(common & (own_share >= OWN_TEXT))
+    lines = lines.with_columns(
+        repeats=repeats("block"), fixed=repeats("run") >= _enough(IN_A_SECTION, len(pages))
+    )
+    # The ends of a run have a page's own text on one side.
+    unlikely = (
+        pl.col("fixed")
+        | pl.col("fixed").shift(1)
+        | pl.col("fixed").shift(-1)
+        | (pl.col("size") >= LONG_BLOCK)
+    )
+    in_section = unlikely & (pl.col("repeats") >= _enough(IN_A_SECTION, len(pages)))
+    often = pl.col("repeats") >= _enough(OFTEN, len(pages))
+    return found + lines.filter(often | in_section)["text"].unique().to_list()
+
+
+def _title_parts(pages: pl.DataFrame) -> list[str]:
+    titles = pages.select("title").drop_nulls().unique()
+    found: list[str] = []
+    # A section's name may stand before the site's. Past the site's name, a part must be on nearly every page.
+    for pattern in (_TITLE_END, _TITLE_END, _TITLE_START):
+        least = _enough(EVERYWHERE if found else (0.5, 3), len(titles))
+        counts = titles["title"].str.extract(pattern).drop_nulls().value_counts()
+        found += counts.filter(pl.col("count") >= least)["title"].to_list()
+        titles = titles.select(_without(pattern, found))
+    return found
+
+
+def _without(pattern: str, parts: list[str]) -> pl.Expr:
+    title = pl.col("title")
+    part = title.str.extract(pattern)
+    rest = title.str.strip_suffix(part) if pattern == _TITLE_END else title.str.strip_prefix(part)
+    return pl.when(part.is_in(parts)).then(rest).otherwise(title).alias("title")
