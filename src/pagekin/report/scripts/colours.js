@@ -1,0 +1,38 @@
+// Where each group of pages lies on the map, and its colour.
+
+// No more colours than this can be told apart, so they repeat, as far from each other as they can.
+const COLOURS = Array.from({ length: 8 }, (_, index) => `--c${index}`);
+
+// Copies and editions lie where their original does.
+const dots = pages.filter((page) => !page.copy);
+
+const LEVELS = {
+  coarse: { name: "Broader", groupOf: (page) => coarseById.get(page.coarse) },
+  topic: { name: "Topics", groupOf: (page) => page.topic },
+  fine: { name: "Finer", groupOf: (page) => fineById.get(page.fine) },
+};
+
+/** A level's groups, heaviest first, each given its `x`, `y`, `radius` and `colour`. */
+function groupsAt(level) {
+  if (level.groups) return level.groups;
+  const members = groupBy(dots, level.groupOf);
+  members.delete(undefined);
+  level.groups = [...members.keys()].sort((a, b) => weight(b) - weight(a));
+  const users = new Map(COLOURS.map((colour) => [colour, []]));
+  for (const group of level.groups) {
+    Object.assign(group, middleOf(members.get(group)));
+    const gap = (other) => Math.hypot(other.x - group.x, other.y - group.y) - other.radius;
+    const room = COLOURS.map((colour) => Math.min(...users.get(colour).map(gap)));
+    group.colour = COLOURS[room.indexOf(Math.max(...room))];
+    users.get(group.colour).push(group);
+  }
+  return level.groups;
+}
+
+function middleOf(some) {
+  const [x, y] = ["x", "y"].map((axis) => total(some, (page) => page[axis]) / some.length);
+  const spread = total(some, (page) => (page.x - x) ** 2 + (page.y - y) ** 2) / some.length;
+  return { x, y, radius: Math.sqrt(2 * spread) + 0.5 };
+}
+
+groupsAt(LEVELS.topic);

@@ -1,0 +1,73 @@
+// Clicks between topics, as ribbons from the topics that visitors left to those that they went to.
+
+const FLOW_TOPICS = 12; // with more, the ribbons are a tangle
+const FLOW_ROW = 24; // the least height for a topic's name, in pixels
+const RIBBONS_HEIGHT = 220;
+const OTHER_TOPICS = { label: "All other topics" };
+
+const crossings = flows.filter((flow) => flow.source !== flow.target);
+
+function flowChart() {
+  const clicksOf = (some) => total(some, (flow) => flow.clicks);
+  const ends = [...topics.slice(0, FLOW_TOPICS), OTHER_TOPICS];
+  const endOf = (topic) => (ends.includes(topic) ? topic : OTHER_TOPICS);
+  const pairs = groupBy(crossings, (flow) => [flow.source, flow.target].map((end) => ends.indexOf(endOf(end))).join());
+  const ribbons = [...pairs.values()]
+    .map((some) => ({ source: endOf(some[0].source), target: endOf(some[0].target), clicks: clicksOf(some) }))
+    .filter((ribbon) => ribbon.source !== ribbon.target)
+    .sort((a, b) => ends.indexOf(a.source) - ends.indexOf(b.source) || ends.indexOf(a.target) - ends.indexOf(b.target));
+  const perClick = (RIBBONS_HEIGHT + 12 * Math.min(topics.length, FLOW_TOPICS)) / clicksOf(ribbons);
+
+  /** Stack one side's topics, and note where each ribbon meets it. */
+  function stack(side) {
+    let bottom = 0;
+    const nodes = ends.flatMap((topic) => {
+      const own = ribbons.filter((ribbon) => ribbon[side] === topic);
+      if (own.length === 0) return [];
+      const height = clicksOf(own) * perClick;
+      const row = Math.max(height + 10, FLOW_ROW);
+      const top = bottom + (row - height) / 2;
+      own.reduce((y, ribbon) => (ribbon[`${side}Y`] = y) + ribbon.clicks * perClick, top);
+      bottom += row;
+      return { topic, top, height, own };
+    });
+    return { nodes, bottom };
+  }
+
+  const [left, right] = [stack("source"), stack("target")];
+  const height = Math.max(left.bottom, right.bottom);
+  for (const ribbon of ribbons) ribbon.path = ribbonPath(ribbon, ribbon.clicks * perClick);
+  const posts = ({ nodes }, x) =>
+    nodes.map((node) => el("rect", { x, y: node.top, width: 2, height: Math.max(node.height, 1), style: tint(node.topic) }));
+
+  function pick(own) {
+    chart.classList.toggle("picking", own.length > 0);
+    for (const ribbon of ribbons) ribbon.path.classList.toggle("picked", own.includes(ribbon));
+  }
+
+  function name({ topic, top, height, own }) {
+    const node = topic === OTHER_TOPICS ? el("span", topic.label) : topicLink(topic, { dotted: false });
+    node.style.top = `${top + height / 2}px`;
+    node.title = `${topic.label}: ${count(clicksOf(own), "click")}`;
+    for (const type of ["pointerenter", "focus"]) node.addEventListener(type, () => pick(own));
+    for (const type of ["pointerleave", "blur"]) node.addEventListener(type, () => pick([]));
+    return node;
+  }
+
+  const frame = { viewBox: `0 0 100 ${height}`, height, preserveAspectRatio: "none", role: "img" };
+  const picture = el("svg", frame, ribbons.map((ribbon) => ribbon.path), posts(left, 0), posts(right, 98));
+  picture.ariaLabel = "Clicks between topics. Each topic's own view lists the numbers.";
+  const chart = el(
+    "div.flows",
+    [el("strong.from", "From"), el("span"), el("strong", "To")],
+    [el("div.end.from", left.nodes.map(name)), picture, el("div.end", right.nodes.map(name))],
+  );
+  return chart;
+}
+
+function ribbonPath({ source, target, clicks, sourceY: from, targetY: to }, width) {
+  const outward = `M2,${from} C50,${from} 50,${to} 98,${to}`;
+  const back = `v${width} C50,${to + width} 50,${from + width} 2,${from + width}Z`;
+  const title = el("title", `${source.label} → ${target.label}: ${count(clicks, "click")}`);
+  return el("path", { d: `${outward} ${back}`, style: tint(source) }, title);
+}

@@ -1,0 +1,31 @@
+// Renaming topics. A file cannot save itself, so the reader is given the lines for pagekin.toml.
+
+const names = { ...DATA.names };
+
+function namesAsToml() {
+  const quoted = (text) => JSON.stringify(text.replace(/[\x00-\x1f\x7f]/g, " "));
+  const key = (id) => (/^\d+$/.test(id) ? id : quoted(id));
+  return ["[names]", ...Object.entries(names).map(([id, name]) => `${key(id)} = ${quoted(name)}`)].join("\n");
+}
+
+function renameForm(topic, title) {
+  const input = el("input", { value: topic.label, "aria-label": "New name", size: 36, maxlength: 80 });
+  const result = el("div.stack", { role: "status" });
+
+  function onsubmit(event) {
+    event.preventDefault();
+    if (!input.value.trim()) return;
+    topic.label = names[topic.cluster] = input.value.trim();
+    fill(title, topic.label);
+    const advice = el(
+      "p",
+      "The name shows here until you close the report. To keep it, put these lines at the end of ",
+      [el("code", "pagekin.toml"), ", in place of any ", el("code", "[names]"), " there. Run the next analysis with "],
+      [el("code", "--previous"), ", so that topics keep their numbers."],
+    );
+    fill(result, advice, el("pre", namesAsToml()));
+  }
+
+  const form = el("form.controls", { onsubmit }, input, el("button", "Rename"));
+  return el("details.on-screen", el("summary", "Rename this topic"), el("div.stack", form, result));
+}
