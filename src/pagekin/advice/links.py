@@ -1,0 +1,97 @@
+"""Links that a site lacks, ranked by the visits they would help."""
+
+import numpy as np
+import polars as pl
+
+from pagekin.advice.links_evidence import COLUMN, Candidates, LinkEvidence
+from pagekin.advice.links_mentions import find_mentions, phrases_of
+from pagekin.advice.links_training import LinkModel, learn_links
+from pagekin.cluster.clustering import Clustering
+from pagekin.cluster.content import Content
+from pagekin.progress import stage
+from pagekin.recommend.features import Array
+from pagekin.recommend.graphs import best_of_rows
+from pagekin.recommend.offers import Offers
+from pagekin.site import Site
+
+PER_PAGE = 5
+MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
+BLOCK_SOURCES = 1_000
+# A link is suggested if the site links at least this share of pairs like it...
+MIN_CHANCE = 0.1
+# ...or if so many visitors, and this share of the page's, got there by a longer way.
+MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.1
+SIMILAR = 0.4  # the cosine at which a reason may call two texts alike
+
+
+def missing_links(site: Site, content: Content, clustering: Clustering) -> pl.DataFrame:
+    """`source`, `target`, `score`, `anchor` and `reason`: up to five a page, the best of the site first."""
+    editable = site.works.filter("offered", ~pl.col("generated"))
+    sources = np.sort(
+        editable.sort("views", "work", descending=[True, False])["work"].head(MAX_SOURCES).to_numpy()
+    )
+    with stage("Finding missing links", len(sources)) as advance:
+        phrases = phrases_of(site)
+        mentions = find_mentions(site, phrases, sources)
+        model = learn_links(site, content, clustering, mentions, sources)
+        evidence = LinkEvidence(site, content, clustering, mentions, site.work_links, site.work_views)
+        offers, blocks = Offers.of(site), []
+        for block in np.array_split(sources, 1 + len(sources) // BLOCK_SOURCES):
+            blocks.append(_best(site, offers, model, evidence.candidates(block)))
+            advance(len(block))
+        return _described(site, pl.concat(blocks), mentions, phrases)
+
+
+def _best(site: Site, offers: Offers, model: LinkModel, found: Candidates) -> pl.DataFrame:
+    """Each source's best candidates, with `source` and `target` as pages of one edition."""
+
+    def count(name: str) -> Array:
+        return np.expm1(found.features[:, COLUMN[name]]).round().astype(np.int64)
+
+    reached, visitors = count("reached"), site.works["visitors"].to_numpy()[found.source]
+    wanted = (reached >= MIN_VISITORS) & (reached >= MIN_VISITOR_SHARE * visitors)
+    usual = site.works["supplied"].to_numpy()[found.source] & (model.chance_of(found.features) >= MIN_CHANCE)
+    similar = found.features[:, COLUMN["text"]] >= SIMILAR
+    rows = np.flatnonzero(wanted | (usual & ((found.mention >= 0) | (reached > 1) | similar)))
+    source = site.works["page"].to_numpy()[found.source[rows]].astype(np.int64)
+    target = offers.beside(found.target[rows].astype(np.int64), source)
+    rows, source, target = rows[target >= 0], source[target >= 0], target[target >= 0]
+    score = model.worth_of(found.features[rows])
+    best = best_of_rows(source, score, PER_PAGE)
+    facts = {"mention": found.mention, "reached": reached, "visitors": visitors, "similar": similar}
+    facts["back"] = count("link back") > 0
+    chosen = {name: values[rows[best]] for name, values in facts.items()}
+    return pl.DataFrame({"source": source[best], "target": target[best], "score": score[best], **chosen})
+
+
+def _described(
+    site: Site, links: pl.DataFrame, mentions: pl.DataFrame, phrases: pl.DataFrame
+) -> pl.DataFrame:
+    said = mentions.select("words", "count", mention=pl.int_range(pl.len()))
+    titles = phrases.filter("is_title").select("spelling", work="target").unique("work", keep="first")
+    links = (
+        links.with_columns(site.pages["work", "title"][links["target"]])
+        .join(said, on="mention", how="left")
+        .join(titles, on="work", how="left")
+    )
+
+    def counted(name: str, one: str, many: str) -> pl.Expr:
+        number = pl.col(name)
+        return pl.when(number == 1).then(pl.lit(one)).when(number > 1).then(pl.format(many, number))
+
+    evidence = [
+        pl.when(pl.col("reached") > 1).then(
+            pl.format("{} visitors got to the target by a longer way, within four clicks", "reached")
+        ),
+        pl.format('The text mentions "{}" {}', "words", counted("count", "once", "{} times")),
+        pl.when("back").then(pl.lit("The target links here")),
+        pl.when("similar").then(pl.lit("The two are on a similar subject")),
+        counted("visitors", "The page had 1 visitor", "The page had {} visitors"),
+    ]
+    return links.select(
+        source=site.pages["url"].gather(links["source"]),
+        target=site.pages["url"].gather(links["target"]),
+        score=pl.col("score").cast(pl.Float64).round_sig_figs(3),
+        anchor=pl.coalesce("words", "spelling", "title"),
+        reason=pl.concat_str(evidence, separator=". ", ignore_nulls=True) + ".",
+    ).sort("score", "source", "target", descending=[True, False, False])

@@ -1,0 +1,1 @@
+"""Pages to offer visitors: the next ones in a visit, and those on the same subject."""

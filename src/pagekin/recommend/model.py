@@ -1,0 +1,235 @@
+"""The next pages for a visit so far."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pagekin.errors import PagekinError
+from pagekin.files import PathLike
+from pagekin.recommend import saving
+from pagekin.recommend.catalogue import Catalogue
+from pagekin.recommend.features import COLUMN, RECENT, Array, Evidence
+from pagekin.recommend.offers import Offers
+from pagekin.recommend.ranker import Floats, Ints, Ranker
+
+if TYPE_CHECKING:
+    from pagekin.cluster.clustering import Clustering
+    from pagekin.cluster.content import Content
+    from pagekin.site import Site
+
+FORMAT = 1
+DEFAULT_TOP = 10
+BLOCK_VISITS = 64  # their features fit in a core's cache
+SIMILAR = 0.4  # the cosine at which a reason may call two texts alike
+STANDBY = 500  # popular pages looked through to fill a short answer
+# Said of a page that fewer than two visitors went to next. The first that holds is given.
+REASONS = (
+    "Linked from this page, and on a similar subject",
+    "Linked from this page",
+    "On a similar subject",
+    "In this page's menu",
+    "Opened in the same visits as this page",
+    "Has words in common with this page",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Recommendation:
+    """`score` is the estimated chance that this page is the visitor's next, if they go on to one like it."""
+
+    url: str
+    title: str
+    score: float
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The `pages` to offer, best first. `fallback` says that no URL of the visit was known."""
+
+    pages: list[Recommendation]
+    fallback: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        pages = [{"url": p.url, "title": p.title, "score": p.score, "reason": p.reason} for p in self.pages]
+        return {"pages": pages, "fallback": self.fallback}
+
+
+@dataclass(frozen=True)
+class Recommender:
+    """Says which pages to offer a visitor. Get one from `load_recommender`; threads may share it.
+
+    Attributes:
+        popular: Works that may be offered, the most viewed or linked first.
+        labels: Each cluster's label.
+    """
+
+    catalogue: Catalogue
+    offers: Offers
+    evidence: Evidence
+    ranker: Ranker
+    popular: Array
+    labels: tuple[str, ...]
+
+    @classmethod
+    def learn(cls, site: "Site", content: "Content", clustering: "Clustering") -> "Recommender":
+        """Learn from a site's visits, links and text, whichever it has."""
+        from pagekin.progress import stage
+        from pagekin.recommend.evidence import by_popularity, gather
+        from pagekin.recommend.graphs import trails_of
+        from pagekin.recommend.training import learn_ranker
+
+        with stage("Learning to recommend"):
+            trails = trails_of(site.work_views)
+            ranker = learn_ranker(site, content, clustering, trails)
+            evidence = gather(site, content, clustering, trails)
+            return cls(
+                Catalogue.of(site),
+                Offers.of(site),
+                evidence,
+                ranker,
+                by_popularity(site),
+                tuple(clustering.labels),
+            )
+
+    def save(self, folder: PathLike) -> None:
+        saving.save(self, folder, FORMAT)
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Recommender":
+        """Open what `save` wrote."""
+        return saving.load(cls, folder, FORMAT)
+
+    def recommend(self, history: str | Sequence[str], top: int = DEFAULT_TOP) -> Answer:
+        """Up to `top` pages that the visitor has not seen. `history` is their URLs, oldest first."""
+        return next(self.recommend_many([history], top))
+
+    def recommend_many(
+        self, histories: Iterable[str | Sequence[str]], top: int = DEFAULT_TOP
+    ) -> Iterator[Answer]:
+        """`recommend` for each history in turn, several times faster."""
+        if top < 1:
+            raise PagekinError(f"top is {top}, but must be at least 1.")
+        listed = ([urls] if isinstance(urls, str) else urls for urls in histories)
+        while block := list(islice(listed, BLOCK_VISITS)):
+            visits = [[page for page in map(self._find, urls) if page is not None] for urls in block]
+            ranked = iter(self._ranked([pages for pages in visits if pages], top))
+            for urls, pages in zip(block, visits, strict=True):
+                if pages:
+                    yield Answer(self._filled(next(ranked), pages, top), fallback=False)
+                else:
+                    yield Answer(self._fallback(urls[-1] if urls else "/", top), fallback=True)
+
+    def _ranked(self, visits: list[list[int]], top: int) -> list[list[Recommendation]]:
+        """The ranker's best candidates after each visit, which is a list of pages."""
+        if not visits:
+            return []
+        count = self.offers.works
+        recent, seen = np.full((len(visits), RECENT), -1), set()
+        for number, pages in enumerate(visits):
+            works = [work for work, _ in groupby(self.offers.work[pages[::-1]].tolist())]
+            recent[number, : len(works)] = works[:RECENT]
+            seen.update(number * count + work for work in works)
+        editions = np.array([self.offers.edition_of(pages) for pages in visits])
+
+        visit, pair = self.evidence.candidates(recent[:, 0])
+        target = self.evidence.targets(pair)
+        page = self.offers.within(target, editions[visit])
+        barred = np.array([*sorted(seen), len(visits) * count])
+        keys = visit * count + target
+        allowed = np.flatnonzero((page >= 0) & (barred[np.searchsorted(barred, keys)] != keys))
+        visit, pair, page = visit[allowed], pair[allowed], page[allowed]
+
+        features = self.evidence.features(recent, visit, pair)
+        # Rounding keeps the order the same whatever else is in the batch.
+        odds = np.exp(self.ranker.score(features).astype(np.float64).round(3))
+        chances = (odds / np.bincount(visit, odds)[visit]).round(4)
+        order = np.lexsort((-odds, visit))
+        best = order[np.arange(len(visit)) - np.searchsorted(visit, visit) < top]
+        reasons = _reasons(features[best], self.evidence.steps[pair[best]])
+        answers: list[list[Recommendation]] = [[] for _ in visits]
+        for number, chosen, chance, reason in zip(
+            visit[best].tolist(), page[best].tolist(), chances[best].tolist(), reasons, strict=True
+        ):
+            answers[number].append(Recommendation(*self._name(chosen), chance, reason))
+        return answers
+
+    def _filled(self, chosen: list[Recommendation], pages: list[int], top: int) -> list[Recommendation]:
+        """A short answer, made up with what is popular in the visit's cluster and then on the site."""
+        if len(chosen) >= top:
+            return chosen
+        seen, edition = self.offers.work[pages], self.offers.edition_of(pages)
+        recent = seen[-RECENT:]
+        weights = np.bincount(self.evidence.cluster[recent] + 1, self.evidence.membership[recent])
+        if cluster := int(weights.argmax()):
+            reason = f"Popular in the topic of this visit: {self.labels[cluster - 1]}"
+            self._add(chosen, self._popular_in(cluster - 1), reason, seen, edition, top)
+        self._add(chosen, self.popular, "Popular on this site", seen, edition, top)
+        return chosen
+
+    def _fallback(self, url: str, top: int) -> list[Recommendation]:
+        chosen: list[Recommendation] = []
+        edition, seen = self.offers.usual, np.zeros(0, np.int64)
+        pages = self.catalogue.nearby(url)
+        if 0 < len(pages) < len(self.catalogue.named):
+            if len(editions := np.unique(self.offers.edition[pages[:: 1 + len(pages) // STANDBY]])) <= 2:
+                edition = int(editions[-1]) or edition
+            ranks = self._ranks[self.offers.work[pages]]
+            ranks = np.unique(np.partition(ranks, min(STANDBY, len(ranks) - 1))[:STANDBY])
+            works = self.popular[ranks[ranks < len(self.popular)]]
+            self._add(
+                chosen, works, "Fallback for an unknown page: popular in its section", seen, edition, top
+            )
+        self._add(
+            chosen, self.popular, "Fallback for an unknown page: popular on this site", seen, edition, top
+        )
+        return chosen
+
+    def _add(
+        self, chosen: list[Recommendation], works: Ints, reason: str, seen: Ints, edition: int, top: int
+    ) -> None:
+        if len(chosen) >= top:
+            return
+        works = works[: STANDBY + top + len(seen)]
+        pages = self.offers.within(works, edition)
+        taken, visited = {page.url for page in chosen}, set(seen.tolist())
+        for work, page in zip(works[pages >= 0].tolist(), pages[pages >= 0].tolist(), strict=True):
+            if len(chosen) < top and work not in visited and self._name(page)[0] not in taken:
+                chosen.append(Recommendation(*self._name(page), 0.0, reason))
+
+    @cached_property
+    def _find(self) -> Callable[[str], int | None]:
+        return lru_cache(maxsize=20_000)(self.catalogue.find)
+
+    @cached_property
+    def _name(self) -> Callable[[int], tuple[str, str]]:
+        urls, titles = self.catalogue.urls, self.catalogue.titles
+        return lru_cache(maxsize=20_000)(lambda page: (urls[page], titles[page]))
+
+    @cached_property
+    def _popular_in(self) -> Callable[[int], Ints]:
+        popular, clusters = self.popular, self.evidence.cluster[self.popular]
+        return lru_cache(maxsize=None)(lambda cluster: popular[clusters == cluster])
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        ranks = np.full(self.offers.works, len(self.popular))
+        ranks[self.popular] = np.arange(len(self.popular))
+        return ranks
+
+
+def _reasons(features: Floats, steps: Array) -> list[str]:
+    def has(name: str) -> Array:
+        return features[:, COLUMN[name]] > 0
+
+    similar = features[:, COLUMN["text"]] >= SIMILAR
+    together = has("steps") | has("later") | has("steps back")
+    holds = np.stack([has("link") & similar, has("link"), similar, has("menu"), together, steps >= 0])
+    return [
+        f"{visitors:,} visitors went there next" if visitors > 1 else REASONS[reason]
+        for visitors, reason in zip(steps.tolist(), holds.argmax(axis=0).tolist(), strict=True)
+    ]
