@@ -69,8 +69,8 @@ def test_lists_and_numbers(name):
 
 @pytest.mark.parametrize("name", NAMES[:4])
 def test_batches_are_bounded_and_in_order(name, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_BYTES", 500)
-    monkeypatch.setattr(tables, "BATCH_ROWS", 20)
+    monkeypatch.setattr(tables.text, "BATCH_BYTES", 500)
+    monkeypatch.setattr(tables.reading, "BATCH_ROWS", 20)
     frame = pl.DataFrame({"url": [f"/{i}" for i in range(200)], "label": ['one\n"two",\nthree'] * 200})
     write_table(frame, name)
     batches = list(read_batches(name, FIELDS))

@@ -12,29 +12,30 @@ SAME_VERSION = 0.4  # the resemblance of one page in two versions
 SAMPLE_WORKS = 20
 
 _CODES = (
-    "af|am|ar|az|be|bg|bn|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|eo|es|et|eu|fa|fi|fr|ga|gl|gu|he|hi|hr|hu|hy|id|is|it|ja"
-    "|jp|ka|kk|km|kn|ko|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|nn|no|pa|pl|pt|ro|ru|se|si|sk|sl|sq|sr|sv|sw|ta|te|th"
-    "|tl|tr|tw|ua|uk|ur|uz|vi|zh"
+    "af|am|ar|az|be|bg|bn|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|eo|es|et|eu|fa|fi|fr|ga|gl|gu|he|hi|hr|hu|hy|id"
+    "|is|it|ja|jp|ka|kk|km|kn|ko|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|nn|no|pa|pl|pt|ro|ru|se|si|sk|sl|sq|sr"
+    "|sv|sw|ta|te|th|tl|tr|tw|ua|uk|ur|uz|vi|zh"
 )
 _LANGUAGE = rf"(?i:(?:{_CODES})(?:[-_](?:[a-z]{{2}}|han[st]|419))?)"
-_VERSION = r"(?:v?\d+(?:\.(?:\d+|x))+(?:[-.]?(?:a|b|rc|beta|dev)\d*)?|v\d+|latest|stable|current|dev|devel|next|master|main|trunk|nightly)"
+_VERSION = (
+    r"(?:v?\d+(?:\.(?:\d+|x))+(?:[-.]?(?:a|b|rc|beta|dev)\d*)?|v\d+"
+    r"|latest|stable|current|dev|devel|next|master|main|trunk|nightly)"
+)
 _TWIN = r"(?:m|mobile|amp|print)"
-_SOURCE = r"^(.*?)/_sources(/.*?)(?:\.(?:rst|md|ipynb))?\.txt$|^(.*?)()(?:\.html)?\.(?:md|txt|rst)$"
+_SOURCE = r"^(.*?)/_sources(/.*?)(?:\.(?:rst|md|ipynb))?\.txt$|^(.*?)(?:\.html)?\.(?:md|txt|rst)$"
 
-# Each pattern cuts a key into what comes before a mark, the mark, and what comes after.
+# Each cuts a key in four: the place that all pages with the mark share, the page's name if that comes
+# before the mark, the mark, and the rest.
+_SEGMENT = r"^(.*?)()/({})(/.*|\?.*|)$"
+_SUBDOMAIN = r"^()()({})\.([^/]+\.[^/]+/.*)$"
+_PARAMETER = r"^()(.*)[?&]lang=({})()$"
+_SUFFIX = r"^()(.*/[^/]*?)(?:\.html)?\.({})()$"
+
 Believe = Callable[[pl.DataFrame], pl.Expr]
 
 
-def _segment(mark: str) -> str:
-    return rf"^(.*?)/({mark})(/.*|\?.*|)$"
-
-
-def _subdomain(mark: str) -> str:
-    return rf"^()({mark})\.([^/]+\.[^/]+/.*)$"
-
-
 def unmarked(urls: pl.Expr) -> pl.Expr:
-    """URLs or keys without whatever might name an edition. Unlike `find_editions`, this asks for no evidence."""
+    """URLs or keys without whatever might name an edition, with no evidence asked for."""
     urls = urls.str.replace_all(rf"/(?:(?:{_LANGUAGE}|{_VERSION}|m|mobile)/)+", "/")
     return urls.str.replace(rf"(^|//)(?:{_LANGUAGE}|m)\.", "$1")
 
@@ -65,14 +66,14 @@ def find_editions(pages: pl.DataFrame) -> pl.DataFrame:
         "key", "title", "text", "alternates", "generated", "views", pl.col("lang").cast(pl.String)
     )
     pages = pages.with_row_index("row").with_columns(stem=_source_stems(pages["key"]))
-    for name, patterns, believe in (
-        ("twin", [_subdomain(_TWIN), _segment(_TWIN)], _is_twin),
-        ("language", [_subdomain(_LANGUAGE), _segment(_LANGUAGE), *_LANGUAGE_ENDINGS], _is_language),
-        ("version", [_segment(_VERSION)], _is_version),
-        ("version", [r"^(.*?)/(\d{1,3})(/.*|)$"], _is_numbered_version),
+    for name, mark, shapes, believe in (
+        ("twin", _TWIN, [_SUBDOMAIN, _SEGMENT], _is_twin),
+        ("language", _LANGUAGE, [_SUBDOMAIN, _SEGMENT, _PARAMETER, _SUFFIX], _is_language),
+        ("version", rf"[1-9]\d?|{_VERSION}", [_SEGMENT], _is_numbered_version),
+        ("version", _VERSION, [_SEGMENT], _is_version),
     ):
-        for pattern in patterns:
-            pages = _take_marks(pages, name, pattern, believe)
+        for shape in shapes:
+            pages = _take_marks(pages, name, shape.format(mark), believe)
     pages = pages.with_columns(work=_works(pages))
     declared = pages.filter(pl.col("text") != "").unique("text")["lang"].drop_nulls()
     main = _commonest(declared) or _commonest(pages["language"].drop_nulls().str.head(2))
@@ -88,9 +89,6 @@ def find_editions(pages: pl.DataFrame) -> pl.DataFrame:
         .sort("row")
         .select("original", "edition")
     )
-
-
-_LANGUAGE_ENDINGS = (rf"^(.*)[?&]lang=({_LANGUAGE})()$", rf"^(.*/[^/]*?)(?:\.html)?\.({_LANGUAGE})()$")
 
 
 def _source_stems(keys: pl.Series) -> pl.Series:
@@ -111,9 +109,9 @@ def _take_marks(pages: pl.DataFrame, name: str, pattern: str, believe: Believe) 
     marked = pages.filter(pl.col(name).is_null(), pl.col("stem").str.contains(pattern))
     if marked.is_empty():
         return pages
-    place, mark, rest = marked["stem"].str.extract_groups(pattern).struct.unnest()
+    place, before, mark, rest = marked["stem"].str.extract_groups(pattern).struct.unnest()
     marked = marked.with_columns(
-        place=place, mark=mark.str.to_lowercase(), rest=rest, bare=_folded(place + rest)
+        place=place, mark=mark.str.to_lowercase(), rest=rest, bare=_folded(place + before + rest)
     )
     plain = pl.col("bare").is_in(pages["stem"].implode())
     marked = marked.with_columns(shared=plain | (pl.col("mark").n_unique().over("bare") > 1))
@@ -146,44 +144,34 @@ def _is_language(marked: pl.DataFrame) -> pl.Expr:
 
 
 def _is_version(marked: pl.DataFrame) -> pl.Expr:
-    alike, unlike = _compared(marked)
-    return (alike | (~unlike & (_shared("place") >= 2))) & (_shared("place") >= 1)
+    alike, unlike = _compared(marked, by_title=True)
+    return alike | (~unlike & (_shared("place") >= 2))
 
 
 def _is_numbered_version(marked: pl.DataFrame) -> pl.Expr:
     """/docs/15/ has many pages under few numbers. /product/15/reviews has few under many."""
-    marked = marked.filter(
-        _shared("place") >= 2, 3 * _shared("place") >= pl.col("mark").n_unique().over("place")
-    )
-    alike, unlike = _compared(marked)
-    many = (_shared("place") >= 10) & (_shared("place") > pl.col("mark").n_unique().over("place"))
+    pages, marks = _shared("place"), pl.col("mark").n_unique().over("place")
+    alike, unlike = _compared(marked.filter(pages >= 2, 3 * pages >= marks), by_title=False)
     named = pl.col("rest").str.contains("[a-zA-Z]{3}").mean().over("place") > 0.5
-    return alike | (~unlike & many & named)
+    is_month = pl.col("place").str.contains(r"/\d{4}$")
+    return alike | (~unlike & (pages >= 10) & (pages > marks) & named & ~is_month)
 
 
-def _compared(marked: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
+def _compared(marked: pl.DataFrame, *, by_title: bool) -> tuple[pl.Expr, pl.Expr]:
     """Whether, at a place, the same page reads alike under two marks; and whether it does not."""
+    work = ("place", "bare", "language")
     texts = marked.filter(pl.col("text") != "", pl.col("rest") != "").sort("bare", "mark", "key")
-    pairs = texts.unique(["bare", "language", "mark"], keep="first", maintain_order=True)
-    pairs = pairs.group_by("place", "bare", "language", maintain_order=True).agg(
-        pl.col("text", "title").tail(2)
-    )
+    texts = texts.filter(pl.struct(*work, "mark").is_first_distinct())
+    pairs = texts.group_by(work, maintain_order=True).agg(pl.col("text", "title").tail(2))
     pairs = pairs.filter(pl.col("text").list.len() == 2).group_by("place").head(SAMPLE_WORKS)
     votes = [
-        resemblance(*texts) >= SAME_VERSION or (titles[0] == titles[1] != "" and not mark.isdigit())
-        for texts, titles, mark in pairs.with_columns(mark=pl.lit(marked["mark"].max(), pl.String))
-        .select("text", "title", "mark")
-        .iter_rows()
+        (by_title and titles[0] == titles[1] != "") or resemblance(*texts) >= SAME_VERSION
+        for texts, titles in pairs.select("text", "title").iter_rows()
     ]
-    places = (
-        pairs.select("place", alike=pl.Series(votes, dtype=pl.Boolean))
-        .group_by("place")
-        .agg(pl.mean("alike"))
-    )
-    alike, unlike = (
-        places.filter(test)["place"].implode() for test in (pl.col("alike") >= 0.5, pl.col("alike") < 0.5)
-    )
-    return pl.col("place").is_in(alike), pl.col("place").is_in(unlike)
+    pairs = pairs.with_columns(vote=pl.Series(votes, dtype=pl.Boolean))
+    alike = pairs.filter(pl.col("vote").mean().over("place") >= 0.5)["place"]
+    place = pl.col("place")
+    return place.is_in(alike.implode()), place.is_in(pairs["place"].implode()) & ~place.is_in(alike.implode())
 
 
 def _works(pages: pl.DataFrame) -> pl.Series:

@@ -11,13 +11,15 @@ from pagekin.urls import PAGE_PARAMS, UrlRules, split_key
 
 _ORIGIN = r"^(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//[^/?#]*"
 # Parameters that track, sort, search or carry personal data, even when a site's own links use them.
-_NEVER_A_PAGE = re.compile(
-    r"^(utm|mtm|pk|mc|ga|hs)_|^_|clid$|sess|token|nonce|secret|passw|auth(?!or)|e-?mail|phone|mobile|address"
+NEVER_A_PAGE = re.compile(
+    r"^(utm|mtm|pk|mc|ga|hs)_|^_|clid$|sess|token|nonce|secret|passw|auth(?!or)|mail(?!ing)|phone|mobile|address"
     r"|redirect|return|search|keyword|filter|sort|order|share|reply|cart|basket|user|(first|last|full)_?name"
-    r"|^(q|s|query|term|sid|key|code|sig|signature|hash|state|tel|name|ref|referr?er|source|src|from|via|next|url"
+    r"|^(to|q|s|query|term|sid|key|code|sig|signature|hash|state|tel|name|ref|referr?er|source|src|from|via|next|url"
     r"|campaign|medium|action|do|dir|view|format|print|amp|highlight|limit|per_page|v|ver|t|ts|subject|message)$",
     re.IGNORECASE,
 )
+# Of those, the ones that some sites do name their pages by.
+_AMBIGUOUS = {"q", "s", "name", "code", "term", "view", "action", "do", "dir", "v", "t", "subject", "state"}
 
 
 def resolved(hrefs: pl.Series, bases: pl.Series) -> pl.Series:
@@ -85,14 +87,15 @@ def identified(urls: pl.Series, rules: UrlRules) -> pl.DataFrame:
     return urls.to_frame("given").join(found, on="given", how="left", maintain_order="left").drop("given")
 
 
-def mount_point(paths: Iterable[str], targets: Iterable[str]) -> tuple[str, set[str]]:
+def mount_point(urls: pl.Series, hrefs: pl.Series) -> tuple[str, set[str]]:
     """The prefix and hosts under which a folder's own links expect it to be served.
 
     Args:
-        paths: The keys of the files, from the folder's root.
-        targets: The distinct keys that absolute and root-relative links and canonicals name.
+        urls: The files' paths from the folder's root.
+        hrefs: The absolute and root-relative links and canonicals in them.
     """
-    files = set(paths) - {"/"}
+    paths, targets = (set(identified(one, UrlRules())["key"].drop_nulls()) for one in (urls, hrefs))
+    files = paths - {"/"}
     votes: Counter[tuple[str, str]] = Counter()
     named: Counter[str] = Counter()
     for host, path in map(split_key, targets):
@@ -126,7 +129,7 @@ def page_params(pages: pl.DataFrame, linked: Iterable[str]) -> list[str]:
     )
     queried = pages.filter(pl.col("url") != pl.col("path"))
     differing = queried.filter((pl.col("texts") > 1) | ~pl.col("bare"))["url"]
-    names = {name for url in differing for name, _ in _query(url) if not _NEVER_A_PAGE.search(name)}
+    names = {name for url in differing for name, _ in _query(url) if not NEVER_A_PAGE.search(name)}
     # A page is never lost for the name of its only parameter, as /wiki?name=Tea would be.
     lone = [_query(url) for url in queried.filter(pl.col("texts") > 1, ~pl.col("bare"))["url"]]
     names |= {query[0][0] for query in lone if len(query) == 1 and query[0][0].lower() in _AMBIGUOUS}
@@ -136,26 +139,8 @@ def page_params(pages: pl.DataFrame, linked: Iterable[str]) -> list[str]:
         if (at := url.partition("?")[0]) not in static:
             for name, value in _query(url):
                 values[at, name].add(value)
-    names |= {name for (_, name), seen in values.items() if len(seen) > 1 and not _NEVER_A_PAGE.search(name)}
+    names |= {name for (_, name), seen in values.items() if len(seen) > 1 and not NEVER_A_PAGE.search(name)}
     return sorted({name.lower() for name in names} - PAGE_PARAMS)
-
-
-_AMBIGUOUS = {
-    "q",
-    "s",
-    "name",
-    "key",
-    "code",
-    "term",
-    "view",
-    "action",
-    "do",
-    "dir",
-    "v",
-    "t",
-    "subject",
-    "state",
-}
 
 
 def _query(url: str) -> list[tuple[str, str]]:

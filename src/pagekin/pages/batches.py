@@ -1,6 +1,6 @@
 """What every source gives: documents not yet parsed, in bounded batches."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import polars as pl
 MAX_PAGE_BYTES = 32 << 20  # search engines stop reading at 15 MB
 BATCH_BYTES = 4 << 20
 BATCH_ROWS = 5_000
-TOO_LARGE, NOT_A_PAGE, UNREADABLE = "too large", "not a page", "unreadable"
+TOO_LARGE, NOT_A_PAGE, NOT_FOUND, UNREADABLE = "too large", "not a page", "not found", "unreadable"
 HTML, MARKDOWN, TEXT = "text/html", "text/markdown", "text/plain"
 
 
@@ -40,17 +40,19 @@ class Notes:
     """What was left out of a source, and what the user should know."""
 
     skipped: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, str] = field(default_factory=dict)
+    names: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
     warnings: list[str] = field(default_factory=list)
     partial: bool = False  # reading stopped before the end
+    unlisted: list[str] = field(default_factory=list)  # crawled only because the log named them
 
     def skip(self, reason: str, name: str) -> None:
+        """Note a file or URL that gave no page."""
         self.skipped[reason] += 1
-        self.examples[reason] = min(name, self.examples.get(reason, name))
+        self.names[reason].append(name)
 
-    def count(self, reason: str, number: float) -> None:
-        """Count what was rightly left out, and needs no warning."""
-        self.skipped += Counter({reason: int(number)})
+    def count(self, reason: str, number: int) -> None:
+        """Count what was rightly left out."""
+        self.skipped += Counter({reason: number})
 
     def cut_off(self, path: str) -> None:
         self.partial = True
@@ -59,9 +61,9 @@ class Notes:
     def all_warnings(self) -> list[str]:
         """`warnings`, and one for each reason for which pages, unlike images and the like, were lost."""
         return self.warnings + [
-            f"Could not read {count:,} of the pages ({reason}), such as {self.examples[reason]}."
-            for reason, count in sorted(self.skipped.items())
-            if reason != NOT_A_PAGE and reason in self.examples
+            f"Could not read {len(names):,} of the pages ({reason}), such as {min(names)}."
+            for reason, names in sorted(self.names.items())
+            if names and reason not in (NOT_A_PAGE, NOT_FOUND)
         ]
 
 

@@ -159,7 +159,8 @@ def _members(path: str, notes: Notes) -> Iterator[tuple[tarfile.TarInfo, Read]]:
 def _check_expansion(path: str, expanded: int, size: int) -> None:
     if expanded > max(FREE_BYTES, MAX_EXPANSION * size):
         raise PagekinError(
-            f"{path} expands to over {MAX_EXPANSION} times its size. If you trust it, unpack it and give the folder."
+            f"{path} expands to over {MAX_EXPANSION} times its size. "
+            "If you trust it, unpack it and give the folder."
         )
 
 
@@ -180,7 +181,7 @@ def _pages(names: Sequence[str], read: Read, notes: Notes) -> Iterator[Raw]:
         kind = file_type(name)
         try:
             body = read() if body is None and kind is not None else body
-        except (tarfile.TarError, *DAMAGE):
+        except (tarfile.TarError, zipfile.BadZipFile, *DAMAGE):
             notes.skip(UNREADABLE, name)
             continue
         if body is not None and kind == _UNKNOWN:
@@ -191,7 +192,7 @@ def _pages(names: Sequence[str], read: Read, notes: Notes) -> Iterator[Raw]:
             notes.skip(TOO_LARGE, name)
         else:
             path, mark, query = name.partition("?") if "=" in name else (name, "", "")
-            url = f"/{quote(os.fsencode(path), safe='/!$&()*+,;=:@')}{mark}{quote(os.fsencode(query), safe='=&%+')}"
+            url = "/" + quote(os.fsencode(path), "/!$&'()*+,;=:@") + mark + quote(os.fsencode(query), "=&%+")
             yield Raw(url, body, kind, os.fsencode(posixpath.dirname(path)).decode(errors="replace"))
 
 

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from pagekin.editions import unmarked
+
 _BY_URL = "(?i)" + "|".join(
     [
         r"/_(sources|modules|static|downloads)/",
@@ -29,6 +31,6 @@ def is_generated(pages: pl.DataFrame, links: pl.DataFrame) -> pl.Series:
     linked = links.group_by("source").agg(links=pl.len(), linked=pl.col("anchor").str.len_bytes().sum())
     pages = pages.with_row_index("source").join(linked, on="source", how="left", maintain_order="left")
     mostly_links = pl.col("linked") >= INDEX_SHARE * pl.col("text").str.len_bytes()
-    is_home = pl.col("key").str.contains("^[^/]*/$")
+    is_home = unmarked(pl.col("key") + "/").str.contains("^[^/]*/+$")
     index = pages.select((pl.col("links") >= INDEX_LINKS) & mostly_links & ~is_home).to_series()
     return (looks_generated(pages["key"]) | index.fill_null(False)).alias("generated")

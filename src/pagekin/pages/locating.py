@@ -31,47 +31,39 @@ class Locator:
 
     @classmethod
     def learn(cls, pages: pl.DataFrame, links: pl.DataFrame, settings: Settings) -> Self:
-        prefix, hosts = (
-            settings.prefix,
-            {plain_host(host.split("//")[-1].strip("/")) for host in settings.host},
-        )
+        prefix = settings.prefix
+        hosts = set(map(plain_host, settings.host))
         urls = page_urls(pages["url"], prefix)
-        named = {plain_host(host) for host in urls.str.extract(r"^[^/]*//([^/]*)").drop_nulls().unique()}
-        hrefs = pl.concat([links["href"].unique(), pages["canonical"].drop_nulls()]).unique()
+        named = set(map(plain_host, urls.str.extract(r"^[^/]*//([^/]*)").drop_nulls().unique()))
         if not named:
-            plain = UrlRules()
-            rooted = hrefs.filter(hrefs.str.contains("^(/|https?://)"))
-            found, linked_hosts = mount_point(
-                *(identified(u, plain)["key"].drop_nulls().unique() for u in (urls, rooted))
-            )
+            hrefs = pl.concat([links["href"].unique(), pages["canonical"].drop_nulls()])
+            found, linked_hosts = mount_point(urls, hrefs.filter(hrefs.str.contains("^(/|https?://)")))
             if found and not prefix and pages["folder"].is_not_null().all():
                 prefix, urls = found, page_urls(pages["url"], found)
-            elif found:
-                linked_hosts = set()
-            hosts |= linked_hosts
-        hosts = hosts or named
-        own = cls(UrlRules(), (), prefix and folder_url(prefix), tuple(sorted(hosts)), not named)
+            if not found or found == prefix:
+                hosts |= linked_hosts
+        own = cls(UrlRules(), (), prefix and folder_url(prefix), tuple(sorted(hosts or named)), not named)
         queried = links.filter(pl.col("href").str.contains("?", literal=True)).select("href", row="source")
         queried = queried.join(pages.select("row", base=urls), on="row")
         linked = resolved(queried["href"], queried["base"]).drop_nulls().unique()
-        linked = linked.filter(own._keys(linked)["key"].is_not_null())
+        linked = linked.filter(own.keys(linked)["key"].is_not_null())
         params = page_params(pages.select("text", url=urls).filter(~pages["stub"]), linked)
         return replace(own, rules=UrlRules.of(settings, params), params=tuple(params))
 
     def locate(self, pages: pl.DataFrame) -> pl.DataFrame:
-        """`pages` with `key` (null if unwanted), `url`, `address` (in full), and keys for the pages they name."""
+        """Add `key` (null if unwanted) and `address` (the whole URL), and give named pages their keys."""
         address = page_urls(pages["url"], self.prefix)
         # A Markdown file's base is its own path, which moves with the prefix.
         base = page_urls(pages["base"], self.prefix).zip_with(pages["kind"] == "text/markdown", pages["base"])
         base = page_urls(resolved(base, address).fill_null(address), None)
-        pages = pages.with_columns(*self._keys(address), address=address, base=base)
+        pages = pages.with_columns(*self.keys(address), address=address, base=base)
         named = (
-            self._keys(resolved(pages[name], base))["key"].alias(name) for name in ("canonical", "redirect")
+            self.keys(resolved(pages[name], base))["key"].alias(name) for name in ("canonical", "redirect")
         )
         pages = pages.with_columns(named)
         others = pages.select("row", "base", "alternates").explode("alternates").drop_nulls()
         others = others.select(
-            "row", alternates=self._keys(resolved(others["alternates"], others["base"]))["key"]
+            "row", alternates=self.keys(resolved(others["alternates"], others["base"]))["key"]
         )
         others = others.drop_nulls().group_by("row").agg(pl.col("alternates").unique().sort())
         pages = pages.drop("alternates").join(others, on="row", how="left", maintain_order="left")
@@ -82,7 +74,7 @@ class Locator:
         parts = links.iter_slices(LINK_SLICE) if len(links) else [links]
         given = pl.concat([resolved(part["href"], pages["base"].gather(part["source"])) for part in parts])
         distinct = given.drop_nulls().unique()
-        targets = self._keys(distinct).with_columns(given=distinct).drop_nulls("key")
+        targets = self.keys(distinct).with_columns(given=distinct).drop_nulls("key")
         targets = targets.join(aliases, on="key", how="left").with_columns(key=pl.coalesce("target", "key"))
         # Every link to a page gets one spelling: the page's own if it was supplied.
         spellings = targets.group_by("key").agg(pl.col("url").min()).sort("key").with_row_index("number")
@@ -109,7 +101,7 @@ class Locator:
             template="template",
         )
 
-    def _keys(self, urls: pl.Series) -> pl.DataFrame:
+    def keys(self, urls: pl.Series) -> pl.DataFrame:
         """`key` and `url`, null for what is not on the site."""
         found = identified(urls, self.rules)
         key = pl.col("key").str.replace(_HOST, "") if self.hostless else pl.col("key")

@@ -23,7 +23,7 @@ _READ = _BOXES | _HEADINGS | _BLOCKS | _UNSEEN | _LINKS.keys() | {"meta", "link"
 _MENU_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
 _MENU_NAME = re.compile(
     r"(?:^|\s)(?:(?:site|page|main|top|side|global)[-_]?)?"
-    r"(?:nav(?:bar|igation|header|footer)?|menu|sidebar|footer|breadcrumbs?|pagination|pager|toc)(?:\s|$)",
+    r"(?:nav(?:bar|igation|header|footer)?|menu|sidebar|footer|breadcrumbs?|pagination|pager)(?:\s|$)",
     re.IGNORECASE,
 )
 _PERMALINKS = {"¶", "#", "§", "🔗", "\u200b", "\uf0c1"}
@@ -37,7 +37,7 @@ _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']
 
 @dataclass
 class Markup:
-    """What a page says. `text` has BLOCK around each block, and LINK before each link that is not in a menu."""
+    """What a page says. `text` has BLOCK around each block, and LINK before each link outside a menu."""
 
     title: str | None = None
     text: str = ""

@@ -1,5 +1,6 @@
 """A source to a site's pages and links, or to a stream of documents."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +12,8 @@ from pagekin import progress
 from pagekin.errors import PagekinError
 from pagekin.pages.addresses import identified, page_urls
 from pagekin.pages.aliases import find_aliases, is_stub
-from pagekin.pages.batches import HTML, Notes
-from pagekin.pages.generated import is_generated
+from pagekin.pages.batches import HTML, NOT_FOUND, Notes
+from pagekin.pages.generated import is_generated, looks_generated
 from pagekin.pages.locating import Locator
 from pagekin.pages.parsing import parse_all
 from pagekin.pages.sources import Source, read_source, source_name
@@ -32,9 +33,11 @@ class Pages:
     Attributes:
         frame: A row per page, sorted by `key`; a page's number is its row. `key`, `url`, `title`, `text` and
             `headings` (a block on each line, without the template), `lang`, `topics`, `noindex`, `generated`,
-            and `alternates` (the keys of its translations).
+            `alternates` (the keys of its translations) and `unlisted` (crawled, but named by no link or
+            sitemap, so it may be private).
         links: Each page's distinct links within the site: `source` (a row), the target's `key` and `url`,
-            `anchor`, `position` (from 0) and `template` (the link is only in a menu or the like).
+            `anchor`, `position` (from 0), `template` (the link is only in a menu or the like) and
+            `missing` (the crawl got a 404, or the folder has no such file).
         aliases: The `key` of each redirect or duplicate, and the key of its `target`.
         params: Query parameters that name pages on this site, besides the usual ones.
         hosts: Host names that the pages are served from, as far as they show.
@@ -111,7 +114,7 @@ def read_pages(
         locator = Locator.learn(pages, links, settings)
         pages = _one_row_a_key(locator.locate(pages), notes)
         template = Template.learn(
-            pages.filter(~pl.col("stub")).with_columns(url="address").iter_slices(SLICE)
+            pages.filter(~pl.col("stub"), ~looks_generated(pages["key"])).with_columns(url="address")
         )
         pages = pl.concat([template.strip(part) for part in pages.iter_slices(SLICE)] or [pages])
         pages, aliases = _without_aliases(pages, notes)
@@ -120,9 +123,13 @@ def read_pages(
         links = _renumbered(links, pages, template)
         pages = pages.with_columns(is_generated(pages, links.filter(~pl.col("template"))))
         links = locator.own_links(links, pages, aliases)
+        links = links.with_columns(
+            missing=pl.col("key").is_in(_missing(links, pages, locator, notes).implode())
+        )
     frame = pages.select(
         *("key", "url", _titles(pages), "text", "headings", "lang", _topics(pages["topics"])),
         *("noindex", "generated", "alternates"),
+        unlisted=pl.col("address").is_in(notes.unlisted),
     )
     _warn_if_empty(frame, notes)
     summary = {
@@ -159,17 +166,22 @@ def _gathered(
 def _one_row_a_key(pages: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     """Sorted by key. Of several documents for one page, the fullest HTML one is kept."""
     notes.count("excluded", pages["key"].null_count())
-    order = ["key", "stub", pl.col("kind") != HTML, -pl.col("text").str.len_bytes().cast(pl.Int64)]
+    order = [
+        pl.col("key"),
+        pl.col("stub"),
+        pl.col("kind") != HTML,
+        -pl.col("text").str.len_bytes().cast(pl.Int64),
+    ]
     pages = pages.drop_nulls("key").sort(*order, "address", "title", pl.col("text").hash(), "noindex")
     pages = pages.with_columns(kept=pl.col("key").is_first_distinct())
     twins = pages.filter(pl.col("key").is_duplicated(), ~pl.col("stub"))
     lost = twins.filter(pl.col("title") != pl.col("title").first().over("key"), pl.col("kind") == HTML)
     if len(lost):
         notes.warnings.append(
-            f"{len(lost):,} of the pages have the URL of another but a different title, such as {lost['url'][0]}, "
-            "and were left out. If a query parameter tells them apart, name it with --keep-param."
+            f"Left out {len(lost):,} of the pages, such as {lost['url'][0]}, that have the URL of another "
+            "but a different title. If a query parameter tells them apart, name it with --keep-param."
         )
-    notes.count("same URL as another", (~pages["kept"]).sum())
+    notes.count("same URL as another", int((~pages["kept"]).sum()))
     return pages.filter("kept")
 
 
@@ -200,6 +212,22 @@ def _renumbered(links: pl.DataFrame, pages: pl.DataFrame, template: Template) ->
     return links.select(
         "href", "anchor", source="page", template=pl.col("menu") | in_template.fill_null(is_logo)
     )
+
+
+def _missing(links: pl.DataFrame, pages: pl.DataFrame, locator: Locator, notes: Notes) -> pl.Series:
+    """The keys of link targets that the source shows not to exist."""
+    if pages["folder"].is_null().all() or notes.partial:
+        return locator.keys(pl.Series(notes.names[NOT_FOUND], dtype=pl.String))["key"]
+    skipped = pl.Series([name for names in notes.names.values() for name in names], dtype=pl.String)
+    files = pl.concat([pages["key"], locator.keys(page_urls(skipped, locator.prefix))["key"]])
+    folders = files.str.replace("/[^/]*$", "").unique()
+    key, url = pl.col("key"), pl.col("url")
+    # A path like /login may well be served by a program, so it must be beside files to be missed.
+    beside_files = key.str.extract("^(.*/[^/]+)/[^/]*$").is_in(folders.implode())
+    static = url.str.contains(r"\.html?$") | (url.str.contains(r"/[^/.?]*$") & beside_files)
+    served_here = url.str.starts_with(re.sub("^.*//[^/]*", "", locator.prefix or "/"))
+    absent = ~key.is_in(pl.concat([files, folders]).implode())
+    return links.filter(key.is_first_distinct()).filter(absent, static, served_here)["key"]
 
 
 def _titles(pages: pl.DataFrame) -> pl.Expr:

@@ -103,5 +103,4 @@ def _table(source: Source, settings: Settings) -> Iterator[pl.DataFrame]:
         )
         # HTML is cut finer, so that it spreads over the workers.
         part = batch["body"].bin.size().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
-        for piece in completed(batch).with_columns(part=part).partition_by("part", include_key=False):
-            yield piece
+        yield from completed(batch).with_columns(part=part).partition_by("part", include_key=False)

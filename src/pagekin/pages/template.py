@@ -8,7 +8,7 @@ import polars as pl
 
 from pagekin.editions import unmarked
 
-SAMPLE = 10_000  # pages enough to measure a share of 1%
+SAMPLE = 2_000  # pages enough to measure a share of 1%
 # How often a block must repeat, as (share of the pages, pages).
 EVERYWHERE = (0.8, 3)
 OFTEN = (0.3, 5)
@@ -38,7 +38,8 @@ class Template:
         groups = [
             g for g in pages.partition_by("host", "lang") if len(pages) > len(g) >= LARGE_GROUP * len(pages)
         ]
-        return cls(tuple({block for g in (pages, *groups) for block in (*_blocks(g), *_title_parts(g))}))
+        groups.append(pages.filter(pl.col("work").is_first_distinct()))
+        return cls(tuple({block for group in groups for block in (*_blocks(group), *_title_parts(group))}))
 
     def strip(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`frame` without the template in its `text`, `headings` and `title`."""
@@ -55,16 +56,16 @@ class Template:
 
 def _distinct_pages(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """A sample that does not depend on order, in which copies and versions count once."""
-    schema = dict.fromkeys(["url", "title", "text", "lang"], pl.String)
-    sample = pl.DataFrame(schema=schema | {"hash": pl.UInt64})
+    schema = pl.Schema(dict.fromkeys(["url", "title", "text", "lang"], pl.String))
+    sample = pl.DataFrame(schema=schema).with_columns(hash=pl.col("text").hash())
     for frame in frames:
-        frame = frame.match_to_schema(schema, missing_columns="insert", extra_columns="ignore")  # type: ignore[arg-type]
+        frame = frame.match_to_schema(schema, missing_columns="insert", extra_columns="ignore")
         frame = frame.filter(pl.col("text") != "").with_columns(hash=pl.col("text").hash())
         both = pl.concat([sample, frame]).sort("hash", "url", "title", "lang")
         sample = both.filter(pl.col("hash").is_first_distinct()).head(SAMPLE)
     work = pl.coalesce(unmarked(pl.col("url")), pl.col("hash").cast(pl.String))
-    sample = sample.filter(pl.struct(work, "lang").is_first_distinct())
-    return sample.with_columns(host=pl.col("url").str.extract("//([^/]*)"))
+    sample = sample.with_columns(work=work, host=pl.col("url").str.extract("//([^/]*)"))
+    return sample.filter(pl.struct("work", "lang").is_first_distinct())
 
 
 def _enough(rule: tuple[float, int], pages: int) -> float:
@@ -73,34 +74,32 @@ def _enough(rule: tuple[float, int], pages: int) -> float:
 
 def _blocks(pages: pl.DataFrame) -> list[str]:
     text, block = pl.col("text"), pl.col("block")
+    everywhere, often, in_a_section = (
+        _enough(rule, len(pages)) for rule in (EVERYWHERE, OFTEN, IN_A_SECTION)
+    )
     lines = pages.select(text.str.split("\n")).with_row_index("page").explode("text")
     lines = lines.with_columns(text.str.strip_chars()).filter(text != "")
-    lines = lines.with_columns(block=text.hash(), size=text.str.len_chars())
-    lines = lines.with_columns(run=pl.struct(a=block.shift(), b=block, c=block.shift(-1)).hash())
+    lines = lines.with_columns(block=text.hash(), size=text.str.len_bytes())
+    lines = lines.with_columns(run=block.shift(1) // 2 ^ block ^ block.shift(-1) // 4)
+    lines = lines.with_columns(_pages_with(lines, "block"))
+    found = lines.filter(pl.col("pages") >= everywhere)["text"]
 
-    def repeats(column: str) -> pl.Expr:
-        return pl.struct("page", column).is_first_distinct().sum().over(column)
-
-    lines = lines.with_columns(repeats=repeats("block"))
-    everywhere = pl.col("repeats") >= _enough(EVERYWHERE, len(pages))
-    found = lines.filter(everywhere)["text"].unique().to_list()
-
-    common = pl.col("repeats") >= min(_enough(OFTEN, len(pages)), _enough(IN_A_SECTION, len(pages)))
+    common = pl.col("pages") >= min(often, in_a_section)
     own_share = ((pl.col("size") * ~common).sum() / pl.col("size").sum()).over("page")
-    lines = lines.filter(~everywhere).filter(common & (own_share >= OWN_TEXT))
-    lines = lines.with_columns(
-        repeats=repeats("block"), fixed=repeats("run") >= _enough(IN_A_SECTION, len(pages))
+    lines = lines.filter(pl.col("pages") < everywhere).filter(common & (own_share >= OWN_TEXT))
+    lines = lines.with_columns(_pages_with(lines, "block"), fixed=_pages_with(lines, "run") >= in_a_section)
+    # The two ends of a fixed run have a page's own text on one side.
+    fixed = pl.col("fixed") | pl.col("fixed").shift(1) | pl.col("fixed").shift(-1)
+    needed = pl.when(fixed | (pl.col("size") >= LONG_BLOCK)).then(min(often, in_a_section)).otherwise(often)
+    return found.append(lines.filter(pl.col("pages") >= needed)["text"]).unique().to_list()
+
+
+def _pages_with(lines: pl.DataFrame, column: str) -> pl.Series:
+    """For each line, how many pages have its value of `column`."""
+    counts = lines.group_by(column).agg(pages=pl.col("page").n_unique())
+    return (
+        lines.select(column).join(counts, on=column, how="left", maintain_order="left")["pages"].fill_null(0)
     )
-    # The ends of a run have a page's own text on one side.
-    unlikely = (
-        pl.col("fixed")
-        | pl.col("fixed").shift(1)
-        | pl.col("fixed").shift(-1)
-        | (pl.col("size") >= LONG_BLOCK)
-    )
-    in_section = unlikely & (pl.col("repeats") >= _enough(IN_A_SECTION, len(pages)))
-    often = pl.col("repeats") >= _enough(OFTEN, len(pages))
-    return found + lines.filter(often | in_section)["text"].unique().to_list()
 
 
 def _title_parts(pages: pl.DataFrame) -> list[str]:

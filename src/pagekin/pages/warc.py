@@ -42,5 +42,7 @@ def _page(record: Any, notes: Notes) -> Iterator[Raw]:
         notes.skip(NOT_A_PAGE, url)
     elif len(body := record.content_stream().read(MAX_PAGE_BYTES + 1)) > MAX_PAGE_BYTES:
         notes.skip(TOO_LARGE, url)
+    elif record.raw_stream.read(1) == b"" and getattr(record.raw_stream, "limit", 0):
+        raise EOFError
     else:
         yield Raw(url, body, content_type, noindex=forbids_indexing(headers.get_header("X-Robots-Tag", "")))
