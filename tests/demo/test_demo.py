@@ -2,8 +2,12 @@ import ipaddress
 import re
 from collections import Counter
 
+import pytest
+import samples
+
 from pagekin.demo import write_demo
 from pagekin.demo.website import read_pages
+from pagekin.errors import PagekinError
 
 
 def contents(folder):
@@ -34,3 +38,16 @@ def test_the_log_uses_documentation_addresses_and_follows_the_broken_link(tmp_pa
         assert any(ipaddress.ip_address(address) in network for network in reserved)
     missed = Counter(re.findall(r'GET (\S+) HTTP/1.1" 404', "\n".join(lines)))
     assert missed["/kitchen/sterilizing-jars.html"] > 10
+
+
+@pytest.mark.parametrize(
+    ("name", "after_a_demo"), [("access.log", False), ("site/mine.html", False), ("access.log", True)]
+)
+def test_a_users_own_files_are_left_alone(tmp_path, name, after_a_demo):
+    if after_a_demo:
+        assert write_demo(tmp_path) == write_demo(tmp_path)
+    samples.write(tmp_path / name, "mine")
+    before = contents(tmp_path)
+    with pytest.raises(PagekinError, match="left alone"):
+        write_demo(tmp_path)
+    assert contents(tmp_path) == before

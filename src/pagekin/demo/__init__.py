@@ -4,7 +4,8 @@ from pathlib import Path
 
 from pagekin.demo.visits import log_lines
 from pagekin.demo.website import read_pages, site_files
-from pagekin.files import PathLike, replacing
+from pagekin.errors import PagekinError
+from pagekin.files import PathLike, replacing, writing_to
 
 __all__ = ["write_demo"]
 
@@ -15,12 +16,23 @@ The pages were written for the demo, and the visits come from a seeded random ge
 
 
 def write_demo(folder: PathLike) -> tuple[Path, Path]:
-    """Write `site/`, `access.log` and `SIMULATED.txt` in `folder`, and return the first two."""
-    folder = Path(folder)
+    """Write `site/`, `access.log` and `SIMULATED.txt` in `folder`, and return the first two.
+
+    A site or log that is already there and is not the demo's, or has been edited, is never overwritten.
+    """
+    site, log, notice = (Path(folder, name) for name in ("site", "access.log", "SIMULATED.txt"))
     pages = read_pages()
-    files = {f"site{path}": text for path, text in site_files(pages).items()}
-    files |= {"access.log": "".join(log_lines(pages)), "SIMULATED.txt": NOTICE}
-    for name, text in files.items():
-        with replacing(folder / name) as draft:
-            draft.write_text(text, encoding="utf-8", newline="\n")
-    return folder / "site", folder / "access.log"
+    texts = {notice: NOTICE, log: "".join(log_lines(pages))}
+    texts |= {site / path.lstrip("/"): text for path, text in site_files(pages).items()}
+    with writing_to(folder):
+        foreign = [site] if site.exists() and not notice.exists() else []
+        foreign += [path for path in texts if path.exists() and path.read_bytes() != texts[path].encode()]
+    if foreign:
+        raise PagekinError(
+            f"{foreign[0]} is not as the demo wrote it, so it was left alone. "
+            "Move it away, or choose another folder with --out."
+        )
+    for path, text in texts.items():
+        with replacing(path) as draft:
+            draft.write_bytes(text.encode())
+    return site, log
