@@ -1,12 +1,17 @@
 """The result of an analysis."""
 
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import polars as pl
 
+from pagekin import saved, store
+from pagekin.files import PathLike
+from pagekin.recommend.model import Recommender
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """What `analyze` found. Tables are Polars frames, joined by `url` and `cluster`.
 
@@ -30,6 +35,7 @@ class Run:
         crawlers: `bot`, `section`, `status`, `hits`.
         changes: Since the previous run: `what` ("page", "cluster" or "advice"), `change` ("new",
             "gone", "moved" or "fixed"), `item` (a URL, cluster or advice id), `detail`.
+        recommender: Answers "which page next?".
     """
 
     summary: dict[str, Any]
@@ -45,3 +51,25 @@ class Run:
     related: pl.DataFrame
     crawlers: pl.DataFrame
     changes: pl.DataFrame
+    recommender: Recommender
+
+    @classmethod
+    def load(cls, out: PathLike) -> Self:
+        """The run that `analyze` last saved in the folder `out`."""
+        folder = store.current(out)
+        with saved.reading(out):
+            return cls(**saved.load_parts(folder), recommender=Recommender.load(folder / "recommender"))
+
+    def write_to(self, folder: Path) -> None:
+        """Fill a new run's folder. `analyze` calls this when given `out`."""
+        saved.save_parts(folder, {name: part for name, part in vars(self).items() if name != "recommender"})
+        self.recommender.save(folder / "recommender")
+
+    def __repr__(self) -> str:
+        counts = (f"{self.summary[name]:,} {name}" for name in ("pages", "clusters", "sessions"))
+        return f"<Run: {', '.join(counts)}>"
+
+    def _repr_html_(self) -> str:
+        from pagekin.report import notebook
+
+        return notebook.html(self)

@@ -39,7 +39,7 @@ class Settings:
     crawl_minutes: float = 30
     # Analysis.
     method: str = "graph"
-    alpha: float | None = None
+    alpha: float = 0.5
     prune: bool = True
     dismiss: Sequence[str] = ()
     names: Mapping[str, str] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Settings:
             object.__setattr__(self, spec.name, _checked(spec.name, getattr(self, spec.name), spec.type))
         if self.method not in METHODS:
             raise PagekinError(f"method is {self.method!r}, but must be {' or '.join(METHODS)}.")
-        if self.alpha is not None and not 0 <= self.alpha <= 1:
+        if not 0 <= self.alpha <= 1:
             raise PagekinError(f"alpha is {self.alpha}, but must be from 0 (use only) to 1 (content only).")
         for name in ("timeout", "max_pages", "crawl_minutes"):
             if not getattr(self, name) > 0:

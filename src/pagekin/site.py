@@ -31,6 +31,9 @@ class Site:
             or null for an entrance or reload), by session and time. Empty without logs.
         broken: What people asked for and did not get: `url`, `status`, `source` (the page that
             they came from, or null), `referrer` (an outside host, or null), `hits`, `visitors`.
+        dangling: Links to what is no page of the site: `source`, `url`, `anchor`, `template`.
+        aliases: Each other `key` that leads to a `page`, by a redirect or a canonical link.
+        crawlers: What bots fetched: `bot`, `section`, `status`, `hits`.
         rules: What turns any spelling of a URL into a `key`.
         whole: The pages supplied seem to be the whole site.
         summary: Counts and warnings from reading the input.
@@ -40,6 +43,9 @@ class Site:
     links: pl.DataFrame
     views: pl.DataFrame
     broken: pl.DataFrame
+    dangling: pl.DataFrame
+    aliases: pl.DataFrame
+    crawlers: pl.DataFrame
     rules: UrlRules
     whole: bool
     summary: dict[str, Any]

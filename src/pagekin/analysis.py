@@ -1,0 +1,113 @@
+"""The one pipeline: logs and pages in, a run out."""
+
+import dataclasses
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from pagekin import __version__, exports, history, results, saved, store
+from pagekin.advice.findings import find_advice
+from pagekin.advice.links import missing_links
+from pagekin.cluster.clustering import cluster_site
+from pagekin.cluster.content import read_content
+from pagekin.files import PathLike
+from pagekin.pages.sources import Source
+from pagekin.progress import stage
+from pagekin.reading import read_site
+from pagekin.recommend.model import Recommender
+from pagekin.recommend.related import related_pages
+from pagekin.report.layout import place
+from pagekin.run import Run
+from pagekin.settings import DEFAULTS, Settings
+from pagekin.site import Site
+from pagekin.workers import LOCAL, Workers
+
+
+def analyze(
+    logs: PathLike | Sequence[PathLike] = (),
+    pages: Source | None = None,
+    *,
+    out: PathLike | None = None,
+    previous: Run | PathLike | None = None,
+    settings: Settings = DEFAULTS,
+    workers: Workers = LOCAL,
+) -> Run:
+    """Cluster a site's pages, learn what to recommend, and find what to fix.
+
+    Args:
+        logs: Access logs or tables of page views: files, folders, or "-" for standard input.
+        pages: A folder, archive, WARC file, table or frame of pages, or a URL to crawl.
+        out: A folder in which to save the run and write its report and tables.
+        previous: An earlier run, or its folder. Clusters that persist keep their ids and labels.
+        settings: Everything that `pagekin.toml` can hold.
+        workers: Where logs and pages are read.
+    """
+    if previous is None and settings.names and out is not None and store.holds_run(out):
+        previous = out  # names go by id, so the ids must last
+    if previous is not None and not isinstance(previous, Run):
+        previous = Run.load(previous)
+    if out is None:
+        return _analyze(read_site(logs, pages, settings, workers), settings, previous)
+    with store.claimed(out, exports.NAMES):
+        site = read_site(logs, pages, settings, workers, cache=Path(out, store.HIDDEN, "crawl"))
+        run = _analyze(site, settings, previous)
+        with stage("Writing the report"), store.new_run(out) as folder:
+            run.write_to(folder)
+            saved.save_site(site, settings, folder)
+            exports.export(run, folder / store.STAGED)
+            shutil.copy(folder / store.STAGED / "report.html", folder)
+    return run
+
+
+def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
+    # BLAS sums in an order that depends on its thread count, and results must not.
+    with threadpool_limits(1, "blas"):
+        content = read_content(site)
+        clustering = cluster_site(site, content, settings)
+        if previous:
+            clustering = history.carry_over(site, clustering, previous)
+        clustering, unused_names = history.named(clustering, settings.names)
+        recommender = Recommender.learn(site, content, clustering)
+        links = missing_links(site, content, clustering)
+        advice = find_advice(site, content, clustering, settings)
+        related = related_pages(site, content, clustering)
+        positions = place(
+            content.vectors,
+            clustering.memberships,
+            fine=clustering.fine.cluster,
+            coarse=clustering.coarse.cluster,
+        )
+
+    pages = results.pages_table(site, clustering, positions)
+    summary = site.summary | {
+        "version": __version__,
+        "settings": dataclasses.asdict(settings),
+        "pages": len(pages),
+        "unplaced_pages": pages["cluster"].null_count(),
+        "clusters": len(clustering.labels),
+        "pruned_sessions": int(clustering.sessions["pruned"].sum()),
+        "unchecked": advice.unchecked,
+        "previous": previous and (previous.summary.get("period") or True),
+        "last_ids": history.last_ids(clustering, previous),
+        "warnings": [*site.summary["warnings"], *clustering.warnings, *unused_names],
+    }
+    run = Run(
+        summary=summary,
+        pages=pages,
+        memberships=results.memberships_table(site, clustering),
+        clusters=results.clusters_table(site, clustering),
+        levels=results.levels_table(site, clustering),
+        sessions=results.sessions_table(site, clustering),
+        session_memberships=results.session_memberships_table(site, clustering),
+        steps=results.steps_table(site),
+        links=links,
+        advice=advice.findings,
+        related=related,
+        crawlers=site.crawlers,
+        changes=pl.DataFrame(schema=history.CHANGES),
+        recommender=recommender,
+    )
+    return dataclasses.replace(run, changes=history.changes(site, run, previous)) if previous else run

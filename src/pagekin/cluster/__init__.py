@@ -1,0 +1,1 @@
+"""Fuzzy clusters of pages, from use, content and links."""

@@ -1,0 +1,105 @@
+"""What each work says, as terms, vectors and neighbours."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from pagekin.cluster.matrices import keep, unit_rows
+from pagekin.cluster.neighbours import Vectors, nearest, nearest_by_terms
+from pagekin.cluster.topics import designers_topics
+from pagekin.progress import stage
+from pagekin.site import Site
+from pagekin.text import count_terms, tfidf
+from pagekin.text.terms import idf
+from pagekin.workers import LOCAL
+
+OPENING_CHARACTERS = 900  # a page says what it is about at its start
+OPENING_WEIGHT = 0.6
+DESIGNERS_WEIGHT = 1.0
+DIMENSIONS = 128
+MOST_FEATURES = 40_000
+MOST_FITTED = 20_000  # pages that the vectors' axes are learned from
+NEIGHBOURS = 30
+
+
+@dataclass(frozen=True)
+class Content:
+    """A row per work. Generated pages have empty rows.
+
+    Attributes:
+        terms: TF-IDF of title and text, sparse, in rows of unit length.
+        title_terms: The same for titles alone, with the same columns.
+        words: The commonest whole word for each column.
+        vectors: Dense unit vectors from latent semantic analysis; zero for a work that shares no term.
+        neighbours: Sparse cosines of `vectors` with the 30 nearest works.
+        term_neighbours: Sparse cosines with the 15 works that share the weightiest terms.
+    """
+
+    terms: Any
+    title_terms: Any
+    words: pl.Series
+    vectors: Vectors
+    neighbours: Any
+    term_neighbours: Any
+
+
+def read_content(site: Site) -> Content:
+    """Turn titles, text and the designer's topics into what clusters and recommendations compare."""
+    works, n = site.works, len(site.works)
+    with stage("Counting words"):
+        texts = works.select(
+            "lang", pl.when(~pl.col("generated")).then(pl.col("title", "text")).fill_null("")
+        )
+        parts = pl.concat([texts["title"], texts["text"].str.head(OPENING_CHARACTERS), texts["text"]])
+        counts = count_terms(parts, pl.concat([texts["lang"]] * 3))
+        titles, words = counts.matrix[:n], counts.words
+        openings, whole = titles + counts.matrix[n : 2 * n], titles + counts.matrix[2 * n :]
+        del counts
+    with stage("Comparing pages"):
+        terms, tags = tfidf(whole), DESIGNERS_WEIGHT * unit_rows(designers_topics(works))
+        vectors = _latent(_beside(_mild_tfidf(whole), OPENING_WEIGHT * _mild_tfidf(openings), tags))
+        del whole
+        by_terms = nearest_by_terms(_beside(terms, OPENING_WEIGHT * tfidf(openings), tags), NEIGHBOURS // 2)
+        return Content(terms, tfidf(titles), words, vectors, nearest(vectors, NEIGHBOURS), by_terms)
+
+
+def _mild_tfidf(counts: Any) -> Any:
+    """Broad subjects show in common words, so rarity counts for less here than in TF-IDF."""
+    rarity = np.sqrt(idf(np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0]))
+    weights = np.log1p(counts.data) * rarity[counts.indices]
+    return unit_rows(sparse.csr_array((weights, counts.indices, counts.indptr), shape=counts.shape))
+
+
+def _beside(*matrices: Any) -> Any:
+    """The matrices side by side, without the values that only one page has."""
+    joined = sparse.hstack(matrices, format="csr", dtype=np.float32)
+    return keep(joined, (np.bincount(joined.indices, minlength=joined.shape[1]) > 1)[joined.indices])
+
+
+def _latent(features: Any) -> Vectors:
+    """Project on the leading singular vectors, found by a seeded range finder (Halko et al., 2011)."""
+    random = np.random.default_rng(0)
+    holders = np.bincount(features.indices, minlength=features.shape[1])
+    common = np.sort(np.argsort(-holders, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(holders))])
+    if not len(common):
+        return np.zeros((features.shape[0], 1), np.float32)
+    features = features[:, common]
+    sample = features[np.sort(random.permutation(features.shape[0])[:MOST_FITTED])]
+    across = sample.T.tocsr()
+    basis = random.standard_normal((sample.shape[0], min(DIMENSIONS + 16, *sample.shape)), np.float32)
+    for _ in range(2):
+        basis = np.linalg.qr(_product(sample, _product(across, basis)))[0]
+    loadings = _product(across, basis)
+    squares, turns = np.linalg.eigh((loadings.T @ loadings).astype(np.float64))
+    leading = np.flatnonzero(squares > 1e-5 * squares[-1])[::-1][:DIMENSIONS]
+    axes = loadings @ (turns[:, leading] / np.sqrt(squares[leading])).astype(np.float32)
+    return unit_rows(_product(features, axes))
+
+
+def _product(matrix: Any, dense: Vectors) -> Vectors:
+    """`matrix @ dense`, on every core. Narrow slices of `dense` also stay in the cache."""
+    slices = (np.ascontiguousarray(dense[:, at : at + 36]) for at in range(0, dense.shape[1], 36))
+    return np.hstack(list(LOCAL.map(matrix.__matmul__, slices)))

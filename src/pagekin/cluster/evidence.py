@@ -1,0 +1,74 @@
+"""The three kinds of evidence, text, links and use, and how they are mixed."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pagekin.cluster.content import Content
+from pagekin.cluster.graph import Graph, balanced, symmetric, with_mass
+from pagekin.cluster.matrices import paired_dots, rows_of
+from pagekin.site import Site
+
+TERM_SHARE = 0.2  # of the text's weight; the rest goes by vectors
+LINK_SHARE = 0.15  # of the content's weight; the rest goes by text
+FURTHEST_STEP = 3
+STEPS_TO_TRUST = 3  # per work: with that many, use has half of its full weight
+LEAST_LIKENESS = 0.02
+
+
+def text_weights(content: Content) -> Any:
+    """Works that read alike. Squaring the cosines keeps a small site's far neighbours faint."""
+    by_vectors = with_mass(balanced(content.neighbours.power(2)), 1 - TERM_SHARE)
+    return by_vectors + with_mass(balanced(content.term_neighbours), TERM_SHARE)
+
+
+def link_weights(site: Site) -> Any:
+    links = _without_generated(site, site.work_links.filter(~pl.col("template")), "source", "target")
+    return balanced(site.matrix(links["source"], links["target"]))
+
+
+def use_weights(site: Site, views: pl.DataFrame) -> Any:
+    """Clicks, and views up to three apart at 1/gap. Each visitor counts once for a pair of works."""
+    views = _without_generated(site, views.select("session", "visitor", "page", "source"), "page")
+    use = site.matrix(views["page"].clear(), views["page"].clear())
+    for gap in range(1, FURTHEST_STEP + 1):
+        earlier = pl.when(pl.col("session") == pl.col("session").shift(gap)).then(pl.col("page").shift(gap))
+        source = pl.coalesce("source", earlier) if gap == 1 else earlier
+        pairs = views.select("visitor", "page", source=source).filter(pl.col("page") != pl.col("source"))
+        pairs = _without_generated(site, pairs, "source").unique()
+        use += site.matrix(pairs["source"], pairs["page"]) / np.float32(gap)
+    return symmetric(use)
+
+
+def mix(site: Site, content: Content, text: Any, use: Any, alpha: float) -> Graph:
+    """Content, at weight `alpha`, beside use.
+
+    Use is not evened out by degree: a busy page is placed by its visitors and a quiet one by its
+    words. It weighs less while there are few steps, so that one stray click moves nothing.
+    """
+    n = len(site.works)
+    links = link_weights(site)
+    said = with_mass(text, 1 - LINK_SHARE) + with_mass(links, LINK_SHARE * min(links.nnz / (4 * n), 1))
+    steps = float(use.sum()) / 2
+    trust = steps / (steps + STEPS_TO_TRUST * n)
+    use = _favour_alike(use, content, site.works["supplied"].to_numpy(), min(2 * alpha, 1))
+    return Graph.of(with_mass(said, alpha * n), with_mass(use, (1 - alpha) * trust * n))
+
+
+def _favour_alike(use: Any, content: Content, supplied: Any, strength: float) -> Any:
+    """A step between unrelated pages is a change of mind, and says less about either."""
+    rows, use = rows_of(use), use.copy()
+    read = supplied & content.vectors.any(axis=1)
+    judged = read[rows] & read[use.indices]
+    if judged.any():
+        likeness = paired_dots(content.vectors, rows[judged], use.indices[judged])
+        likeness = np.maximum(likeness, LEAST_LIKENESS) ** np.float32(strength)
+        use.data[judged] *= likeness / likeness.mean()
+    return use
+
+
+def _without_generated(site: Site, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    for name in columns:
+        frame = frame.filter(~site.works["generated"].gather(frame[name]))
+    return frame

@@ -1,0 +1,54 @@
+"""Coarser and finer clusters, and the merging of those that nothing tells apart."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from pagekin.cluster.competition import agglomerate, drop_small, renumbered
+from pagekin.cluster.graph import Graph, Labels
+from pagekin.cluster.matrices import inverse, keep, one_hot, paired_dots, rows_of, top_per_row
+
+FEWEST_TO_SPLIT = 12
+SMALLEST_PART = 4
+SAME_WORDS = 0.9  # likeness between two clusters' pages, as a share of that within each
+OWN_VISITORS = 0.5  # steps between two clusters, as a share of chance, under which use parts them
+
+
+def coarser(graph: Graph, labels: Labels, resolution: float) -> Labels:
+    """Each cluster's group. There are about as many groups as the root of twice the clusters."""
+    between = graph.grouped(labels)
+    tries = [agglomerate(between, resolution * 0.8**step) for step in range(1, 12)]
+    wanted = (2 * len(between.pull)) ** 0.5
+    return min(tries, key=lambda groups: abs(np.log(max(groups.max(initial=0) + 1, 1.01) / max(wanted, 1))))
+
+
+def finer(graph: Graph, labels: Labels, terms: Any, use: Any) -> Labels:
+    """Each page's part of its cluster."""
+    large = np.append(np.bincount(labels[labels >= 0]) >= FEWEST_TO_SPLIT, False)[labels]
+    inside = graph.within(labels)
+    parts = merge_alike(inside, drop_small(inside, agglomerate(inside, 1), SMALLEST_PART), terms, use)
+    whole = parts.max(initial=-1) + 1 + labels
+    return renumbered(np.where(labels < 0, -1, np.where(large & (parts >= 0), parts, whole)))
+
+
+def merge_alike(graph: Graph, labels: Labels, terms: Any, use: Any) -> Labels:
+    """Join neighbouring clusters that use the same words, unless visitors keep them apart.
+
+    A graph of nearest neighbours falls into pieces even where all pages are on one subject.
+    """
+    members = one_hot(labels).T.tocsr()
+    pairs = top_per_row(graph.grouped(labels).weights, 5)
+    a, b = rows_of(pairs), pairs.indices
+    sums, worded = members @ terms, members @ (np.diff(terms.indptr) > 0).astype(np.float32)
+    within = np.maximum(sums.power(2).sum(axis=1) - worded, 0) * inverse(worded * (worded - 1))
+    between = paired_dots(sums, a, b) * inverse(worded[a] * worded[b])
+    alike = (between > 0) & (between >= SAME_WORDS * np.maximum(within[a], within[b]))
+
+    steps = sparse.csr_array(members @ use @ members.T)
+    own, shared = steps.diagonal(), steps[a, b] if len(a) else np.zeros(0)
+    chance = (own[a] + shared) * (own[b] + shared) * inverse(own[a] + own[b] + 2 * shared)
+    parted = (chance >= 5) & (shared < OWN_VISITORS * chance)
+    groups = connected_components(keep(pairs, alike & ~parted), directed=False)[1]
+    return renumbered(np.append(groups, -1)[labels])

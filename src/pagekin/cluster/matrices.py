@@ -1,0 +1,89 @@
+"""Row-wise operations on dense and sparse matrices."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+VALUES_AT_ONCE = 4_000_000
+
+
+def inverse(values: Any) -> Any:
+    """1 / values, and 0 where they are 0."""
+    return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
+
+
+def scale_rows(matrix: Any, factors: Any) -> Any:
+    if not sparse.issparse(matrix):
+        return matrix * factors[:, None]
+    matrix = sparse.csr_array(matrix)
+    data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def unit_rows(matrix: Any) -> Any:
+    """Rows of length 1. Empty rows stay empty."""
+    squares = matrix.power(2) if sparse.issparse(matrix) else np.square(matrix)
+    return scale_rows(matrix, inverse(np.sqrt(squares.sum(axis=1))))
+
+
+def shares(matrix: Any) -> Any:
+    """Rows that sum to 1. Empty rows stay empty."""
+    return scale_rows(matrix, inverse(matrix.sum(axis=1)))
+
+
+def rows_of(matrix: Any) -> NDArray[np.int32]:
+    """The row of each stored value of a CSR matrix."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def keep(matrix: Any, wanted: NDArray[np.bool_]) -> Any:
+    """A CSR matrix with only the stored values marked `wanted`."""
+    starts = np.concatenate([[0], np.cumsum(wanted)]).astype(matrix.indptr.dtype)[matrix.indptr]
+    return sparse.csr_array((matrix.data[wanted], matrix.indices[wanted], starts), shape=matrix.shape)
+
+
+def row_max(matrix: Any) -> Any:
+    """The largest stored value in each row of a CSR matrix; 0 for an empty row."""
+    largest = np.zeros(matrix.shape[0], matrix.dtype)
+    filled = np.diff(matrix.indptr) > 0
+    largest[filled] = np.maximum.reduceat(matrix.data, matrix.indptr[:-1][filled])
+    return largest
+
+
+def strongest(matrix: Any) -> NDArray[np.int32]:
+    """The first column that holds each row's largest stored value; -1 for an empty row."""
+    rows = rows_of(matrix)
+    best = matrix.data == row_max(matrix)[rows]
+    columns = np.full(matrix.shape[0], matrix.shape[1], np.int32)
+    np.minimum.at(columns, rows[best], matrix.indices[best].astype(np.int32))
+    return np.where(columns < matrix.shape[1], columns, -1).astype(np.int32)
+
+
+def top_per_row(matrix: Any, count: int) -> Any:
+    """A CSR matrix with only the `count` largest values of each row."""
+    wanted = np.ones(matrix.nnz, bool)
+    for row in np.flatnonzero(np.diff(matrix.indptr) > count):
+        start, end = matrix.indptr[row : row + 2]
+        wanted[start + np.argpartition(matrix.data[start:end], -count)[:-count]] = False
+    return keep(matrix, wanted)
+
+
+def one_hot(labels: Any, width: int | None = None) -> Any:
+    """A sparse matrix with a 1 in each row's labelled column. Rows labelled -1 are empty."""
+    rows = np.flatnonzero(labels >= 0).astype(np.int32)
+    shape = (len(labels), labels.max(initial=-1) + 1 if width is None else width)
+    return sparse.csr_array(
+        (np.ones(len(rows), np.float32), (rows, labels[rows].astype(np.int32))), shape=shape
+    )
+
+
+def paired_dots(matrix: Any, left: Any, right: Any) -> Any:
+    """The dot product of row `left[i]` with row `right[i]`, for each i."""
+    width = matrix.nnz // max(matrix.shape[0], 1) if sparse.issparse(matrix) else matrix.shape[1]
+    step = VALUES_AT_ONCE // max(width, 1)
+    dots = np.zeros(len(left), matrix.dtype)
+    for at in range(0, len(left), step):
+        dots[at : at + step] = (matrix[left[at : at + step]] * matrix[right[at : at + step]]).sum(axis=1)
+    return dots

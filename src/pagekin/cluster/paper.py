@@ -1,0 +1,40 @@
+"""Xu and Weng's method, as published."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from pagekin.cluster.card import card
+from pagekin.cluster.cooccurrence import cooccurrence
+from pagekin.cluster.matrices import keep, one_hot, row_max, rows_of, strongest
+from pagekin.cluster.similarity import PageDistances
+
+MOST_CLUSTERS = 50
+FLAT = 1.1  # a top membership under this many times the even share says nothing
+LEAST_MEMBERSHIP = 0.01
+
+
+def paper_memberships(views: pl.DataFrame, topics: Any, alpha: float) -> tuple[Any, list[str]]:
+    """Sparse (works, clusters) memberships for the works in `views`, or for all if there are none.
+
+    Pages whose memberships come out flat are left unplaced, with a warning.
+    """
+    n = topics.shape[0]
+    seen = views["page"].unique().sort().to_numpy() if len(views) else np.arange(n)
+    distances = PageDistances(cooccurrence(views, n)[seen][:, seen], topics[seen], alpha)
+    found = card(distances, max_clusters=int(np.clip(round(len(seen) ** 0.5), 5, MOST_CLUSTERS)))
+    memberships = sparse.csr_array(
+        one_hot(seen.astype(np.int32), n).T @ sparse.csr_array(found), dtype=np.float32
+    )
+    decided = row_max(memberships) >= min(FLAT / found.shape[1], 0.999)
+    memberships = keep(memberships, decided[rows_of(memberships)] & (memberships.data >= LEAST_MEMBERSHIP))
+    warning = (
+        f"The paper's method gave {len(seen) - decided.sum():,} of {len(seen):,} pages about the same "
+        "membership in every cluster, so they are in none. That is usual past a few dozen pages. "
+        "The default, --method graph, places them."
+    )
+    return memberships[:, np.setdiff1d(strongest(memberships), [-1])], [warning] * bool(
+        decided.sum() < len(seen)
+    )

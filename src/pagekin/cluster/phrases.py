@@ -1,0 +1,90 @@
+"""Grow a keyword into the phrase that it usually stands in, spelled as the site spells it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+from pagekin.text import stop_words
+
+MOST_SIGHTINGS = 60
+AGREEMENT = 0.55  # the share of a phrase's sightings that must go on alike
+MOST_GROWTH = 3
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"  # `\w` leaves out Indic vowel signs
+_IS_LETTER = re.compile(_LETTER)
+_AFTER = re.compile(rf"[{_UNSPACED}]|[ _.-]{_LETTER}+")
+_BEFORE = re.compile(rf"(?:[{_UNSPACED}]|(?<!{_LETTER}){_LETTER}+[ _.-])\Z")
+
+Span = tuple[int, int]
+
+
+class Sample:
+    """Some of a cluster's text."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.text = "\n".join(texts)
+        self.lower = self.text.replace("İ", "i").lower()  # the one letter that grows in lower case
+
+    def phrases(self, words: Iterable[str], count: int) -> list[str]:
+        """Up to `count` phrases for `words`, none of which repeats a word of an earlier one."""
+        phrases: list[str] = []
+        said = Sample([])
+        for word in words:
+            if said._sightings(word) or len(phrases) == count:
+                continue
+            phrase = self._phrase(word)
+            phrases = [other for other in phrases if not Sample([phrase])._sightings(other.lower())] + [
+                phrase
+            ]
+            said = Sample(phrases)
+        return phrases
+
+    def _phrase(self, word: str) -> str:
+        spans = self._sightings(word)
+        for _ in range(MOST_GROWTH):
+            grown = max(
+                self._agreeing(map(self._rightwards, spans)),
+                self._agreeing(map(self._leftwards, spans)),
+                key=len,
+            )
+            if len(grown) < max(3, AGREEMENT * len(spans)):
+                break
+            spans = grown
+        spellings = Counter(self.text[start:end] for start, end in spans)
+        # Titles and the starts of sentences give capitals to any word; a name has them everywhere.
+        plain = next((spelling for spelling in spellings if spelling.islower()), None)
+        if plain and 5 * spellings[plain] >= len(spans):
+            return plain
+        return spellings.most_common(1)[0][0] if spans else word
+
+    def _sightings(self, word: str) -> list[Span]:
+        spaced = _IS_LETTER.match(word)
+        found = (match.span() for match in re.finditer(re.escape(word), self.lower))
+        whole = (
+            (start, end)
+            for start, end in found
+            if not spaced
+            or not (_IS_LETTER.match(self.lower, end) or _IS_LETTER.match(self.lower[start - 1 : start]))
+        )
+        return list(islice(whole, MOST_SIGHTINGS))
+
+    def _rightwards(self, span: Span) -> Span | None:
+        match = _AFTER.match(self.lower, span[1])
+        return (span[0], match.end()) if match and _carries_meaning(match[0]) else None
+
+    def _leftwards(self, span: Span) -> Span | None:
+        match = _BEFORE.search(self.lower, max(span[0] - 20, 0), span[0])
+        return (match.start(), span[1]) if match and _carries_meaning(match[0]) else None
+
+    def _agreeing(self, spans: Iterable[Span | None]) -> list[Span]:
+        """The largest set of spans that read the same."""
+        readings: dict[str, list[Span]] = {}
+        for span in filter(None, spans):
+            readings.setdefault(self.lower[slice(*span)], []).append(span)
+        return max(readings.values(), key=len, default=[])
+
+
+def _carries_meaning(piece: str) -> bool:
+    return piece.strip() not in stop_words("en") and not piece.strip().isdigit()

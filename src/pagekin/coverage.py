@@ -1,0 +1,69 @@
+"""How much of the site the input covers, and what to tell the user about that."""
+
+from typing import Any
+
+import polars as pl
+
+from pagekin.logs import Traffic
+from pagekin.pages import Pages
+from pagekin.settings import Settings
+from pagekin.urls import split_key
+
+WHOLE_SHARE = 0.8  # of logged views, and of linked pages, that were supplied
+POOR_MATCH = 0.5
+EXAMPLES = 3
+
+_NO_LOG = {"lines": 0, "views": 0, "sessions": 0, "visitors": 0, "dropped": {}, "warnings": []}
+
+
+def coverage(
+    frame: pl.DataFrame,
+    links: pl.DataFrame,
+    dangling: pl.DataFrame,
+    pages: Pages | None,
+    traffic: Traffic | None,
+    settings: Settings,
+) -> tuple[bool, dict[str, Any]]:
+    """Whether the pages supplied seem to be the whole site, and the summary of both inputs."""
+    summary: dict[str, Any] = dict(traffic.summary if traffic else _NO_LOG)
+    warnings = [*summary["warnings"], *(pages.summary["warnings"] if pages else ())]
+    supplied = frame.filter("supplied")
+    matched = float(supplied["views"].sum() / frame["views"].sum()) if pages and traffic else None
+    if matched is not None and matched < POOR_MATCH:
+        warnings.append(_poor_match(frame, matched))
+    hosts = [*(traffic.hosts if traffic else ()), *(pages.hosts if pages else ())]
+    hosts = list(dict.fromkeys(filter(None, hosts)))
+    summary |= {
+        "site": ", ".join(hosts[:EXAMPLES]) or "Your site",
+        "hosts": hosts,
+        "supplied_pages": len(supplied),
+        "skipped_pages": pages.summary["skipped"] if pages else {},
+        "prefix": pages.summary["prefix"] if pages else None,
+        "matched": matched and round(matched, 4),
+        "warnings": warnings,
+    }
+    if not pages or pages.summary["partial"] or settings.include:
+        return False, summary
+    # Links to files that are not pages say nothing of what is missing.
+    missing = dangling.filter(~pl.col("key").str.contains(r"\.\w{2,4}$"))["key"].n_unique()
+    linked = len(supplied) + missing + (~frame["supplied"].gather(links["target"].unique())).sum()
+    return len(supplied) >= WHOLE_SHARE * linked and (matched is None or matched >= WHOLE_SHARE), summary
+
+
+def _poor_match(frame: pl.DataFrame, matched: float) -> str:
+    absent = frame.filter(~pl.col("supplied")).sort("visitors", "key", descending=[True, False])
+    # This warning is shown in the report, which names no URL that few people opened.
+    logged = absent.filter("offered")["url"].head(EXAMPLES)
+    unseen = frame.filter("supplied", "offered", pl.col("views") == 0)
+    message = f"Only {matched:.0%} of logged views are of pages that you supplied."
+    if len(logged):
+        message += f" The log has {', '.join(logged)}."
+    if len(unseen):
+        message += f" The pages have {', '.join(unseen['url'].head(EXAMPLES))}."
+    tops = {split_key(key)[1].split("/")[1] for key in frame.filter("supplied")["key"]}
+    if len(tops) == 1 and not matched:
+        message += f" If {tops.pop()}/ is the site's root, give that folder to --pages."
+    return (
+        f"{message} If these are the same pages, match them with --prefix PATH or "
+        "--rewrite PATTERN=REPLACEMENT. Pages seen only in the log are placed by their visitors and URLs."
+    )

@@ -1,0 +1,46 @@
+"""The visible files of a run."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+
+from pagekin.report.site import render
+from pagekin.run import Run
+from pagekin.tables import write_table
+
+TABLES = (
+    *("pages", "memberships", "clusters", "levels", "sessions", "session_memberships"),
+    *("steps", "links", "advice", "crawlers", "changes"),
+)
+NAMES = ("report.html", "summary.json", "related.json", *(f"{table}.csv" for table in TABLES))
+DECIMALS = 4
+MOST_URLS_IN_CELL = 200  # a spreadsheet's cell holds 32,767 characters
+
+
+def export(run: Run, folder: Path) -> None:
+    """Write every file in `NAMES` into `folder`."""
+    for name in TABLES:
+        frame: pl.DataFrame = getattr(run, name)
+        frame = frame.with_columns(
+            pl.col(pl.Float32, pl.Float64).cast(pl.Float64).round(DECIMALS),
+            pl.col(pl.List(pl.String)).list.head(MOST_URLS_IN_CELL),
+        )
+        write_table(frame, folder / f"{name}.csv")
+    texts = {
+        "summary.json": json.dumps(run.summary, indent=2, ensure_ascii=False),
+        "related.json": _related_json(run.related),
+        "report.html": render(run),
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def _related_json(related: pl.DataFrame) -> str:
+    """A line for each page. It holds no "<", so it can be put inside a script element as it is."""
+    entry = pl.struct(url="target", title="title", score=pl.col("score").cast(pl.Float64).round(DECIMALS))
+    lists = related.group_by("url", maintain_order=True).agg(
+        entry.struct.json_encode().str.join(",").alias("pages")
+    )
+    lines = (f"{json.dumps(url, ensure_ascii=False)}:[{pages}]" for url, pages in lists.iter_rows())
+    return ("{\n" + ",\n".join(lines) + "\n}").replace("<", "\\u003c")
