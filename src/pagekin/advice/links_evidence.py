@@ -36,6 +36,8 @@ PRIORS = {
     "link back": (0.0, 0.3),
     "steps back": (0.0, 0.0),
     "text": (2.0, 3.0),
+    "title words": (0.5, 1.0),  # the share of the target's title that the text holds, in any form or order
+    "title weight": (1.0, 1.0),  # and how much those words weigh in it
     "cluster": (0.2, 0.3),
     "peers link": (0.3, 0.5),  # pages with similar text link to it
     "peers click": (0.0, 0.0),
@@ -87,7 +89,9 @@ class LinkEvidence:
         self._later += keep(steps, ~proving[rows_of(steps)])
         self._back = {"reached back": self._later.T.tocsr(), "link back": text_links.T.tocsr()}
         self._back["steps back"] = steps.T.tocsr()
-        self._peers = shares(keep(content.neighbours, content.neighbours.data >= MIN_COSINE))
+        alike = keep(content.neighbours, content.neighbours.data >= MIN_COSINE)
+        # Cosines of terms run about a third of those of the vectors.
+        self._peers = shares(alike + 3 * content.term_neighbours)
         self._links = top_per_row(text_links, FAN_OUT_OF_LINKS)
         self._onward = top_per_row(damped_shares(steps), FAN_OUT)
         self._inward = top_per_row(damped_shares(self._back["steps back"]), FAN_OUT)
@@ -129,9 +133,20 @@ class LinkEvidence:
         columns |= {name: values[source] for name, values in self._of_source.items()}
         columns |= {name: values[target] for name, values in self._of_target.items()}
         columns["text"] = paired_dots(self._content.vectors, source, target)
+        columns |= _of_titles(self._content, source, target)
         columns["cluster"] = (self._cluster[source] == self._cluster[target]) & (self._cluster[source] >= 0)
         features = np.stack([columns[name] for name in PRIORS], dtype=np.float32).T
         return Candidates(source, target, self._of_mention["row"][mention].astype(np.int64) - 1, features)
+
+
+def _of_titles(content: Content, source: Array, target: Array) -> dict[str, Array]:
+    titles = content.title_terms[target]
+    pair = rows_of(titles)
+    weights = content.terms[source[pair], titles.indices] if len(pair) else titles.data
+    return {
+        "title words": np.bincount(pair, titles.data**2 * (weights > 0), len(source)),
+        "title weight": np.sqrt(np.bincount(pair, titles.data * weights, len(source))),
+    }
 
 
 def _of_works(

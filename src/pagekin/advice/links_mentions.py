@@ -1,6 +1,7 @@
 """Where one page's text names another page: by its title, or in the words that link to it elsewhere."""
 
 import string
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from pagekin.recommend.features import Array
 from pagekin.site import Site
 from pagekin.text import stop_words
 from pagekin.text.tokens import UNSPACED
+from pagekin.workers import LOCAL
 
 MAX_PHRASE_WORDS = 8
 MAX_PHRASE_CHARS = 80
@@ -105,10 +107,8 @@ def find_mentions(site: Site, phrases: pl.DataFrame, sources: Array) -> pl.DataF
         // max(MIN_BLOCK_BYTES, BLOCK_BYTES_PER_PHRASE * len(patterns))
     ).to_numpy()
     edges = [0, *(np.flatnonzero(np.diff(block)) + 1), len(texts)]
-    found = [
-        _search(site, texts[start:end], patterns, phrases)
-        for start, end in zip(edges, edges[1:], strict=False)
-    ]
+    blocks = (texts[start:end] for start, end in pairwise(edges))
+    found = list(LOCAL.map(lambda block: _search(site.work_links, block, patterns, phrases), blocks))
     place = pl.col("place").rank("ordinal").over("source")
     return (
         pl.concat(found)
@@ -117,7 +117,9 @@ def find_mentions(site: Site, phrases: pl.DataFrame, sources: Array) -> pl.DataF
     )
 
 
-def _search(site: Site, texts: pl.DataFrame, patterns: pl.Series, phrases: pl.DataFrame) -> pl.DataFrame:
+def _search(
+    links: pl.DataFrame, texts: pl.DataFrame, patterns: pl.Series, phrases: pl.DataFrame
+) -> pl.DataFrame:
     matches = _flat(texts["text"]).str.extract_many(
         patterns.implode(), ascii_case_insensitive=True, overlapping=True
     )
@@ -154,9 +156,7 @@ def _search(site: Site, texts: pl.DataFrame, patterns: pl.Series, phrases: pl.Da
     # A link on a line of its own, as under "See also", would take its words with it if it were removed.
     lines = texts.select("source", anchor=pl.col("text").str.split("\n")).explode("anchor")
     lines = lines.filter(pl.col("anchor").str.len_bytes() <= 3 * MAX_PHRASE_CHARS)
-    listed = site.work_links.join(lines, on=["source", "anchor"], how="semi").select(
-        "source", "target", listed=1
-    )
+    listed = links.join(lines, on=["source", "anchor"], how="semi").select("source", "target", listed=1)
     found = found.join(listed, on=["source", "target"], how="left")
     found = found.with_columns(pl.col("count") - pl.col("listed").fill_null(0)).drop("listed")
     return found.filter(pl.col("count") > 0)

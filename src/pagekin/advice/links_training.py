@@ -5,21 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pagekin.advice.links_evidence import PRIORS, LinkEvidence
+from pagekin.advice.links_evidence import PRIORS, Candidates, LinkEvidence
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
-from pagekin.recommend.features import Array
+from pagekin.recommend.features import Array, look_up
+from pagekin.recommend.graphs import keys_of
 from pagekin.recommend.ranker import Floats, Ints, Ranker
 from pagekin.site import Site
 
-HIDE_ONE_IN = 6
-MIN_HIDDEN = 100  # fewer teach nothing
+FOLDS = 6  # links are hidden a sixth at a time
+MIN_LINKS, ENOUGH_LINKS = 100, 40_000  # hidden links: fewer teach nothing, and more add nothing
 MAX_SOURCES = 5_000
-MAX_OTHERS = 50_000  # candidates that are not hidden links, drawn to stand for all of them
+MAX_OTHERS = 80_000  # candidates that are not hidden links, drawn to stand for all of them
 # A link is worth its clicks to this power, which stops a few busy ones from deciding everything,
 # plus a little for being a link at all, which is all there is to learn from without a log.
-CLICK_POWER, UNCLICKED_WORTH = 0.7, 0.1
-COMMITTEE = 3  # rankers whose mean score is steadier than one's
+CLICK_POWER, UNCLICKED_WORTH = 0.8, 0.1
+BELIEF_IN_WORTH, BELIEF_IN_ODDS = 120, 20  # clicks are far noisier than links
+COMMITTEE = 2  # rankers whose mean score is steadier than one's
 PRIOR_WORTH, PRIOR_ODDS = -6.0, -6.0  # the constants that go with `PRIORS`
 
 
@@ -32,62 +34,79 @@ class LinkModel:
 
     def worth_of(self, features: Floats) -> Floats:
         logs = np.mean([ranker.score(features) for ranker in self.worth], axis=0)
-        return (HIDE_ONE_IN - 1) * np.exp(np.minimum(logs + PRIOR_WORTH, 20))
+        return (FOLDS - 1) * np.exp(np.minimum(logs + PRIOR_WORTH, 20))
 
     def chance_of(self, features: Floats) -> Floats:
         return _sigmoid(self.odds.score(features) + PRIOR_ODDS)
+
+
+_WORTH, _ODDS = (Ranker.of(list(weights)) for weights in zip(*PRIORS.values(), strict=True))
+PRIOR = LinkModel((_WORTH,), _ODDS)
 
 
 def learn_links(
     site: Site, content: Content, clustering: Clustering, mentions: pl.DataFrame, sources: Array
 ) -> LinkModel:
     """A model fitted to the links of some of `sources`, or the prior one if those links are too few."""
-    worth, odds = (Ranker.of(list(weights)) for weights in zip(*PRIORS.values(), strict=True))
+    links = site.work_links.select("source", "target", "template")
+    in_text = len(links) - int(links["template"].sum())
+    if in_text < MIN_LINKS:
+        return PRIOR
     random = np.random.default_rng(0)
-    drawn = pl.lit(pl.Series(random.integers(HIDE_ONE_IN, size=len(site.work_links)) == 0))
-    links = site.work_links.select("source", "target", "template").with_columns(
-        hidden=drawn & ~pl.col("template")
-    )
-    hidden = links.filter("hidden")
-    if len(hidden) < MIN_HIDDEN:
-        return LinkModel((worth,), odds)
-    views, clicks = _without(site, hidden)
-    evidence = LinkEvidence(site, content, clustering, mentions, links.filter(~pl.col("hidden")), views)
+    folds = pl.Series(random.integers(FOLDS, size=len(links)))
     sources = sources[site.works["supplied"].to_numpy()[sources]]
     busy = np.sqrt(site.works["views"].to_numpy()[sources] + 1)
-    found = evidence.candidates(np.sort(sources[np.argsort(random.exponential(1 / busy))[:MAX_SOURCES]]))
-    keys = found.source.astype(np.int64) * len(site.works) + found.target
-    is_link = np.isin(
-        keys, hidden["source"].cast(pl.Int64).to_numpy() * len(site.works) + hidden["target"].to_numpy()
-    )
-    if is_link.sum() < MIN_HIDDEN:
-        return LinkModel((worth,), odds)
+    sources = np.sort(sources[np.argsort(random.exponential(1 / busy))[:MAX_SOURCES]])
+    rounds = int(np.clip(ENOUGH_LINKS * FOLDS // in_text, 1, FOLDS))
+    examples = []
+    for fold in range(rounds):
+        hidden = (folds == fold) & ~links["template"]
+        views, clicks = _without(site, links.filter(hidden))
+        found = LinkEvidence(site, content, clustering, mentions, links.filter(~hidden), views).candidates(
+            sources
+        )
+        examples.append(_examples(site, found, links.filter(hidden), clicks, MAX_OTHERS // rounds))
+    features, values, rates = map(np.concatenate, zip(*examples, strict=True))
+    if np.count_nonzero(values) < MIN_LINKS:
+        return PRIOR
+    return _fitted(features[:, None], values[:, None], rates[:, None])
 
+
+def _examples(
+    site: Site, found: Candidates, hidden: pl.DataFrame, clicks: pl.DataFrame, others: int
+) -> tuple[Floats, Floats, Floats]:
+    """The hidden links and a sample of other candidates: features, worth, and the rate of that sample."""
+    count = len(site.works)
+    keys = found.source.astype(np.int64) * count + found.target
+    links = site.matrix(hidden["source"], hidden["target"]) + site.matrix(clicks["source"], clicks["page"])
+    # 1 for the link itself, and 1 more for each visitor who clicked it.
+    tally = look_up(keys_of(links), links.data, keys)
+    value = np.maximum(tally - 1, 0) ** CLICK_POWER + UNCLICKED_WORTH * (tally > 0)
     # Likely candidates teach more, so they are drawn more often and weighed less.
-    promise = np.exp(0.5 * worth.score(found.features))
-    rate = np.minimum(1, promise * (MAX_OTHERS / promise.sum()))
-    counts = site.matrix(clicks["source"], clicks["page"])[found.source, found.target]
-    value = (counts**CLICK_POWER + UNCLICKED_WORTH * is_link).astype(np.float32)
+    promise = np.sqrt(PRIOR.worth_of(found.features))
+    rate = np.minimum(1, promise * others / (promise.sum() + 1e-9))
+    rows = np.flatnonzero((tally > 0) | (np.random.default_rng(0).random(len(rate)) < rate))
+    return found.features[rows], value[rows].astype(np.float32), rate[rows].astype(np.float32)
 
-    def fit_worth(seed: int) -> Ranker:
-        rows = np.flatnonzero(is_link | (random.random(len(rate)) < rate))
-        values, weights = value[rows, None], np.where(is_link, 1, 1 / rate)[rows, None]
 
-        def slope(scores: Floats, chosen: Ints) -> Floats:
-            # Poisson regression's slope, damped where it expects much.
-            expected = np.exp(np.minimum(scores + PRIOR_WORTH, 10))
-            return weights[chosen] * (expected - values[chosen]) / (1 + 0.3 * expected)
+def _fitted(examples: Floats, values: Floats, rates: Floats) -> LinkModel:
+    is_link = values > 0
+    weights = np.where(is_link, 1, 1 / rates)
+    # Only one link in `FOLDS` was hidden at a time, and only some of the other candidates were drawn.
+    offsets = PRIOR_ODDS - np.log(rates * (FOLDS - 1))
 
-        return worth.fitted(found.features[rows][:, None], slope, seed)
+    def of_odds(scores: Floats, chosen: Ints) -> Floats:
+        return _sigmoid(scores + offsets[chosen]) - is_link[chosen]
 
-    rows = np.flatnonzero(is_link | (random.random(len(rate)) < rate))
-    labels = is_link[rows, None].astype(np.float32)
-    # Only one link in `HIDE_ONE_IN` was hidden, and only `rate` of the other candidates drawn.
-    offsets = (PRIOR_ODDS - np.log(rate[rows, None] * (HIDE_ONE_IN - 1))).astype(np.float32)
-    odds = odds.fitted(
-        found.features[rows][:, None], lambda scores, at: _sigmoid(scores + offsets[at]) - labels[at]
+    def of_worth(scores: Floats, chosen: Ints) -> Floats:
+        # Poisson regression's slope, damped where it expects much.
+        expected = np.exp(np.minimum(scores + PRIOR_WORTH, 10))
+        return weights[chosen] * (expected - values[chosen]) / (1 + 0.3 * expected)
+
+    worth = tuple(
+        PRIOR.worth[0].fitted(examples, of_worth, BELIEF_IN_WORTH, seed) for seed in range(COMMITTEE)
     )
-    return LinkModel(tuple(map(fit_worth, range(COMMITTEE))), odds)
+    return LinkModel(worth, PRIOR.odds.fitted(examples, of_odds, BELIEF_IN_ODDS))
 
 
 def _without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

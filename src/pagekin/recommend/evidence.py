@@ -1,5 +1,7 @@
 """Gather, for each work, the works that might come next and what speaks for each."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 from scipy import sparse
@@ -8,7 +10,7 @@ from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
 from pagekin.cluster.matrices import keep, paired_dots, row_max, rows_of, top_per_row, unit_rows
 from pagekin.recommend.features import OF_PAIR, OF_WORK, Array, Evidence
-from pagekin.recommend.graphs import Matrix, closeness, embed, home_works, reached, values_at
+from pagekin.recommend.graphs import Matrix, closeness, embed, home_works, keys_of, reached, values_at
 from pagekin.site import Site
 
 # The most candidates that a work gets from each kind of evidence. A site map has thousands of links.
@@ -49,7 +51,7 @@ def gather(
     measures |= {"steps back": steps.T.tocsr(), "link back": in_text.T.tocsr()}
     of_pair, visitors = np.empty((pairs.nnz, len(OF_PAIR)), np.float16), np.empty(pairs.nnz, np.int32)
     edges = np.unique(np.r_[0, np.searchsorted(pairs.indptr, np.arange(0, pairs.nnz, BLOCK_PAIRS)), count])
-    for first, end in zip(edges, edges[1:], strict=False):
+    for first, end in pairwise(edges):
         block, span = pairs[first:end], slice(*pairs.indptr[[first, end]])
         values = {name: values_at(matrix[first:end], block) for name, matrix in measures.items()}
         source, target = rows_of(block) + first, block.indices
@@ -60,7 +62,7 @@ def gather(
 
     paths, path_counts = _paths(trails, count)
     return Evidence(
-        pairs=_keys(pairs),
+        pairs=keys_of(pairs),
         starts=pairs.indptr.astype(np.int64),
         steps=visitors,
         of_pair=of_pair,
@@ -68,7 +70,7 @@ def gather(
         vectors=vectors,
         cluster=clustering.cluster.astype(np.int32),
         membership=(row_max(clustering.memberships) * (clustering.cluster >= 0)).astype(np.float32),
-        together=_keys(together),
+        together=keys_of(together),
         closeness=together.data.astype(np.float32),
         paths=paths,
         path_counts=path_counts,
@@ -157,7 +159,3 @@ def _paths(trails: pl.DataFrame, count: int) -> tuple[Array, Array]:
     keys = trails.select(key.filter(pl.col("clicked"), pl.col("trail") == pl.col("trail").shift(2)))
     paths, counts = np.unique(keys.to_series().to_numpy(), return_counts=True)
     return paths, np.log1p(counts).astype(np.float16)
-
-
-def _keys(matrix: Matrix) -> Array:
-    return rows_of(matrix).astype(np.int64) * matrix.shape[1] + matrix.indices

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin.cluster.matrices import scale_rows, unit_rows
+from pagekin.cluster.matrices import rows_of, scale_rows, unit_rows
 from pagekin.recommend.ranker import Floats, Ints
 from pagekin.site import Site
 
@@ -76,6 +76,11 @@ def closeness(counts: Matrix) -> Matrix:
     """Symmetric counts over the geometric mean of their two works' totals, so that hubs don't dominate."""
     scale = sparse.diags_array(((counts.sum(axis=1) + DAMPING) ** -0.5).astype(np.float32))
     return (scale @ counts @ scale).tocsr()
+
+
+def keys_of(matrix: Matrix) -> Ints:
+    """`row * columns + column` for each stored entry: sorted, if the matrix's indices are."""
+    return rows_of(matrix).astype(np.int64) * matrix.shape[1] + matrix.indices
 
 
 def values_at(matrix: Matrix, pairs: Matrix) -> Floats:

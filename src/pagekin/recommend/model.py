@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pagekin import store
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
 from pagekin.recommend import saving
@@ -49,10 +50,11 @@ class Recommendation:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The `pages` to offer, best first. `fallback` says that no URL of the visit was known."""
+    """The `pages` to offer, best first. The visit's `unknown` URLs were skipped; if all were, it is a `fallback`."""
 
     pages: list[Recommendation]
     fallback: bool
+    unknown: list[str]
 
     def to_dict(self) -> dict[str, Any]:
         pages = [{"url": p.url, "title": p.title, "score": p.score, "reason": p.reason} for p in self.pages]
@@ -116,13 +118,15 @@ class Recommender:
             raise PagekinError(f"top is {top}, but must be at least 1.")
         listed = ([urls] if isinstance(urls, str) else urls for urls in histories)
         while block := list(islice(listed, BLOCK_VISITS)):
-            visits = [[page for page in map(self._find, urls) if page is not None] for urls in block]
+            found = [list(map(self._find, urls)) for urls in block]
+            visits = [[page for page in pages if page is not None] for pages in found]
             ranked = iter(self._ranked([pages for pages in visits if pages], top))
-            for urls, pages in zip(block, visits, strict=True):
-                if pages:
-                    yield Answer(self._filled(next(ranked), pages, top), fallback=False)
+            for urls, pages, known in zip(block, found, visits, strict=True):
+                unknown = [url for url, page in zip(urls, pages, strict=True) if page is None]
+                if known:
+                    yield Answer(self._filled(next(ranked), known, top), False, unknown)
                 else:
-                    yield Answer(self._fallback(urls[-1] if urls else "/", top), fallback=True)
+                    yield Answer(self._fallback(urls[-1] if urls else "/", top), True, unknown)
 
     def _ranked(self, visits: list[list[int]], top: int) -> list[list[Recommendation]]:
         """The ranker's best candidates after each visit, which is a list of pages."""
@@ -220,6 +224,11 @@ class Recommender:
         ranks = np.full(self.offers.works, len(self.popular))
         ranks[self.popular] = np.arange(len(self.popular))
         return ranks
+
+
+def load_recommender(folder: PathLike) -> Recommender:
+    """The recommender of the run that `analyze` saved in `folder`."""
+    return Recommender.load(store.current(folder) / "recommender")
 
 
 def _reasons(features: Floats, steps: Array) -> list[str]:

@@ -15,9 +15,7 @@ HIDDEN_UNITS = 32
 BATCH_ROWS = 2048
 EPOCHS = 8
 MIN_UPDATES = 100
-LEARNING_RATE = 0.02
-# How many examples' worth of belief holds each weight at its starting value.
-PRIOR_STRENGTH = 20.0
+LEARNING_RATE = 0.03
 
 
 @dataclass(frozen=True)
@@ -40,8 +38,11 @@ class Ranker:
         units += self.bias
         return features @ self.linear + np.maximum(units, 0, out=units) @ self.output
 
-    def fitted(self, examples: Floats, slope: Slope, seed: int = 0) -> "Ranker":
-        """Add a learned correction to the linear weights. `examples` is examples × rows × features."""
+    def fitted(self, examples: Floats, slope: Slope, belief: float, seed: int = 0) -> "Ranker":
+        """Add a learned correction to the linear weights. `examples` is examples × rows × features.
+
+        `belief` is how many examples' worth of trust holds the correction at nothing.
+        """
         from threadpoolctl import threadpool_limits
 
         count, rows, width = examples.shape
@@ -55,7 +56,7 @@ class Ranker:
             scaled = np.ones((count, rows, width + 1), np.float32)
             np.subtract(examples, mean, out=scaled[..., :-1])
             scaled[..., :-1] /= spread
-            linear, hidden, output = _descend(scaled, start, slope, seed)
+            linear, hidden, output = _descend(scaled, start, slope, belief, seed)
         weights = hidden[:-1] / spread[:, None]
         bias = hidden[-1] - mean @ weights
         # A unit that is always on carries the linear part's constant.
@@ -69,7 +70,7 @@ class Ranker:
         )
 
 
-def _descend(examples: Floats, start: Floats, slope: Slope, seed: int) -> list[Floats]:
+def _descend(examples: Floats, start: Floats, slope: Slope, belief: float, seed: int) -> list[Floats]:
     """Adam with a falling rate, on the mean loss plus a pull toward no correction."""
     count, rows, width = examples.shape
     random = np.random.default_rng(seed)
@@ -90,7 +91,7 @@ def _descend(examples: Floats, start: Floats, slope: Slope, seed: int) -> list[F
         gradients = [error @ features, (features.T @ ((units > 0) * error[:, None])) * output, error @ units]
         rate = LEARNING_RATE * (1 - update / (updates + 1)) * (1 - 0.99**update) ** 0.5 / (1 - 0.9**update)
         for weight, gradient, speed, square in zip(weights, gradients, speeds, sizes, strict=True):
-            gradient += PRIOR_STRENGTH / count * weight
+            gradient += belief / count * weight
             speed += 0.1 * (gradient - speed)
             square += 0.01 * (gradient**2 - square)
             weight -= rate * speed / (np.sqrt(square) + 1e-6)

@@ -15,6 +15,7 @@ MIN_CLICKS = 100  # fewer teach nothing
 MAX_CLICKS = 20_000  # more add nothing
 RIVALS = 15  # candidates drawn to compete with each real click
 BLOCK_CLICKS = 256  # their features fit in a core's cache
+BELIEF = 10
 IMPOSSIBLE = -50.0
 
 
@@ -47,7 +48,7 @@ def learn_ranker(site: Site, content: Content, clustering: Clustering, trails: p
         chances[:, 0] -= 1
         return chances
 
-    return prior.fitted(examples, slope)
+    return prior.fitted(examples, slope, BELIEF)
 
 
 def questions(trails: pl.DataFrame, most: int) -> tuple[Ints, Ints]:

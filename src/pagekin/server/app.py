@@ -1,0 +1,167 @@
+"""The routes, and who may call them."""
+
+import asyncio
+import ipaddress
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from pagekin import __version__
+from pagekin.errors import PagekinError
+from pagekin.files import PathLike
+from pagekin.recommend.model import DEFAULT_TOP
+from pagekin.server import schemas
+from pagekin.server.latest import Latest, Snapshot
+
+PageUrl = Annotated[str, Query(max_length=schemas.MAX_URL_CHARS, description="Any spelling of a page's URL.")]
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
+
+
+def create_app(
+    folder: PathLike, *, model: PathLike | None = None, origins: Sequence[str] = (), share_all: bool = False
+) -> FastAPI:
+    """An ASGI app that serves the run saved in `folder`, and each later one.
+
+    Args:
+        folder: What `analyze` wrote.
+        model: A saved classifier, for `/classify`.
+        origins: Sites, such as "https://example.org", whose scripts may read the answers.
+        share_all: Show the report and traffic figures to every client, not just to this machine.
+    """
+    allowed = list(map(_origin, origins))
+    latest = Latest(folder)
+
+    @asynccontextmanager
+    async def following(_: FastAPI) -> AsyncIterator[None]:
+        task = asyncio.create_task(latest.follow())
+        yield
+        task.cancel()
+
+    # The interactive API pages would load scripts from another site.
+    app = FastAPI(title="pagekin", version=__version__, lifespan=following, docs_url=None, redoc_url=None)
+    _for_visitors(app.router, latest)
+    _for_classifying(app.router, model)
+    app.include_router(_for_owners(latest), dependencies=[] if share_all else [Depends(_from_this_machine)])
+    app.add_exception_handler(RequestValidationError, _explain)
+    app.add_exception_handler(PagekinError, _explain)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=schemas.MAX_BODY_BYTES)
+    if allowed:
+        app.add_middleware(CORSMiddleware, allow_origins=allowed, allow_methods=["GET", "POST"])
+    return app
+
+
+def _for_visitors(routes: APIRouter, latest: Latest) -> None:
+    # Answers take less time than handing them to a thread would, so these routes are async.
+    @routes.get("/recommend", response_model=schemas.NextPages)
+    async def recommend(
+        url: Annotated[list[schemas.Url], Query(max_length=schemas.MAX_HISTORY)],
+        top: schemas.Top = DEFAULT_TOP,
+    ) -> Response:
+        """The next pages for a visit. Repeat `url` for each of its pages, oldest first."""
+        return JSONResponse(latest.run.recommender.recommend(url, top).to_dict())
+
+    @routes.post("/recommend", response_model=schemas.NextPages)
+    async def recommend_for(visit: schemas.Visit) -> Response:
+        """The next pages for a visit."""
+        return JSONResponse(latest.run.recommender.recommend(visit.history, visit.top).to_dict())
+
+    @routes.get("/related", response_model=schemas.RelatedPages)
+    async def related(url: PageUrl) -> Response:
+        """Pages on the same subject as one page."""
+        run = latest.run
+        url = _known(run, url)
+        return JSONResponse({"url": url, "pages": run.related[url]})
+
+    @routes.get("/health")
+    async def health() -> dict[str, str]:
+        """`status` is "ok", or "stale" if a newer run could not be loaded. `run` changes with each new one."""
+        return {
+            "status": "stale" if latest.fault else "ok",
+            "run": latest.run.folder.name,
+            "version": __version__,
+        }
+
+
+def _for_owners(latest: Latest) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/page")
+    async def page(url: PageUrl) -> dict[str, Any]:
+        """One page's traffic and clusters."""
+        run = latest.run
+        url = _known(run, url)
+        return {"url": url, **run.pages[url][0], "memberships": run.memberships[url]}
+
+    @routes.get("/clusters")
+    async def clusters() -> dict[str, Any]:
+        """Every cluster, busiest first."""
+        return {"clusters": list(latest.run.clusters.values())}
+
+    @routes.get("/clusters/{cluster}")
+    async def cluster(
+        cluster: str, top: schemas.Top = schemas.MAX_TOP, skip: Annotated[int, Query(ge=0, lt=2**31)] = 0
+    ) -> dict[str, Any]:
+        """One cluster, and its `members`, most viewed first."""
+        run = latest.run
+        if cluster not in run.clusters:
+            raise HTTPException(404, "There is no such cluster. /clusters lists them.")
+        found = run.clusters[cluster]
+        return {**found, "members": run.members.some(found["cluster"], skip, top)}
+
+    @routes.get("/", include_in_schema=False)
+    @routes.get("/report.html", include_in_schema=False)
+    @routes.get("/report", response_class=HTMLResponse)
+    async def report() -> Response:
+        """The run's report."""
+        return HTMLResponse(latest.run.report)
+
+    return routes
+
+
+def _for_classifying(routes: APIRouter, model: PathLike | None) -> None:
+    pass
+
+
+def _known(run: Snapshot, url: str) -> str:
+    if found := run.url_of(url):
+        return found
+    raise HTTPException(404, "That URL is not a public page of this run.")
+
+
+async def _from_this_machine(request: Request) -> None:
+    # The host's name matters too: a web page can point its own name at 127.0.0.1.
+    places = (request.client.host if request.client else "localhost", request.url.hostname or "")
+    if not all(map(_is_loopback, places)) or any(name in request.headers for name in _PROXY_HEADERS):
+        raise HTTPException(
+            403, "This shows the site's traffic. To share it, start the server with --share-all."
+        )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _origin(text: str) -> str:
+    """An origin as browsers send it."""
+    match = re.fullmatch(r"(https?)://([\w.:\[\]-]+)/?", text.strip().lower())
+    if not match:
+        raise PagekinError(f"{text!r} is not an origin. Give a scheme and host, such as https://example.org.")
+    return f"{match[1]}://{match[2].removesuffix(':443' if match[1] == 'https' else ':80')}"
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    """Say what is wrong in one line, without sending the request back."""
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3])
+        return JSONResponse({"detail": "; ".join(faults).encode(errors="replace").decode()}, 422)
+    return JSONResponse({"detail": str(error)}, 422)
