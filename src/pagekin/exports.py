@@ -29,18 +29,24 @@ def export(run: Run, folder: Path) -> None:
         write_table(frame, folder / f"{name}.csv")
     texts = {
         "summary.json": json.dumps(run.summary, indent=2, ensure_ascii=False),
-        "related.json": _related_json(run.related),
+        "related.json": _related_json(run),
         "report.html": render(run),
     }
     for name, text in texts.items():
         (folder / name).write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
-def _related_json(related: pl.DataFrame) -> str:
+def _related_json(run: Run) -> str:
     """A line for each page. It holds no "<", so it can be put inside a script element as it is."""
     entry = pl.struct(url="target", title="title", score=pl.col("score").cast(pl.Float64).round(DECIMALS))
-    lists = related.group_by("url", maintain_order=True).agg(
+    lists = run.related.group_by("url", maintain_order=True).agg(
         entry.struct.json_encode().str.join(",").alias("pages")
+    )
+    lists = (
+        run.pages.filter("offered")
+        .select("url")
+        .join(lists, on="url", how="left", maintain_order="left")
+        .fill_null("")
     )
     lines = (f"{json.dumps(url, ensure_ascii=False)}:[{pages}]" for url, pages in lists.iter_rows())
     return ("{\n" + ",\n".join(lines) + "\n}").replace("<", "\\u003c")

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from pagekin.cluster.clustering import Clustering, Level
+from pagekin.cluster.levels import parents
 from pagekin.cluster.matrices import one_hot, row_max, rows_of, strongest
 from pagekin.site import Site
 
@@ -108,4 +109,4 @@ def _sizes(site: Site, level: Level) -> pl.DataFrame:
 
 
 def _parents(level: Level, above: Level) -> pl.Series:
-    return _ids(above, strongest((one_hot(level.cluster).T @ one_hot(above.cluster)).tocsr()))
+    return _ids(above, parents(level.cluster, above.cluster))

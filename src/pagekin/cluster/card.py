@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pagekin.cluster.matrices import shares
 from pagekin.cluster.similarity import PageDistances
+from pagekin.errors import PagekinError
 
 Matrix = NDArray[np.float64]
 
@@ -27,15 +28,16 @@ def card(
 ) -> Matrix:
     """Memberships of shape (n_pages, n_clusters), from squared distances R of shape (n_pages, n_pages).
 
-    Starts from average linkage cut at `max_clusters` (by default √n, and at least five). Large
+    Starts from average linkage cut at `max_clusters` (by default √n, from 5 to 50). Large
     clusters compete for pages with strength `eta0`·exp(-t/`tau`), and one whose cardinality falls
     under `rho` is dropped. Stops when no membership moves by more than `tol`.
     """
     n = distances.shape[0]
+    if distances.shape != (n, n) or m <= 1:
+        raise PagekinError(f"CARD needs square distances and m above 1, but has {distances.shape} and {m}.")
     if n < 2:
         return np.ones((n, n))
-    start = _linkage_start(distances, max_clusters or max(5, round(n**0.5)))
-    memberships = start
+    memberships = _linkage_start(distances, max_clusters or int(np.clip(round(n**0.5), 5, 50)))
     for t in range(max_iter):
         updated = card_step(distances, memberships, eta0 * np.exp(-t / tau), m)
         sizes = updated.sum(axis=0)

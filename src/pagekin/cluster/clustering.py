@@ -12,8 +12,8 @@ from pagekin.cluster.content import Content
 from pagekin.cluster.entropy import cluster_entropy, group_entropy, prune_sessions, session_pages
 from pagekin.cluster.evidence import mix, text_weights, use_weights
 from pagekin.cluster.graph import Labels, resolution_for
-from pagekin.cluster.labels import Description, describe
-from pagekin.cluster.levels import coarser, finer, merge_alike
+from pagekin.cluster.labels import Description, describe, describe_groups
+from pagekin.cluster.levels import coarser, finer, merge_alike, parents
 from pagekin.cluster.matrices import keep, one_hot, row_max, shares, strongest
 from pagekin.cluster.paper import paper_memberships
 from pagekin.cluster.topics import find_topics
@@ -84,19 +84,25 @@ def cluster_site(site: Site, content: Content, settings: Settings = DEFAULTS) ->
     with stage("Naming clusters"):
         memberships = memberships[:, _busiest_first(site, strongest(memberships))]
         memberships.sort_indices()
-        cluster, strength = strongest(memberships), row_max(memberships)
-        levels = [cluster, *(_in_order(site, labels) for labels in (coarse, fine))]
-        described = [_level(site, content, labels, strength) for labels in levels]
+        cluster = strongest(memberships)
+        levels = _levels(
+            site, content, row_max(memberships), cluster, _in_order(site, coarse), _in_order(site, fine)
+        )
     groups = shares(visited @ memberships)
     groups = keep(groups, groups.data >= LEAST_MEMBERSHIP)
     return Clustering(
-        memberships, *described, cluster_entropy(cluster, topics), topics, sessions, groups, warnings
+        memberships, *levels, cluster_entropy(cluster, topics), topics, sessions, groups, warnings
     )
 
 
-def _level(site: Site, content: Content, labels: Labels, strength: Any) -> Level:
-    descriptions = describe(site.works, content, labels, strength)
-    return Level(labels, np.arange(1, len(descriptions) + 1), descriptions)
+def _levels(
+    site: Site, content: Content, strength: Any, main: Labels, coarse: Labels, fine: Labels
+) -> list[Level]:
+    of_main = describe(site.works, content, main, strength)
+    of_coarse = describe_groups(of_main, parents(main, coarse))
+    of_fine = describe(site.works, content, fine, strength, within=main)
+    described = zip((main, coarse, fine), (of_main, of_coarse, of_fine), strict=True)
+    return [Level(labels, np.arange(1, len(texts) + 1), texts) for labels, texts in described]
 
 
 def _judge_sessions(visited: Any, topics: Any, settings: Settings) -> pl.DataFrame:

@@ -68,13 +68,13 @@ def drop_small(graph: Graph, labels: Labels, least: float) -> Labels:
 def memberships_of(graph: Graph, labels: Labels) -> Any:
     """Sparse (pages, clusters) memberships, which sum to 1 for each placed page.
 
-    They follow the square of each tie beyond chance. A page's own cluster is always its strongest.
+    They follow each tie beyond chance. A page's own cluster is always its strongest.
     """
     members = one_hot(labels)
     ties = _ties(graph, np.arange(len(labels)), labels, 1)[0]
     ties = keep(ties, (ties.data > 0) & (labels[rows_of(ties)] >= 0))
     best = np.maximum(row_max(ties), 1e-12)
-    ties.data = (0.999 * ties.data / best[rows_of(ties)]) ** 2
+    ties.data = 0.999 * ties.data / best[rows_of(ties)]
     memberships = shares(top_per_row(ties.maximum(members).tocsr(), MOST_MEMBERSHIPS))
     return shares(keep(memberships, memberships.data >= LEAST_MEMBERSHIP)).astype(np.float32)
 

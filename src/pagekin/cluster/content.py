@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.cluster.matrices import keep, unit_rows
+from pagekin.cluster.matrices import keep, rows_of, unit_rows
 from pagekin.cluster.neighbours import Vectors, nearest, nearest_by_terms
 from pagekin.cluster.topics import designers_topics
 from pagekin.progress import stage
@@ -23,6 +23,7 @@ DIMENSIONS = 128
 MOST_FEATURES = 40_000
 MOST_FITTED = 20_000  # pages that the vectors' axes are learned from
 NEIGHBOURS = 30
+STRAY_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,34 @@ def read_content(site: Site) -> Content:
         )
         parts = pl.concat([texts["title"], texts["text"].str.head(OPENING_CHARACTERS), texts["text"]])
         counts = count_terms(parts, pl.concat([texts["lang"]] * 3))
-        titles, words = counts.matrix[:n], counts.words
-        openings, whole = titles + counts.matrix[n : 2 * n], titles + counts.matrix[2 * n :]
-        del counts
+        matrix, words = _without_stray_languages(counts.matrix, np.tile(_strays(works), 3)), counts.words
+        titles = matrix[:n]
+        openings, whole = titles + matrix[n : 2 * n], titles + matrix[2 * n :]
+        del counts, matrix
     with stage("Comparing pages"):
         terms, tags = tfidf(whole), DESIGNERS_WEIGHT * unit_rows(designers_topics(works))
         vectors = _latent(_beside(_mild_tfidf(whole), OPENING_WEIGHT * _mild_tfidf(openings), tags))
         del whole
         by_terms = nearest_by_terms(_beside(terms, OPENING_WEIGHT * tfidf(openings), tags), NEIGHBOURS // 2)
         return Content(terms, tfidf(titles), words, vectors, nearest(vectors, NEIGHBOURS), by_terms)
+
+
+def _strays(works: pl.DataFrame) -> Any:
+    """On a translated site, the few works that are not to be had in its main language."""
+    rare = pl.len().over("lang") < STRAY_SHARE * pl.col("lang").count()
+    return (
+        works.select(rare & pl.col("lang").is_not_null() & (pl.col("edition") != "")).to_series().to_numpy()
+    )
+
+
+def _without_stray_languages(counts: Any, strays: Any) -> Any:
+    """Strays keep only the terms that other pages use too, or their language would be their subject."""
+    if not strays.any() or strays.all():
+        return counts
+    stray = strays[rows_of(counts)]
+    return keep(
+        counts, ~stray | (np.bincount(counts.indices[~stray], minlength=counts.shape[1]) > 0)[counts.indices]
+    )
 
 
 def _mild_tfidf(counts: Any) -> Any:

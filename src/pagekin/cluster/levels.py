@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from pagekin.cluster.competition import agglomerate, drop_small, renumbered
 from pagekin.cluster.graph import Graph, Labels
-from pagekin.cluster.matrices import inverse, keep, one_hot, paired_dots, rows_of, top_per_row
+from pagekin.cluster.matrices import inverse, keep, one_hot, paired_dots, rows_of, strongest, top_per_row
 
 FEWEST_TO_SPLIT = 12
 SMALLEST_PART = 4
@@ -31,6 +31,11 @@ def finer(graph: Graph, labels: Labels, terms: Any, use: Any) -> Labels:
     parts = merge_alike(inside, drop_small(inside, agglomerate(inside, 1), SMALLEST_PART), terms, use)
     whole = parts.max(initial=-1) + 1 + labels
     return renumbered(np.where(labels < 0, -1, np.where(large & (parts >= 0), parts, whole)))
+
+
+def parents(labels: Labels, above: Labels) -> Labels:
+    """For each cluster, the one at the level `above` that holds it."""
+    return strongest(one_hot(labels).T.tocsr() @ one_hot(above))
 
 
 def merge_alike(graph: Graph, labels: Labels, terms: Any, use: Any) -> Labels:

@@ -11,7 +11,6 @@ from pagekin.cluster.cooccurrence import cooccurrence
 from pagekin.cluster.matrices import keep, one_hot, row_max, rows_of, strongest
 from pagekin.cluster.similarity import PageDistances
 
-MOST_CLUSTERS = 50
 FLAT = 1.1  # a top membership under this many times the even share says nothing
 LEAST_MEMBERSHIP = 0.01
 
@@ -24,7 +23,7 @@ def paper_memberships(views: pl.DataFrame, topics: Any, alpha: float) -> tuple[A
     n = topics.shape[0]
     seen = views["page"].unique().sort().to_numpy() if len(views) else np.arange(n)
     distances = PageDistances(cooccurrence(views, n)[seen][:, seen], topics[seen], alpha)
-    found = card(distances, max_clusters=int(np.clip(round(len(seen) ** 0.5), 5, MOST_CLUSTERS)))
+    found = card(distances)
     memberships = sparse.csr_array(
         one_hot(seen.astype(np.int32), n).T @ sparse.csr_array(found), dtype=np.float32
     )

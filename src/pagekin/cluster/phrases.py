@@ -9,13 +9,14 @@ from pagekin.text import stop_words
 
 MOST_SIGHTINGS = 60
 AGREEMENT = 0.55  # the share of a phrase's sightings that must go on alike
-MOST_GROWTH = 3
+MOST_GROWTH = 2
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"  # `\w` leaves out Indic vowel signs
 _IS_LETTER = re.compile(_LETTER)
 _AFTER = re.compile(rf"[{_UNSPACED}]|[ _.-]{_LETTER}+")
 _BEFORE = re.compile(rf"(?:[{_UNSPACED}]|(?<!{_LETTER}){_LETTER}+[ _.-])\Z")
+_IN_SENTENCE = re.compile(r"[^.?!:\n] \Z")
 
 Span = tuple[int, int]
 
@@ -52,12 +53,10 @@ class Sample:
             if len(grown) < max(3, AGREEMENT * len(spans)):
                 break
             spans = grown
-        spellings = Counter(self.text[start:end] for start, end in spans)
-        # Titles and the starts of sentences give capitals to any word; a name has them everywhere.
-        plain = next((spelling for spelling in spellings if spelling.islower()), None)
-        if plain and 5 * spellings[plain] >= len(spans):
-            return plain
-        return spellings.most_common(1)[0][0] if spans else word
+        # Titles and the starts of sentences give capitals to any word, so running text is asked first.
+        running = [span for span in spans if _IN_SENTENCE.search(self.text, max(span[0] - 2, 0), span[0])]
+        spellings = Counter(self.text[start:end] for start, end in running or spans)
+        return max(spellings, key=lambda text: spellings[text] * (1 + 2 * text.islower()), default=word)
 
     def _sightings(self, word: str) -> list[Span]:
         spaced = _IS_LETTER.match(word)
