@@ -32,7 +32,8 @@ def simulated_pages(count: int) -> Iterator[tuple[str, str]]:
     menu = "".join(f'<li><a href="/s{n}/page-{n}/">Section {n}</a></li>' for n in range(20))
     for number in range(count):
         body = "".join(
-            f'<p>{" ".join(pick.choices(words, k=29))} <a href="../../s{n % 20}/page-{n}/">{pick.choice(words)}</a>'
+            f"<p>{' '.join(pick.choices(words, k=29))} "
+            f'<a href="../../s{n % 20}/page-{n}/">{pick.choice(words)}</a>'
             for n in pick.choices(range(count), k=10)
         )
         head = f"<!doctype html><html lang=en><meta charset=utf-8><title>Page {number} | Simulated</title>"

@@ -9,6 +9,7 @@ import polars as pl
 
 from pagekin.urls import PAGE_PARAMS, UrlRules, split_key
 
+MAX_CLIMB = 32  # steps of "../": deeper than any site
 _ORIGIN = r"^(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//[^/?#]*"
 # Parameters that track, sort, search or carry personal data, even when a site's own links use them.
 NEVER_A_PAGE = re.compile(
@@ -28,37 +29,41 @@ def resolved(hrefs: pl.Series, bases: pl.Series) -> pl.Series:
     A base is a URL or a path from the root. Unlike `urljoin`, this takes millions of links in seconds.
     """
     href, base = pl.col("href"), pl.col("base")
-    links = pl.DataFrame({"href": hrefs, "base": bases}).with_columns(
-        href.str.replace_all(r"(?s)[\t\r\n]|#.*", "")
-        .str.strip_chars()
-        .str.replace_all("\\", "/", literal=True)
+    # A page's links stand together, so its URL is taken apart once for them all.
+    runs = bases.rle().struct.unnest().select(base="value")
+    parts = runs.with_columns(
+        origin=base.str.extract(_ORIGIN, 0).fill_null(""),
+        path=base.str.replace(r"\?.*", ""),
+        folder=base.str.replace(r"/[^/?]*(\?.*)?$", "/"),
     )
-    urls = links.select(
+    hrefs = hrefs.str.replace_all(r"(?s)[\t\r\n]|#.*", "").str.strip_chars()
+    links = parts[bases.rle_id()].with_columns(href=hrefs.str.replace_all("\\", "/", literal=True))
+    before = (
         pl.when(href.str.contains(r"^(?i:https?:)?//"))
-        .then(href)
-        .when(href.str.contains(r"^[a-zA-Z][a-zA-Z0-9+.-]*:"))
-        .then(None)
+        .then(pl.lit(""))
         .when(href.str.starts_with("/"))
-        .then(base.str.extract(_ORIGIN, 0).fill_null("") + href)
+        .then("origin")
         .when(href == "")
-        .then(base)
+        .then("base")
         .when(href.str.starts_with("?"))
-        .then(base.str.replace(r"\?.*", "") + href)
-        .otherwise(base.str.replace(r"/[^/?]*(\?.*)?$", "/") + href)
-    ).to_series()
-    dotted = urls.str.contains(r"^[^?]*/\.\.?(/|\?|$)").arg_true()
+        .then("path")
+        .when(~href.str.contains(r"^[a-zA-Z][a-zA-Z0-9+.-]*:"))
+        .then("folder")
+    )
+    urls = links.select(before + href).to_series()
+    dotted = urls.str.contains(r"/\.\.?(/|\?|$)").arg_true()
     return urls.scatter(dotted, _without_dots(urls.gather(dotted))) if len(dotted) else urls
 
 
 def _without_dots(urls: pl.Series) -> pl.Series:
-    parts = urls.str.extract_groups(rf"(?s)({_ORIGIN})?([^?]*)(.*)").struct.unnest()
-    origin, path, query = parts.get_columns()
-    path = path.str.replace_all(r"/(\./)+", "/").str.replace(r"/\.$", "/")
-    for _ in range(32):  # deeper than any site
-        if not path.str.contains(r"/\.\.(/|$)").any():
+    origin = urls.str.extract(_ORIGIN, 0).fill_null("")
+    path, query = urls.str.strip_prefix(origin).str.splitn("?", 2).struct.unnest()
+    path = path.str.replace_all(r"/(?:\./)+", "/").str.replace(r"/\.$", "/")
+    for _ in range(MAX_CLIMB):
+        if not path.str.contains(r"/\.\.(?:/|$)").any():
             break
-        path = path.str.replace(r"(/[^/]*)?/\.\.(/|$)", "/")
-    return origin.fill_null("") + path + query
+        path = path.str.replace(r"(?:/[^/]*)?/\.\.(?:/|$)", "/")
+    return origin + path + ("?" + query).fill_null("")
 
 
 def page_urls(urls: pl.Series, prefix: str | None) -> pl.Series:

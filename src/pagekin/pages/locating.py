@@ -9,7 +9,6 @@ from pagekin.pages.addresses import folder_url, identified, mount_point, page_pa
 from pagekin.settings import Settings
 from pagekin.urls import UrlRules, plain_host
 
-LINK_SLICE = 1_000_000
 _HOST = r"^[^/]*"
 
 
@@ -68,38 +67,6 @@ class Locator:
         others = others.drop_nulls().group_by("row").agg(pl.col("alternates").unique().sort())
         pages = pages.drop("alternates").join(others, on="row", how="left", maintain_order="left")
         return pages.with_columns(pl.col("alternates").fill_null([]))
-
-    def own_links(self, links: pl.DataFrame, pages: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
-        """`links` (`source`, `href`, `anchor`, `template`) as `Pages.links`."""
-        parts = links.iter_slices(LINK_SLICE) if len(links) else [links]
-        given = pl.concat([resolved(part["href"], pages["base"].gather(part["source"])) for part in parts])
-        distinct = given.drop_nulls().unique()
-        targets = self.keys(distinct).with_columns(given=distinct).drop_nulls("key")
-        targets = targets.join(aliases, on="key", how="left").with_columns(key=pl.coalesce("target", "key"))
-        # Every link to a page gets one spelling: the page's own if it was supplied.
-        spellings = targets.group_by("key").agg(pl.col("url").min()).sort("key").with_row_index("number")
-        spellings = spellings.update(pages.select("key", "url"), on="key").join(
-            pages.select("key").with_row_index("page"), on="key", how="left", maintain_order="left"
-        )
-        numbers = targets.select("given", "key").join(spellings, on="key").select("given", "number", "page")
-        links = links.drop("href").with_columns(given=given).join(numbers, on="given", maintain_order="left")
-        links = (
-            links.filter(pl.col("source").ne_missing(pl.col("page")))
-            .drop("given", "page")
-            .with_row_index("order")
-        )
-        pair = pl.col("source").cast(pl.UInt64) * (1 << 32) + pl.col("number")
-        links = links.sort("template", pl.col("anchor") == "", maintain_order=True).filter(
-            pair.is_first_distinct()
-        )
-        links = links.sort("source", "order")
-        return links.select(
-            "source",
-            *spellings.select("key", "url")[links["number"]],
-            "anchor",
-            position=pl.int_range(pl.len(), dtype=pl.UInt32).over("source"),
-            template="template",
-        )
 
     def keys(self, urls: pl.Series) -> pl.DataFrame:
         """`key` and `url`, null for what is not on the site."""

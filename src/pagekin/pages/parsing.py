@@ -72,11 +72,12 @@ def parse(batch: pl.DataFrame, *, links: bool = True) -> Parsed:
     text = blocks.filter(pl.col("text") != "").group_by("source").agg(pl.col("text").str.join("\n"))
     said = said.drop("text").join(text, on="source", how="left")
     both = batch.join(said, on="source", how="left", suffix="_said", maintain_order="left")
+    kinds = {header: media_type(header) for header in batch["content_type"].drop_nulls().unique()}
     documents = both.select(
         *("label", "folder", "fault", "base", "canonical", "alternates"),
         *(pl.coalesce(name, f"{name}_said") for name in ("topics", "redirect")),
         url=pl.coalesce("url_said", "url"),
-        kind=pl.col("content_type").str.extract(r"^([^;]*)"),
+        kind=pl.col("content_type").replace_strict(kinds, default=TEXT, return_dtype=pl.String),
         title=_tidy(pl.coalesce("title", "title_said", pl.lit(""))).str.head(MAX_TITLE),
         text=pl.coalesce(pl.col("text").str.replace_all("\r\n", "\n", literal=True), "text_said", pl.lit("")),
         headings=pl.col("headings").fill_null(""),

@@ -1,6 +1,5 @@
 """A source to a site's pages and links, or to a stream of documents."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,9 @@ from pagekin import progress
 from pagekin.errors import PagekinError
 from pagekin.pages.addresses import identified, page_urls
 from pagekin.pages.aliases import find_aliases, is_stub
-from pagekin.pages.batches import HTML, NOT_FOUND, Notes
+from pagekin.pages.batches import HTML, Notes
 from pagekin.pages.generated import is_generated, looks_generated
+from pagekin.pages.links import marked_links, own_links
 from pagekin.pages.locating import Locator
 from pagekin.pages.parsing import parse_all
 from pagekin.pages.sources import Source, read_source, source_name
@@ -42,7 +42,8 @@ class Pages:
         params: Query parameters that name pages on this site, besides the usual ones.
         hosts: Host names that the pages are served from, as far as they show.
         template: What was removed from the pages.
-        summary: `pages`, `links`, `skipped` (reason to count), `prefix`, `partial` and `warnings`.
+        summary: `pages`, `links`, `skipped` (reason to count), `prefix`, `warnings`, and `partial`: reading
+            stopped early, or the pages are sources such as Markdown, which lack the site's menus.
     """
 
     frame: pl.DataFrame
@@ -120,12 +121,10 @@ def read_pages(
         pages, aliases = _without_aliases(pages, notes)
         if pages.is_empty():
             raise _no_pages(source, notes)
-        links = _renumbered(links, pages, template)
+        links = marked_links(links, pages, template)
         pages = pages.with_columns(is_generated(pages, links.filter(~pl.col("template"))))
-        links = locator.own_links(links, pages, aliases)
-        links = links.with_columns(
-            missing=pl.col("key").is_in(_missing(links, pages, locator, notes).implode())
-        )
+    with progress.stage("Following links"):
+        links = own_links(links, pages, aliases, locator, notes)
     frame = pages.select(
         *("key", "url", _titles(pages), "text", "headings", "lang", _topics(pages["topics"])),
         *("noindex", "generated", "alternates"),
@@ -137,7 +136,8 @@ def read_pages(
         "links": len(links),
         "skipped": dict(sorted(notes.skipped.items())),
         "prefix": locator.prefix,
-        "partial": notes.partial,
+        "partial": notes.partial
+        or 2 * (pages["kind"] == HTML).sum() < len(pages.filter(~pl.col("generated"))),
         "warnings": notes.all_warnings(),
     }
     return Pages(frame, links, aliases, locator.params, locator.hosts, template, summary)
@@ -197,37 +197,6 @@ def _without_aliases(pages: pl.DataFrame, notes: Notes) -> tuple[pl.DataFrame, p
     notes.count("redirect", len(pages) - len(real))
     notes.count("canonical is another page", len(real) - len(kept))
     return kept, aliases
-
-
-def _renumbered(links: pl.DataFrame, pages: pl.DataFrame, template: Template) -> pl.DataFrame:
-    """The links of the pages that were kept, with `source` as their new rows, and marked if `template`."""
-    rows = pages.select(source="row").with_row_index("page")
-    links = links.join(rows, on="source", maintain_order="left")
-    in_template = pl.col("block").is_in(pl.Series(template.blocks, dtype=pl.String).hash().implode())
-    # A link with no text around it, such as a logo, is judged by whether the same one is on other pages.
-    bare = links.filter(pl.col("block").is_null(), ~pl.col("menu"))
-    spread = bare.group_by(name=pl.col("href").str.strip_chars_start("./")).agg(pl.col("page").n_unique())
-    logos = spread.filter(pl.col("page") >= max(3, len(pages) / 3))["name"].implode()
-    is_logo = pl.col("href").str.strip_chars_start("./").is_in(logos)
-    return links.select(
-        "href", "anchor", source="page", template=pl.col("menu") | in_template.fill_null(is_logo)
-    )
-
-
-def _missing(links: pl.DataFrame, pages: pl.DataFrame, locator: Locator, notes: Notes) -> pl.Series:
-    """The keys of link targets that the source shows not to exist."""
-    if pages["folder"].is_null().all() or notes.partial:
-        return locator.keys(pl.Series(notes.names[NOT_FOUND], dtype=pl.String))["key"]
-    skipped = pl.Series([name for names in notes.names.values() for name in names], dtype=pl.String)
-    files = pl.concat([pages["key"], locator.keys(page_urls(skipped, locator.prefix))["key"]])
-    folders = files.str.replace("/[^/]*$", "").unique()
-    key, url = pl.col("key"), pl.col("url")
-    # A path like /login may well be served by a program, so it must be beside files to be missed.
-    beside_files = key.str.extract("^(.*/[^/]+)/[^/]*$").is_in(folders.implode())
-    static = url.str.contains(r"\.html?$") | (url.str.contains(r"/[^/.?]*$") & beside_files)
-    served_here = url.str.starts_with(re.sub("^.*//[^/]*", "", locator.prefix or "/"))
-    absent = ~key.is_in(pl.concat([files, folders]).implode())
-    return links.filter(key.is_first_distinct()).filter(absent, static, served_here)["key"]
 
 
 def _titles(pages: pl.DataFrame) -> pl.Expr:

@@ -98,7 +98,7 @@ def _table(source: Source, settings: Settings) -> Iterator[pl.DataFrame]:
         batch = batch.with_columns(
             pl.col("noindex").str.to_lowercase().is_in(["true", "1", "yes", "noindex"]),
             body=html.cast(pl.Binary),
-            content_type=pl.lit(f"{HTML}; charset=utf-8"),
+            content_type=pl.when(html.is_not_null()).then(pl.lit(f"{HTML}; charset=utf-8")),
             text=pl.when(html.is_null()).then("text"),
         )
         # HTML is cut finer, so that it spreads over the workers.

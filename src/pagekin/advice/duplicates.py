@@ -1,0 +1,73 @@
+"""Pages that say the same thing. Versions, translations and mobile twins are meant to."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from scipy.cluster.hierarchy import DisjointSet
+
+from pagekin.advice.finding import Finding, articles, listed, need_text
+from pagekin.cluster.content import Content
+from pagekin.editions import resemblance
+from pagekin.site import Site
+
+NEAR = 0.7  # the cosine from which two texts are compared word by word
+ALIKE = 0.6  # their resemblance, from which they are near-duplicates
+SHORTEST = 150  # characters
+MOST_COMPARED = 20_000  # pairs, the busiest first
+
+
+def duplicates(site: Site, content: Content) -> Iterator[Finding]:
+    need_text(site)
+    works = articles(site).filter(pl.col("text").str.len_bytes() >= SHORTEST)
+    pages = site.pages.select("key", "url", "text", "visitors", "section")
+    sets, least = DisjointSet(), {}
+    for a, b in _candidates(site, content, works).iter_rows():
+        joined = a in sets and b in sets and sets.connected(a, b)
+        if not joined and (alike := resemblance(pages["text"][a], pages["text"][b])) >= ALIKE:
+            sets.add(a)
+            sets.add(b)
+            sets.merge(a, b)
+            least[a] = min(alike, least.get(a, 1.0))
+    for members in sets.subsets():
+        rows = sorted(
+            (pages.row(page, named=True) for page in members), key=lambda r: (-r["visitors"], r["key"])
+        )
+        alike, urls = min(least.get(page, 1.0) for page in members), [row["url"] for row in rows]
+        shares = (
+            "has the same text as"
+            if alike == 1
+            else f"shares {2 * alike / (1 + alike):.0%} of its wording with"
+        )
+        sections = listed(sorted({row["section"] for row in rows}))
+        yield Finding(
+            min(row["key"] for row in rows),
+            urls,
+            f"It {shares} {listed(urls[1:])}.",
+            sum(row["visitors"] for row in rows),
+            f"pages in {sections} each have a near-duplicate",
+        )
+
+
+def _candidates(site: Site, content: Content, works: pl.DataFrame) -> pl.DataFrame:
+    """Pairs of pages: copies within one edition of a work, and works that share their rare terms."""
+    pages = site.pages.with_row_index("page").filter(
+        "supplied", "offered", ~pl.col("generated"), pl.col("work").is_in(works["work"].implode())
+    )
+    first = pl.col("page").first().over("work", "edition", pl.col("text").hash())
+    copies = pages.select("work", "visitors", a=first, b="page").filter(pl.col("a") != pl.col("b"))
+    copies = copies.filter(pl.col("a") == pl.col("a").first().over("work"))
+
+    near = content.term_neighbours.tocoo()
+    close = near.data >= NEAR
+    pairs = pl.DataFrame({"work": near.row[close], "other": near.col[close]}).cast(pl.UInt32)
+    ends = works.select(pl.col("work").cast(pl.UInt32), "page", "visitors", "edition")
+    pairs = pairs.join(ends, on="work").join(ends, left_on="other", right_on="work")
+    pairs = pairs.filter(pl.col("edition") == pl.col("edition_right")).select(
+        visitors=pl.col("visitors") + pl.col("visitors_right"),
+        a=pl.min_horizontal("page", "page_right"),
+        b=pl.max_horizontal("page", "page_right"),
+    )
+    both = pl.concat([copies.drop("work"), pairs.unique()], how="vertical_relaxed")
+    return (
+        both.sort("visitors", "a", "b", descending=[True, False, False]).head(MOST_COMPARED).select("a", "b")
+    )

@@ -1,0 +1,60 @@
+"""What every check gives back, and the words that its reasons share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from pagekin.site import Site
+
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing to fix.
+
+    Attributes:
+        subject: What the finding is about, in a form that lasts between runs. Its id is made from this.
+        urls: Every page concerned, the main one first.
+        visits: The visitors that it touches.
+        group: Findings that say the same thing have the same words here, which follow their number:
+            "pages in /blog/ have no link to them". Many of them are reported as one.
+    """
+
+    subject: str
+    urls: Sequence[str]
+    reason: str
+    visits: int
+    group: str | None = None
+
+
+class Unchecked(Exception):
+    """A check cannot run. The message names the input that it lacks."""
+
+
+def need_logs(site: Site) -> None:
+    if site.views.is_empty():
+        raise Unchecked("access logs")
+
+
+def need_text(site: Site) -> None:
+    if not (site.pages["text"] != "").any():
+        raise Unchecked("the pages' text")
+
+
+def articles(site: Site) -> pl.DataFrame:
+    """The works that an owner wrote and wants read: supplied, public, with text, and not generated."""
+    is_file = pl.col("key").str.contains(r"\.(txt|text|rst)$")
+    return site.works.filter("supplied", "offered", ~pl.col("generated"), ~is_file, pl.col("text") != "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Such as "a, b, c and 4 more"."""
+    names = list(names)
+    shown = names if len(names) <= EXAMPLES else [*names[:EXAMPLES], f"{len(names) - EXAMPLES:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

@@ -1,0 +1,93 @@
+"""Pages that links fail: orphans, dead ends, and popular pages far from the home page.
+
+These need every page of the site, and count the links in its menus.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csgraph
+
+from pagekin.advice.finding import Finding, Unchecked, articles, counted, need_logs
+from pagekin.site import Site
+
+# When more than this share of the pages lack links, the menus are probably drawn by a script.
+MOST_UNLINKED = 0.3
+UNSEEN_LINK = 3  # visitors who, by stepping between two pages, show a link that the HTML does not
+DEEP = 4  # clicks from the home page
+POPULAR_SHARE = 0.25
+POPULAR_VISITORS = 10
+# Pages that are meant to be reached, or left, without a link.
+_BY_DESIGN = r"(?i)/([45]0\dx?|50x|error|offline|thanks|thank-?you|success|log-?(in|out)|google[0-9a-f]+)$"
+
+
+def orphans(site: Site) -> Iterator[Finding]:
+    lonely = _unlinked(site, "target").filter(pl.col("work").ne_missing(_home(site)))
+    for work in lonely.iter_rows(named=True):
+        found = f", yet {counted(work['visitors'], 'visitor')} found it" if work["visitors"] else ""
+        reason = f"No other page or menu links to it{found}."
+        group = f"pages in {work['section']} have no link to them"
+        yield Finding(work["key"], [work["url"]], reason, work["visitors"], group)
+
+
+def dead_ends(site: Site) -> Iterator[Finding]:
+    for work in _unlinked(site, "source").iter_rows(named=True):
+        left = f" {counted(work['exits'], 'visit')} ended there." if work["exits"] else ""
+        reason = f"It links to no other page of the site, even in a menu.{left}"
+        group = f"pages in {work['section']} link to no other page of the site"
+        yield Finding(work["key"], [work["url"]], reason, work["visitors"], group)
+
+
+def buried(site: Site) -> Iterator[Finding]:
+    _unlinked(site, "target")
+    need_logs(site)
+    if (home := _home(site)) is None:
+        raise Unchecked("the home page")
+    graph = site.matrix(site.work_links["source"], site.work_links["target"])
+    depths, parents = csgraph.dijkstra(graph, indices=home, unweighted=True, return_predecessors=True)
+    rank = pl.col("visitors").rank("min", descending=True)
+    works = articles(site).with_columns(rank=rank, popular=rank <= max(POPULAR_SHARE * len(site.works), 1))
+    works = works.with_columns(depth=depths[works["work"].to_numpy()]).filter(pl.col("depth").is_finite())
+    # On a large site most pages are deep, and cannot all move up.
+    deep = pl.col("depth") >= max(DEEP, np.median(depths[np.isfinite(depths)]) + 1)
+    for work in works.filter("popular", deep, pl.col("visitors") >= POPULAR_VISITORS).iter_rows(named=True):
+        parent = site.works.row(int(parents[work["work"]]), named=True)
+        last = f", the last from {parent['url']}" if parent["offered"] else ""
+        reason = (
+            f"With {work['visitors']:,} visitors it is the site's number {work['rank']:,} page, "
+            f"but it is {work['depth']:.0f} clicks from the home page{last}."
+        )
+        group = f"popular pages in {work['section']} are {DEEP} or more clicks from the home page"
+        yield Finding(work["key"], [work["url"]], reason, work["visitors"], group)
+
+
+def _unlinked(site: Site, end: str) -> pl.DataFrame:
+    """The articles that are the `end` ("source" or "target") of no link."""
+    if not site.whole:
+        raise Unchecked("the whole site's pages")
+    works = articles(site).filter(~pl.col("key").str.contains(_BY_DESIGN))
+    found = works.filter(~pl.col("work").is_in(site.work_links[end].implode()))
+    if site.work_links.is_empty() or len(found) > max(MOST_UNLINKED * len(works), 2):
+        raise Unchecked("menus that are in the pages' HTML")
+    if site.summary.get("referrers"):
+        steps = site.work_views.filter(pl.col("source") != pl.col("page")).rename({"page": "target"})
+        steps = steps.filter(pl.col(end).is_in(found["work"].implode()))
+        used = steps.filter(pl.col("visitor").n_unique().over("source", "target") >= UNSEEN_LINK)
+        found = found.filter(~pl.col("work").is_in(used[end].implode()))
+    return found
+
+
+def _home(site: Site) -> int | None:
+    """The work at the site's root, or at the root of the folder that was supplied."""
+    names = pl.concat(
+        [site.pages.with_row_index("page").filter("supplied").select("key", "page"), site.aliases]
+    )
+    prefix = (site.summary.get("prefix") or "/").split("//")[-1].partition("/")[2].rstrip("/")
+    roots = names.filter(pl.col("key").str.replace("^[^/]*/", "").is_in([prefix, ""]))
+    if roots.is_empty():  # a crawl of one folder: the page whose key begins every other
+        keys = site.pages.filter("supplied")["key"]
+        roots = names.filter(pl.col("key") == keys[0]) if keys.str.starts_with(keys[0]).all() else roots
+    # With several hosts, depth from one home page would wrong the others.
+    works = site.pages["work"].gather(roots["page"]).unique()
+    return works[0] if len(works) == 1 else None
