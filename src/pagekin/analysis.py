@@ -1,6 +1,7 @@
 """The one pipeline: logs and pages in, a run out."""
 
 import dataclasses
+import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -84,7 +85,7 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
     pages = results.pages_table(site, clustering, positions)
     summary = site.summary | {
         "version": __version__,
-        "settings": dataclasses.asdict(settings),
+        "settings": json.loads(json.dumps(dataclasses.asdict(settings))),
         "pages": len(pages),
         "unplaced_pages": pages["cluster"].null_count(),
         "clusters": len(clustering.labels),

@@ -75,7 +75,7 @@ def describe_groups(descriptions: list[Description], groups: Labels) -> list[Des
 
 
 def _term_scores(content: Content, members: Any, wholes: Any) -> Any:
-    """For each cluster, the terms that weigh much in many of its pages and little in the rest of its whole."""
+    """The terms that weigh much in many of each cluster's pages, and little in the rest of its whole."""
     weights = content.terms + TITLE_WEIGHT * content.title_terms
     scores, sizes = members @ weights, members.sum(axis=1)
     spread = (members @ content.terms.sign()).sqrt()

@@ -16,6 +16,7 @@ _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"  # `\w` leaves 
 _IS_LETTER = re.compile(_LETTER)
 _AFTER = re.compile(rf"[{_UNSPACED}]|[ _.-]{_LETTER}+")
 _BEFORE = re.compile(rf"(?:[{_UNSPACED}]|(?<!{_LETTER}){_LETTER}+[ _.-])\Z")
+_NAME_START, _NAME_END = re.compile(r"\w*_\Z"), re.compile(r"_\w*")
 _IN_SENTENCE = re.compile(r"[^.?!:\n] \Z")
 
 Span = tuple[int, int]
@@ -53,10 +54,19 @@ class Sample:
             if len(grown) < max(3, AGREEMENT * len(spans)):
                 break
             spans = grown
+        spans = [self._whole_name(*span) for span in spans]
         # Titles and the starts of sentences give capitals to any word, so running text is asked first.
         running = [span for span in spans if _IN_SENTENCE.search(self.text, max(span[0] - 2, 0), span[0])]
         spellings = Counter(self.text[start:end] for start, end in running or spans)
         return max(spellings, key=lambda text: spellings[text] * (1 + 2 * text.islower()), default=word)
+
+    def _whole_name(self, start: int, end: int) -> Span:
+        """The tokeniser cuts pg_dump in two, but a label must not."""
+        before, after = (
+            _NAME_START.search(self.lower, max(start - 30, 0), start),
+            _NAME_END.match(self.lower, end),
+        )
+        return before.start() if before else start, after.end() if after else end
 
     def _sightings(self, word: str) -> list[Span]:
         spaced = _IS_LETTER.match(word)

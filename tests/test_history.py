@@ -1,0 +1,44 @@
+"""From run to run."""
+
+import shutil
+
+import samples
+from samples import prose, write
+
+from pagekin import Settings, analyze
+
+
+def clusters(run):
+    return {
+        row["typical"][0].split("/")[1]: (row["cluster"], row["label"]) for row in run.clusters.to_dicts()
+    }
+
+
+def test_ids_and_labels_last_and_changes_are_listed():
+    first = analyze(pages=samples.site(("tea", "sailing", "garden"), 6), out="one")
+    shutil.rmtree("site/garden")
+    samples.site(("chess",), 9)
+    write("site/tea/5.html", f"<title>Moved</title><p>{prose('sailing', 77)}")
+    second = analyze(pages="site", previous="one")
+
+    before, after = clusters(first), clusters(second)
+    assert (after["tea"], after["sailing"]) == (before["tea"], before["sailing"])
+    assert after["chess"][0] == 4
+    changes = set(second.changes.select("what", "change", "item").iter_rows())
+    assert changes >= {
+        ("cluster", "new", "4"),
+        ("cluster", "gone", str(before["garden"][0])),
+        ("page", "new", "/chess/0.html"),
+        ("page", "gone", "/garden/0.html"),
+        ("page", "moved", "/tea/5.html"),
+    }
+    assert len(second.changes.filter(change="moved")) == 1
+
+
+def test_a_name_stays_with_its_cluster_in_the_same_folder():
+    number = clusters(analyze(pages=samples.site(), out="out"))["tea"][0]
+    samples.site(("chess", "garden"), 9)
+    run = analyze(pages="site", out="out", settings=Settings(names={str(number): "Hot drinks", "99": "None"}))
+    assert clusters(run)["tea"] == (number, "Hot drinks")
+    assert any("[names] has 99" in warning for warning in run.summary["warnings"])
+    assert clusters(analyze(pages="site", previous=run))["tea"] == (number, "Hot drinks")
