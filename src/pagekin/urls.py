@@ -87,7 +87,9 @@ class UrlRules:
             host, path, query = self._rewritten(host, path, query)
         pairs = self._identifying(path, query) if query else ()
         spelling = f"{path}?{_query(pairs)}" if pairs else path
-        if (self.include or self.exclude) and not self._wanted(spelling, f"{path}?{query}" if query else path):
+        if (self.include or self.exclude) and not self._wanted(
+            spelling, f"{path}?{query}" if query else path
+        ):
             return None
         key = plain_host(host) + _folded(path)
         if pairs:

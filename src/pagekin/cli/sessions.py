@@ -1,0 +1,40 @@
+import json
+
+import click
+
+from pagekin.cli import options
+from pagekin.cli.terminal import progress_bars, say, say_table, warn
+from pagekin.settings import Settings
+from pagekin.workers import Workers
+
+
+@click.command("sessions")
+@click.argument("logs", metavar="LOG...", nargs=-1, required=True)
+@click.option("--out", required=True, metavar="FILE", help="Where to write: .csv, .jsonl or .parquet.")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@options.with_workers
+@options.with_settings(*options.LOGS, *options.INPUT)
+def command(logs: tuple[str, ...], out: str, as_json: bool, settings: Settings, workers: Workers) -> None:
+    """Turn access logs into a table of people's page views.
+
+    A LOG is a file, a folder, a table of page views, or - for standard input.
+    """
+    from pagekin.logs import read_logs
+    from pagekin.logs.sources import refuse_to_overwrite
+    from pagekin.tables import output_format
+
+    output_format(out)
+    refuse_to_overwrite(logs, out)
+    with progress_bars():
+        traffic = read_logs(logs, settings, workers=workers)
+        traffic.write(out)
+    summary = traffic.summary
+    warn(summary["warnings"])
+    if as_json:
+        say(json.dumps(summary, indent=2))
+        return
+    say_table(
+        ["Lines", "Count"],
+        [("views", summary["views"]), *summary["dropped"].items(), ("all", summary["lines"])],
+    )
+    say(f"\nSessions: {summary['sessions']:,}. Visitors: {summary['visitors']:,}. The views are in {out}.")

@@ -1,0 +1,55 @@
+"""What a user agent says about itself."""
+
+import re
+from functools import cache
+
+import polars as pl
+
+# The maintained list also names programs that people browse with, and an Android build.
+_PEOPLE = ("AP3A.240617.008", "Code/1.", "Fluid", "MetaIAB Facebook", "Trae/", "Viber", "Nitro-")
+# Crawlers that are not listed yet still give a contact, or call themselves what they are.
+_SELF_DESCRIBED = r"(?i)(?:bot|crawler|spider|scraper|scanner|fetcher)\b|https?://|\w@[\w-]+\.[a-z]"
+_CALLED = r"(?i)([a-z][\w.-]{0,40}(?:bot|crawler|spider|scraper|scanner|fetcher))\b"
+_PHONES = r"(?i)cubot|\bbot[ -]?[0-9]* build|\bibot\b"
+_BROWSER = r"^(?:Mozilla/[0-9.]+ ?[(\[]|Mozilla/[0-3]|Opera|UCWEB|Dillo|NetSurf|NCSA.Mosaic|BlackBerry|Nokia)"
+_TEXT_BROWSER = r"^(?:Lynx|w3m|E?Links|Emacs|URL/Emacs|edbrowse)"
+
+
+def describe_agents(agents: pl.Series) -> pl.DataFrame:
+    """For each agent: `bot` (the name that it claims, or null), `browser` and `text_only`."""
+    literals, patterns = _listed()
+    agent = pl.col("agent")
+    listed = pl.coalesce(
+        agent.str.extract_many(literals, leftmost=True).list.first(), agent.str.extract(patterns, 0)
+    )
+    described = agent.str.contains(_SELF_DESCRIBED) & ~agent.str.contains(_PHONES)
+    frame = agents.to_frame("agent").with_columns(listed=listed, described=described)
+    bots = frame.filter(pl.col("listed").is_not_null() | pl.col("described"))
+    name = pl.coalesce(
+        agent.str.extract(_CALLED),
+        pl.col("listed").str.strip_chars(" /;()-"),
+        agent.str.extract(r"^(?:Mozilla/[^ ]+ \(compatible; )?([A-Za-z][A-Za-z -]{0,40})[/;]").replace(
+            "Mozilla", None
+        ),
+        pl.lit("other"),
+    )
+    return frame.join(bots.select("agent", bot=name), on="agent", how="left", maintain_order="left").select(
+        "bot",
+        browser=agent.str.contains(f"{_BROWSER}|{_TEXT_BROWSER}").fill_null(False),
+        text_only=agent.str.contains(_TEXT_BROWSER).fill_null(False),
+    )
+
+
+@cache
+def _listed() -> tuple[list[str], str]:
+    """The crawler-user-agents list as plain strings, longest first, and one expression for the rest."""
+    from crawleruseragents import CRAWLER_USER_AGENTS_DATA
+
+    literals, patterns = [], []
+    for entry in CRAWLER_USER_AGENTS_DATA:
+        pattern = entry["pattern"]
+        if re.search(r"[\[\]()|^$*+?{}.\\]", re.sub(r"\\\W", "", pattern)):
+            patterns.append(pattern)
+        elif (literal := re.sub(r"\\(\W)", r"\1", pattern)) not in _PEOPLE:
+            literals.append(literal)
+    return sorted(literals, key=len, reverse=True), "|".join(patterns)

@@ -1,0 +1,84 @@
+"""Tables of page views, from an analytics tool, a warehouse or `pagekin sessions`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from pagekin.errors import PagekinError
+from pagekin.logs.fields import FIELDS
+from pagekin.logs.parsing import Parsed, complete, time_text, with_headers
+from pagekin.logs.sources import Span
+from pagekin.logs.times import NUMERIC_DAY
+from pagekin.tables import read_batches
+
+_REQUIRED = (("url", "request"), ("time", "date"), ("visitor", "session", "client", "forwarded"))
+_HEADERS = ("referrer", "agent", "forwarded")
+_ALIASES = {
+    field: (*names, *(f"{prefix} {name}" for name in names for prefix in ("http", "cs") if field in _HEADERS))
+    for field, names in FIELDS.items()
+}
+_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class TableRows:
+    """Part of a table, with a text column for each field."""
+
+    name: str
+    fields: pl.DataFrame
+    day_first: bool | None
+
+
+def table_blocks(table: Span, columns: Sequence[str], time_format: str | None) -> Iterator[TableRows]:
+    def batches() -> Iterator[pl.DataFrame]:
+        return read_batches(table.url, _ALIASES, _REQUIRED, columns)
+
+    day_first, held = None, []
+    for batch in batches():
+        if day_first is None and not time_format and time_text(batch).str.contains(NUMERIC_DAY).any():
+            day_first = _day_first(table.name, batches())
+        held.append(batch)
+        if sum(map(len, held)) >= _ROWS:
+            yield TableRows(table.name, pl.concat(held), day_first)
+            held = []
+    if held:
+        yield TableRows(table.name, pl.concat(held), day_first)
+
+
+def _day_first(name: str, batches: Iterator[pl.DataFrame]) -> bool:
+    """Whether 04/03/2025 is in March, going by a date in the same table that can be read only one way."""
+    example, matters = "", False
+    for batch in batches:
+        times = time_text(batch)
+        for first, mark, second in (
+            times.str.extract_groups(NUMERIC_DAY).struct.unnest().drop_nulls().unique().rows()
+        ):
+            if mark == "." or max(int(first), int(second)) > 12:
+                return int(second) <= 12
+            matters |= int(first) != int(second)
+        example = example or next(iter(times.filter(times.str.contains(NUMERIC_DAY))), "")
+    if matters:
+        raise PagekinError(
+            f"In {name}, the date in {example!r} is ambiguous: the day or the month may come first. Save dates "
+            "as YYYY-MM-DD, or give their pattern, as in --log-format '%{%d/%m/%Y %H:%M:%S}t'."
+        )
+    return True
+
+
+def parse_rows(rows: TableRows, time_format: str | None, seed: int) -> Parsed:
+    fields = rows.fields.with_columns(line=rows.fields.hash_rows(seed))
+    fields = fields.select(column for column in fields if column.null_count() < len(fields))
+    requests = complete(with_headers(fields), time_format, rows.day_first)
+    lost = len(fields) - len(requests)
+    shown = fields.join(requests, on="line", how="anti", maintain_order="left") if lost else fields
+    example = ", ".join(f"{name}={value}" for name, value in shown.drop("line").row(0, named=True).items())
+    return Parsed(
+        [requests] if len(requests) else [],
+        Counter(unreadable=lost),
+        Counter(table=len(requests)),
+        Counter({rows.name: lost}),
+        (rows.name, example),
+        len(fields),
+    )

@@ -1,0 +1,91 @@
+"""The fields of a request, and what servers, CDNs and analytics exports call them.
+
+One list serves JSON keys, W3C columns, nginx variables, Apache headers and the columns of tables.
+Names are in order of preference. Their case and punctuation do not matter.
+"""
+
+import re
+
+# fmt: off
+FIELDS: dict[str, tuple[str, ...]] = {
+    "client": (
+        "client_ip", "ClientHost", "c-ip", "remote_addr", "remote_ip", "ip", "ip_address", "client_address",
+        "ClientAddr", "remote_address", "remote_host", "source_ip", "src_ip", "visit_ip", "client",
+    ),
+    "forwarded": (
+        "CF-Connecting-IP", "True-Client-IP", "Fastly-Client-IP", "X-Forwarded-For",
+        "proxy_add_x_forwarded_for", "forwarded_for", "xff", "X-Real-IP", "proxy_protocol_addr", "forwarded",
+    ),
+    "time": (
+        "EdgeStartTimestamp", "StartUTC", "time_iso8601", "time_local", "event_timestamp", "timestamp",
+        "datetime", "event_time", "created_at", "viewed_at", "time", "ts", "msec", "start_time",
+        "date_hour_minute", "Date + hour and minute", "collector_tstamp", "server_time", "timestamp(ms)",
+    ),
+    "date": ("date", "date-local", "day", "event_date"),
+    "method": ("ClientRequestMethod", "request_method", "cs-method", "http_method", "method", "verb"),
+    "url": (
+        "ClientRequestURI", "request_uri", "RequestPath", "page_location", "page_url", "request_url", "url",
+        "cs-uri-stem", "cs-uri", "uri", "ClientRequestPath", "page_path", "url_path", "path", "pathname",
+        "page", "current_url", "Page path + query string", "Page path and screen class", "document_uri",
+    ),
+    "query": ("cs-uri-query", "query_string", "args", "url_query", "query"),
+    "request": ("request", "request_line"),  # as in "GET /page HTTP/1.1"
+    "status": (
+        "EdgeResponseStatus", "DownstreamStatus", "sc-status", "c-status", "status_code", "response_status",
+        "http_status", "response_code", "status", "response",
+    ),
+    "host": (
+        "ClientRequestHost", "RequestHost", "x-host-header", "cs-host", "http_host", "vhost", "virtual_host",
+        "host", "server_name", "hostname", "domain", "authority",
+    ),
+    "referrer": (
+        "ClientRequestReferer", "Referer", "page_referrer", "referrer_url", "referer_url", "referrer",
+    ),
+    "agent": ("ClientRequestUserAgent", "User-Agent", "ua", "agent"),
+    "type": (
+        "EdgeResponseContentType", "sent_http_content_type", "sc-content-type", "downstream_Content-Type",
+        "response_content_type", "content_type",
+    ),
+    "location": ("sent_http_location", "downstream_Location"),
+    "purpose": ("Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"),
+    "destination": ("Sec-Fetch-Dest",),
+    # Analytics exports have these.
+    "visitor": (
+        "visitor", "visitor_id", "user_pseudo_id", "client_id", "anonymous_id", "distinct_id",
+        "domain_userid", "idvisitor", "device_id", "user_id", "user",
+    ),
+    "session": ("session", "session_id", "ga_session_id", "visit_id", "idvisit", "visit"),
+    "event": ("event_name", "event", "event_type", "hit_type"),
+    "serial": ("view", "event_id", "hit_number", "id"),
+    "search": ("from_search",),
+}
+# fmt: on
+# A request header is named with one of these before it.
+_HEADER_PREFIXES = ("", "http", "cs", "request")
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+_RANKS = {
+    prefix + plain(name): (field, rank)
+    for field, names in FIELDS.items()
+    for rank, name in enumerate(names)
+    for prefix in (
+        _HEADER_PREFIXES
+        if field in ("forwarded", "referrer", "agent", "host", "purpose", "destination")
+        else ("",)
+    )
+}
+
+
+def field_of(name: str) -> tuple[str, int] | None:
+    """The field that `name` stands for, and its rank among that field's names: lower is better."""
+    return _RANKS.get(plain(name))
+
+
+def chosen(columns: tuple[str, ...]) -> dict[str, str]:
+    """The user's --column choices, from name to field."""
+    pairs = (choice.partition("=") for choice in columns)
+    return {name: field.strip().lower() for field, _, name in pairs if field.strip().lower() in FIELDS}

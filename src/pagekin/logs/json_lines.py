@@ -1,0 +1,59 @@
+"""Fields from JSON log lines.
+
+Keys are searched for as text. That is faster than decoding whole records, finds a key at any
+depth, and lets a broken line or a field of changing type cost only itself.
+"""
+
+import re
+from collections.abc import Mapping
+
+import polars as pl
+
+from pagekin.logs.columns import patched
+from pagekin.logs.fields import field_of
+
+_SAMPLE = 64  # lines whose keys are learned at a time
+_ROUNDS = 8
+_KEY = re.compile(r'"([^"]{1,60})"\s*:\s*[^\s{]')
+# Caddy gives the response's headers the same names as the request's.
+_RESPONSE = '"resp_headers"'
+_RESPONSE_KEYS = {"Content-Type": "type__0", "Location": "location__0"}
+# Servers use these for something else, or leave them empty.
+_NOT_IN_SERVER_LOGS = ("visitor", "session", "serial", "event")
+
+
+def read_json(lines: pl.Series, choices: Mapping[str, str]) -> pl.DataFrame:
+    """A ranked column (see `Layout`) for each key that names a field. `choices` maps keys to fields."""
+    keys = _keys(lines)
+    sources = {key: (choices[key], -1) if key in choices else field_of(key) for key in keys}
+    is_log = any(found and found[0] == "status" for found in sources.values())
+    columns = {}
+    for number, (key, found) in enumerate(sources.items()):
+        if (
+            found
+            and key not in _RESPONSE_KEYS
+            and not (is_log and found[0] in _NOT_IN_SERVER_LOGS and found[1] >= 0)
+        ):
+            columns[f"{found[0]}__{(found[1] + 1) * len(keys) + number}"] = _values(lines, key)
+    if keys.keys() & _RESPONSE_KEYS:
+        response = lines.str.slice(lines.str.find(_RESPONSE, literal=True))
+        response = response.zip_with(lines.str.contains(_RESPONSE, literal=True), lines.clear(len(lines)))
+        columns |= {name: _values(response, key) for key, name in _RESPONSE_KEYS.items()}
+    return pl.DataFrame(columns, height=len(lines))
+
+
+def _keys(lines: pl.Series) -> dict[str, None]:
+    """Every key in use, learned from lines of each shape. A line's shape is its number of keys."""
+    shapes = pl.DataFrame({"shape": lines.str.count_matches('":', literal=True)}).with_row_index()
+    rows = shapes.group_by("shape").agg(pl.col("index").gather([0, -1])).head(_SAMPLE * _ROUNDS)["index"]
+    sample = [*lines.gather(rows.explode()), *lines.gather_every(len(lines) // _SAMPLE + 1)]
+    return dict.fromkeys(sorted({key for line in sample for key in _KEY.findall(line)}))
+
+
+def _values(lines: pl.Series, key: str) -> pl.Series:
+    name = pl.escape_regex(key)
+    values = lines.str.extract(rf'"{name}" ?: *\[? *("[^"]*|[0-9][0-9.eE+]*|true|false)').str.strip_prefix(
+        '"'
+    )
+    escaped = values.str.contains("\\", literal=True)
+    return patched(values, escaped, lambda some: ('"' + some + '"').str.json_path_match("$").fill_null(some))

@@ -1,0 +1,104 @@
+"""What the user should know about their logs. A warning is saved, so it never quotes a line."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from pagekin.errors import PagekinError
+from pagekin.logs.bots import Verdicts
+from pagekin.logs.scanning import Scan
+from pagekin.logs.sources import Span
+from pagekin.logs.times import DAY, HOUR, MINUTE
+
+ENOUGH_DAYS = 7  # a week has every kind of day
+ENOUGH_SESSIONS = 200
+_SHOWN_CHARACTERS = 400
+_TRACKING = r"(?i)utm_|_|mc_|pk_|mtm_|.*(?:clid|braid|token|sess|sid$|srsltid|gad_)|(?:q|s|query|search|ref)$"
+_FORMAT_HELP = (
+    "If these are access logs, give their format with --log-format: "
+    "the Apache LogFormat or nginx log_format string, as it is in the server's configuration."
+)
+_REMEDIES = {
+    "bot": "--keep-bots",
+    "bot by behaviour": "--keep-bots",
+    "redirect": "--all-statuses",
+    "error or other status": "--all-statuses",
+    "outside the dates": "other --since and --until",
+    "other host": "another --host",
+    "excluded": "other --include and --exclude patterns",
+}
+
+
+def nothing_usable(scan: Scan, dropped: Counter[str], files: Sequence[Span]) -> PagekinError:
+    where = files[0].name if len(files) == 1 else f"the {len(files):,} files given"
+    damage = "".join(f" {text}" for text in _damage(scan))
+    if scan.example is None:
+        return PagekinError(f"There are no requests in {where}.{damage or ' Name a log that is not empty.'}")
+    name, line = scan.example
+    shown = f"A line of {name}:\n  {line[:_SHOWN_CHARACTERS]}"
+    if dropped["unreadable"] and not +scan.formats:
+        advice = _FORMAT_HELP
+        if "table" in scan.formats or any(file.is_table for file in files):
+            advice = "Each row needs a visitor, a URL, and a date with the time of day. Choose columns with --column."
+        elif line.startswith("{"):
+            advice = "JSON needs a time, a URL and a client. Name their keys, as in --column time=when, or use --log-format."
+        return PagekinError(f"No line of {where} could be read.{damage} {shown}\n{advice}")
+    reasons = ", ".join(f"{reason} {count:,}" for reason, count in dropped.most_common() if count)
+    remedies = list(dict.fromkeys(_REMEDIES[reason] for reason in +dropped if reason in _REMEDIES))
+    advice = f"Try {' or '.join(remedies)}." if remedies else "Name a log that has requests for pages."
+    advice += f" {_FORMAT_HELP}" if dropped["unreadable"] else ""
+    return PagekinError(
+        f"No line of {where} is a person's view of a page. Dropped: {reasons}. {shown}\n{advice}"
+    )
+
+
+def warnings(scan: Scan, verdicts: Verdicts, views: pl.DataFrame, params: Mapping[str, int]) -> list[str]:
+    """The most important first."""
+    found = [*_thin(scan, views), *_damage(scan)]
+    if unreadable := scan.dropped["unreadable"]:
+        names = sorted(+scan.unreadable, key=lambda name: (-scan.unreadable[name], name))
+        more = f" and {_count(len(names) - 3, 'other file')}" if len(names) > 3 else ""
+        advice = f" {_FORMAT_HELP}" if 100 * unreadable > scan.lines and "table" not in +scan.formats else ""
+        found.append(
+            f"{_count(unreadable, 'line')} of {', '.join(names[:3])}{more} could not be read.{advice}"
+        )
+    shared = verdicts.visitors.filter("shared")["views"].sum() / len(views)
+    if shared >= 0.05:
+        found.append(
+            f"{min(shared, 1):.0%} of views come from the addresses of a CDN or proxy, not of visitors. Only referrers "
+            "join those into sessions, and bots among them are known only by name. Log the X-Forwarded-For header."
+        )
+    pages = views["page"].n_unique()
+    for name, merged in params.items():
+        if merged >= max(20, 2 * pages) and not re.match(_TRACKING, name):
+            found.append(
+                f"The parameter {name} was dropped from {merged:,} URLs, which left {_count(pages, 'page')}. "
+                f"If it says which page is meant, add --keep-param {name}."
+            )
+            break
+    return found
+
+
+def _thin(scan: Scan, views: pl.DataFrame) -> Iterator[str]:
+    span, sessions = scan.times[1] - scan.times[0], views["session"][-1] + 1
+    if span < (ENOUGH_DAYS - 1) * DAY:
+        unit, name = (
+            (DAY, "day") if span >= 2 * DAY else (HOUR, "hour") if span >= 2 * HOUR else (MINUTE, "minute")
+        )
+        yield (
+            f"The logs cover only {_count(max(round(span / unit), 1), name)}, with {_count(sessions, 'session')}: "
+            "too little to show how the site is used. Give a week or more."
+        )
+    elif sessions < ENOUGH_SESSIONS:
+        yield f"The logs hold only {_count(sessions, 'session')}: too little to show how the site is used. Give a longer period."
+
+
+def _damage(scan: Scan) -> Iterator[str]:
+    for name, reason in sorted(scan.damaged.items()):
+        yield f"{name} is cut off or damaged ({reason}). The lines before that point were read."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,177 @@
+"""The pipeline from logs to traffic.
+
+The logs are read once, into buckets by visitor. Three passes over the buckets follow, and what
+needs the whole log is decided between them: which URLs are assets, then which visitors are bots.
+"""
+
+import dataclasses
+import os
+import secrets
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from pagekin import progress
+from pagekin.files import PathLike
+from pagekin.logs import messages, traffic
+from pagekin.logs.assets import files_by_name, find_assets
+from pagekin.logs.bots import Verdicts, judge, profile_visitors
+from pagekin.logs.buckets import Part, Shelf, load, shelving
+from pagekin.logs.catalog import Catalog, build_catalog, merged
+from pagekin.logs.fields import chosen
+from pagekin.logs.format_strings import layouts_of, time_format_of
+from pagekin.logs.outcomes import Outcome, Terms, settle
+from pagekin.logs.parsing import Dialect
+from pagekin.logs.placing import Lookup, Placed, place
+from pagekin.logs.requests import Filters
+from pagekin.logs.rows import as_frame
+from pagekin.logs.scanning import Plan, Scan, scan_logs
+from pagekin.logs.sessions import joined
+from pagekin.logs.sources import find_files
+from pagekin.logs.times import DAY, MINUTE, iso, period
+from pagekin.logs.traffic import Traffic
+from pagekin.settings import DEFAULTS, Settings
+from pagekin.urls import UrlRules, plain_host
+from pagekin.workers import LOCAL, Workers
+
+
+def read_logs(
+    logs: PathLike | Sequence[PathLike],
+    settings: Settings = DEFAULTS,
+    *,
+    params: Iterable[str] = (),
+    known: Iterable[str] = (),
+    workers: Workers = LOCAL,
+) -> Traffic:
+    """Read access logs, or tables of page views, into people's sessions.
+
+    Args:
+        logs: Files, folders, patterns or fsspec URLs, or "-" for standard input.
+        params: Query parameters that name pages, besides the usual ones and those in `settings`.
+        known: Keys of pages that are known to exist. They are never taken for assets.
+    """
+    keys = pl.Series(known if isinstance(known, pl.Series) else list(known), dtype=pl.String)
+    plan = _plan(settings, params, keys)
+    files = find_files([logs] if isinstance(logs, str | os.PathLike) else logs)
+    with shelving(workers) as shelf:
+        scan = scan_logs(files, dataclasses.replace(plan, folder=shelf.folder), workers, shelf)
+        if not scan.batches:
+            raise messages.nothing_usable(scan, scan.dropped, files)
+        with progress.stage("Finding visitors and sessions"):
+            catalog, placed = _placed(scan, plan.filters, keys, workers, shelf)
+            places = _sorted_out(catalog, placed, settings)
+            verdicts, sizes = _judged(placed, places, settings, workers, shelf)
+            timeout = int(min(settings.timeout * MINUTE, 36_500 * DAY))
+            terms = Terms(places, timeout, verdicts.referrers, settings.all_statuses, shelf.folder)
+            outcomes = _settled(placed, verdicts, sizes, terms, workers, shelf)
+            dropped = sum((one.dropped for one in (*placed, *outcomes)), scan.dropped)
+            if not any(len(outcome.views) for outcome in outcomes):
+                raise messages.nothing_usable(scan, dropped, files)
+            crawlers = traffic.crawler_table(catalog, pl.concat(one.crawlers for one in placed), outcomes)
+            del placed
+            urls, numbers = traffic.page_numbers(catalog, outcomes)
+            parts = (load([shelf.take(outcome.views)]) for outcome in outcomes)
+            views = joined([outcome.sessions for outcome in outcomes], parts, numbers)
+    return Traffic(
+        urls=urls,
+        views=views,
+        broken=traffic.broken_table(catalog, outcomes, numbers),
+        redirects=traffic.redirect_table(catalog, outcomes),
+        crawlers=crawlers,
+        hosts=catalog.hosts,
+        rules=catalog.rules,
+        summary=_summary(scan, dropped, verdicts, views, traffic.merged_params(catalog, outcomes)),
+    )
+
+
+def _plan(settings: Settings, params: Iterable[str], known: pl.Series) -> Plan:
+    """Check the settings before any long work."""
+    paths = known.str.extract("/[^?]*", 0).drop_nulls()
+    filters = Filters(
+        rules=UrlRules.of(settings, params),
+        hosts=tuple(sorted({plain_host(host) for host in settings.host})),
+        period=period(settings.since, settings.until),
+        keep_bots=settings.keep_bots,
+        known_files=tuple(paths.filter(files_by_name(paths))),
+        seed=secrets.randbits(63),
+    )
+    columns = tuple(settings.column)
+    dialect = Dialect(layouts_of(settings.log_format), chosen(columns), time_format_of(settings.log_format))
+    return Plan(dialect, filters, columns, None)
+
+
+def _placed(
+    scan: Scan, filters: Filters, known: pl.Series, workers: Workers, shelf: Shelf
+) -> tuple[Catalog, list[Placed]]:
+    names, buckets = merged(scan.names), shelf.buckets(scan.batches)
+    scan.names, scan.batches = [], []
+
+    def attempt(home: str | None) -> tuple[Catalog, list[Placed]]:
+        catalog = build_catalog(names, filters.rules, filters.hosts, known, home)
+        task = partial(place, lookup=Lookup.of(catalog), folder=shelf.folder)
+        done = workers.map(task, ([shelf.take(part) for part in bucket] for bucket in buckets))
+        return catalog, [dataclasses.replace(one, rows=shelf.keep(one.rows)) for one in done]
+
+    catalog, placed = attempt(None)
+    after_home = catalog.outsiders.gather(pl.concat(one.after_home for one in placed))
+    if not catalog.hosts and len(after_home):
+        return attempt(min(after_home.mode()))
+    return catalog, placed
+
+
+def _sorted_out(catalog: Catalog, placed: Sequence[Placed], settings: Settings) -> pl.DataFrame:
+    """For each place: is it an `asset`, and could a click have come from it (`real`, and `deep` if not home)."""
+    asset = find_assets(catalog.places, pl.concat(one.bursts for one in placed))
+    shown = pl.col("served") | pl.col("supplied") | ~pl.col("requested") | settings.all_statuses
+    deep = pl.col("key").str.contains("/.")
+    return catalog.places.select("attack", asset=asset, real=shown & ~asset, deep=deep)
+
+
+def _profile(rows: Part, places: pl.DataFrame) -> pl.DataFrame:
+    return profile_visitors(as_frame(load([rows])), places)
+
+
+def _judged(
+    placed: Sequence[Placed], places: pl.DataFrame, settings: Settings, workers: Workers, shelf: Shelf
+) -> tuple[Verdicts, list[int]]:
+    profiles = list(workers.map(partial(_profile, places=places), (shelf.take(one.rows) for one in placed)))
+    return judge(pl.concat(profiles), settings.keep_bots), [len(profile) for profile in profiles]
+
+
+def _settled(
+    placed: Sequence[Placed],
+    verdicts: Verdicts,
+    sizes: list[int],
+    terms: Terms,
+    workers: Workers,
+    shelf: Shelf,
+) -> list[Outcome]:
+    buckets = (
+        (shelf.take(one.rows), verdicts.visitors.slice(end - size, size))
+        for one, size, end in zip(placed, sizes, np.cumsum(sizes).tolist(), strict=True)
+    )
+    done = workers.map(partial(settle, terms=terms), buckets)
+    return [dataclasses.replace(one, views=shelf.keep(one.views)) for one in done]
+
+
+def _summary(
+    scan: Scan, dropped: Counter[str], verdicts: Verdicts, views: pl.DataFrame, params: dict[str, int]
+) -> dict[str, object]:
+    def ranked(counts: Counter[str]) -> dict[str, int]:
+        return dict(sorted((+counts).items(), key=lambda item: (-item[1], item[0])))
+
+    return {
+        "lines": scan.lines,
+        "views": len(views),
+        "sessions": views["session"][-1] + 1,
+        "visitors": views.select(pl.max("visitor")).item() + 1,
+        "dropped": ranked(dropped),
+        "warnings": messages.warnings(scan, verdicts, views, params),
+        "period": {"start": iso(scan.times[0]), "end": iso(scan.times[1])},
+        "params": params,
+        "formats": ranked(scan.formats),
+        "referrers": verdicts.referrers,
+    }

@@ -1,0 +1,66 @@
+"""What a request is reduced to, once it has been read."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+
+class Kind:
+    """What a row is. Requests that are none of these are only counted."""
+
+    PAGE = 0  # a GET of what may be a page, whatever the answer
+    FILES = 1  # the visitor fetched assets for `referrer` in this second
+    ICON = 2  # or only an icon, which browsers ask for wherever the assets are
+    MISSING_FILE = 3
+    ROBOTS = 4  # robots.txt or a sitemap
+    CRAWLER = 5  # a request by a declared bot
+
+
+class Trait:
+    """The bits of a row's `traits`."""
+
+    BROWSER = 1
+    TEXT_ONLY = 2
+    AGENT_LOGGED = 4
+    REFERRER_LOGGED = 8
+    EDGE = 16  # the address is a CDN's
+    PRIVATE = 32
+    COUNTED = 64  # an analytics tool has already judged this to be a person's view
+    SEARCH = 128  # and said that it came from a search engine
+
+
+# URLs are hashes into the block's `names`; 0 is none. `spelling` tells apart URLs that differ in their query.
+ROW = np.dtype(
+    [(name, "u8") for name in ("visitor", "address", "agent", "target", "referrer", "location", "spelling")]
+    + [("time", "i8"), ("line", "u4"), ("status", "u2"), ("kind", "u1"), ("traits", "u1")]
+)
+# `served`, `html` and `file` say whether any request for the URL was answered so.
+NAMES = pl.Schema(
+    {"id": pl.UInt64, "role": pl.Enum(["target", "referrer", "location", "crawler"])}
+    | {"host": pl.String, "text": pl.String, "served": pl.Boolean, "html": pl.Boolean, "file": pl.Boolean}
+)
+
+
+def was_shown(status: pl.Expr) -> pl.Expr:
+    """A page came, or the browser was told that its copy is good."""
+    return (status == 200) | (status == 304) | (status == 203)
+
+
+def section(path: pl.Expr) -> pl.Expr:
+    """The top folder of a path, or "/" for a page that is in none."""
+    return path.str.extract("^/[^/?#;]{1,80}/", 0).fill_null("/")
+
+
+def has(trait: int) -> pl.Expr:
+    return pl.col("traits") & trait > 0
+
+
+def as_array(frame: pl.DataFrame) -> NDArray[Any]:
+    """A frame of numbers with no nulls, as records that can be written and read in any range."""
+    return frame.to_numpy(structured=True)
+
+
+def as_frame(rows: NDArray[Any]) -> pl.DataFrame:
+    return pl.DataFrame({name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()})

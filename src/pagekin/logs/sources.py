@@ -1,0 +1,282 @@
+"""Files, folders, URLs and standard input, cut into blocks of whole lines."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import zstandard
+from fsspec.core import url_to_fs
+
+from pagekin.errors import PagekinError
+from pagekin.files import PathLike
+from pagekin.tables import DAMAGE, table_format
+
+BLOCK_BYTES = 16 << 20
+SPAN_BYTES = 256 << 20  # what a cluster's worker is given at a time
+MAX_LINE_BYTES = 64 << 10  # servers refuse a request line or header of more than 8 to 16 KB
+STDIN = "-"
+_READ_BYTES = 1 << 20
+_COMPRESSION_RATIO = 10  # typical of logs; only used to size work
+_ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|.{257}ustar", re.DOTALL)
+
+
+class _ZstdFrames(io.RawIOBase):
+    """Unlike zstandard's own reader, this notices when a file is cut off."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.frame, self.unused = file, zstandard.ZstdDecompressor().decompressobj(), b""
+
+    def read1(self, _size: int) -> bytes:
+        # Little is fed at a time, since 4 bytes can stand for 128 KB.
+        while data := self.unused or self.file.read(4 << 10):
+            if self.frame.eof:
+                self.frame = zstandard.ZstdDecompressor().decompressobj()
+            text = self.frame.decompress(data)
+            self.unused = self.frame.unused_data if self.frame.eof else b""
+            if text:
+                return text
+        if not self.frame.eof:
+            raise EOFError("the file ends in the middle of a frame")
+        return b""
+
+
+# Known by their first bytes, since rotated and piped logs have no telling name.
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": _ZstdFrames,
+    b"\x50\x2a\x4d\x18": _ZstdFrames,  # pzstd starts with a frame to skip
+}
+
+
+@dataclass(frozen=True)
+class Span:
+    """The lines of a file that start within `size` bytes from `start`. With no `size`, all of them."""
+
+    name: str  # as the user would write it
+    url: str
+    length: int  # of the file
+    start: int = 0
+    size: int | None = None
+
+    @property
+    def is_table(self) -> bool:
+        return table_format(self.name) in ("csv", "parquet")
+
+
+@dataclass(frozen=True)
+class Text:
+    """Whole lines of a file. `header` is the W3C "#Fields:" line in force at their start."""
+
+    name: str
+    data: bytes
+    header: str | None = None
+    stored: int = 0  # how much of the file, as stored, they took
+    damage: str | None = None  # why the file ends here
+
+
+def find_files(logs: Sequence[PathLike]) -> list[Span]:
+    """Each file once, with folders and patterns opened up."""
+    found: dict[str, Span] = {}
+    for name in map(os.fspath, logs):
+        try:
+            spans = [Span("standard input", STDIN, 0)] if name == STDIN else _files(name)
+        except (OSError, ValueError, ImportError) as error:
+            raise PagekinError(f"Cannot read {name}: {error}. Check the path.") from error
+        found |= {span.url: span for span in spans}
+    if not found:
+        raise PagekinError("No log was given. Name a file or a folder, or - for standard input.")
+    return sorted(found.values(), key=lambda span: span.url)
+
+
+def refuse_to_overwrite(logs: Sequence[PathLike], out: str) -> None:
+    """A JSON log or a table has the same suffix as an output, so a slip could replace it."""
+    if Path(out).is_file():
+        for file in find_files(logs):
+            if Path(file.url).is_file() and Path(file.url).samefile(out):
+                raise PagekinError(f"{out} is one of the logs. Choose another file with --out.")
+
+
+def _files(name: str) -> list[Span]:
+    system, path = url_to_fs(name)
+    if system.isdir(path):
+        below = system.find(path, detail=True)
+        paths = {one: info for one, info in below.items() if "/." not in one.removeprefix(path.rstrip("/"))}
+    elif system.exists(path):
+        paths = {path: system.info(path)}
+    else:
+        paths = system.glob(path, detail=True)  # Windows' shells leave patterns to the program
+    paths = {one: info for one, info in paths.items() if not (info["type"] != "file" and system.isdir(one))}
+    if not paths:
+        problem = "holds no files" if system.exists(path) else "does not exist"
+        raise PagekinError(f"{name} {problem}. Check the path.")
+    return [
+        Span(
+            name.rstrip("/") + one.removeprefix(path.rstrip("/")) if one.startswith(path) else one,
+            system.unstrip_protocol(one) if "://" in name else one,
+            info.get("size") or 0,
+        )
+        for one, info in paths.items()
+    ]
+
+
+def shares(files: Sequence[Span]) -> Iterator[list[Span]]:
+    """Work for a cluster: large plain files in parts, and small files together."""
+    share: list[Span] = []
+    size = 0
+    for file in files:
+        if file.length > SPAN_BYTES and _can_be_cut(file):
+            for start in range(0, file.length, SPAN_BYTES):
+                yield [Span(file.name, file.url, file.length, start, SPAN_BYTES)]
+            continue
+        share.append(file)
+        size += file.length * _COMPRESSION_RATIO
+        if size >= SPAN_BYTES:
+            yield share
+            share, size = [], 0
+    if share:
+        yield share
+
+
+def _can_be_cut(file: Span) -> bool:
+    with _opened(file) as stream:
+        start = stream.read(MAX_LINE_BYTES)
+    return not (file.is_table or start.startswith(tuple(_DECOMPRESSORS)) or b"#Fields:" in start)
+
+
+def blocks(spans: Iterable[Span]) -> Iterator[list[Text]]:
+    """About BLOCK_BYTES at a time. Small files go together: a CDN writes thousands a day."""
+    block: list[Text] = []
+    size = 0
+    for span in spans:
+        for text in _texts(span):
+            block.append(text)
+            size += len(text.data)
+            if size >= BLOCK_BYTES // 2:
+                yield block
+                block, size = [], 0
+    if block:
+        yield block
+
+
+@contextmanager
+def _opened(span: Span) -> Iterator[Any]:
+    try:
+        if span.url == STDIN:
+            yield sys.stdin.buffer
+        else:
+            system, path = url_to_fs(span.url)
+            with system.open(path, "rb") as file:
+                yield file
+    except OSError as error:
+        where = " With --scheduler, every worker must be able to read it." if error.errno == 2 else ""
+        raise PagekinError(f"Cannot read {span.name}: {error.strerror or error}.{where}") from error
+
+
+class _Counted(io.RawIOBase):
+    """A stream that need not be seekable, with a count of what was taken from it."""
+
+    def __init__(self, file: Any, start: bytes) -> None:
+        self.file, self.start, self.taken = file, start, 0
+
+    def read(self, size: int = -1) -> bytes:
+        data, self.start = self.start[:size], self.start[size:]
+        data = data or self.file.read(size)
+        self.taken += len(data)
+        return data
+
+
+def _texts(span: Span) -> Iterator[Text]:
+    with _opened(span) as file:
+        stream = _Counted(file, b"" if span.size else file.read(8))
+        decompress = next(
+            (way for magic, way in _DECOMPRESSORS.items() if stream.start.startswith(magic)), None
+        )
+        chunks = _inflated(decompress(stream)) if decompress else _plain(stream, span)
+        header, reported, is_w3c = None, 0, None
+        for data, damage in _whole_lines(chunks):
+            if is_w3c is None:
+                _refuse_other_files(span.name, data)
+                is_w3c = b"#Fields:" in data[:MAX_LINE_BYTES]
+            yield Text(span.name, data, header, stream.taken - reported, damage)
+            reported = stream.taken
+            if is_w3c and (at := data.rfind(b"#Fields:")) >= 0:
+                header = data[at : at + MAX_LINE_BYTES].splitlines()[0].decode(errors="replace")
+
+
+def _refuse_other_files(name: str, start: bytes) -> None:
+    if _ARCHIVE.match(start):
+        raise PagekinError(f"{name} is an archive or a workbook. Unpack it, or save it as CSV.")
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise PagekinError(f"{name} is UTF-16 text, as PowerShell's > writes. Save it as UTF-8.")
+
+
+Chunks = Iterator[tuple[list[bytes], str | None]]  # some bytes, and the damage that ended them
+
+
+def _plain(stream: _Counted, span: Span) -> Chunks:
+    if span.size is None:
+        while data := stream.read(BLOCK_BYTES):
+            yield [data, stream.read(BLOCK_BYTES)] if len(data) <= 8 else [data], None
+        return
+    # A line belongs to the span in which it starts.
+    file, end = stream.file, span.start + span.size
+    if span.start:
+        file.seek(span.start - 1)
+        _rest_of_line(file)
+    data = b"\n"
+    while file.tell() < end and (more := stream.read(min(BLOCK_BYTES, end - file.tell()))):
+        yield [data := more], None
+    if not data.endswith(b"\n"):
+        yield [_rest_of_line(file)], None
+
+
+def _rest_of_line(file: Any) -> bytes:
+    """Read past the next line end. Only the start of a line that is too long is kept."""
+    kept = b""
+    while data := file.read(MAX_LINE_BYTES):
+        line, end, after = data.partition(b"\n")
+        kept = (kept + line)[: MAX_LINE_BYTES + 1]
+        if end:
+            file.seek(file.tell() - len(after))
+            break
+    return kept + b"\n"
+
+
+def _inflated(file: Any) -> Chunks:
+    parts: list[bytes] = []
+    size = 0
+    try:
+        while data := file.read1(_READ_BYTES):
+            parts.append(data)
+            size += len(data)
+            if size >= BLOCK_BYTES:
+                yield parts, None
+                parts, size = [], 0
+    except DAMAGE as error:
+        yield parts, str(error)
+    else:
+        yield parts, None
+
+
+def _whole_lines(chunks: Chunks) -> Iterator[tuple[bytes, str | None]]:
+    rest = b""
+    for parts, damage in chunks:
+        data = b"".join([rest, *parts])
+        end = len(data) if damage else data.rfind(b"\n") + 1
+        # The start of an endless line is enough to count it as too long.
+        rest = data[end:].lstrip(b"\0")[: MAX_LINE_BYTES + 1]
+        if end or damage:
+            yield data[:end], damage
+    if rest:
+        yield rest, None
