@@ -11,6 +11,7 @@ LINKS_A_PAGE = 10
 SESSIONS_A_PAGE = 10
 AT_ONCE = 20_000
 AGENT = "Mozilla/5.0 (X11; Linux x86_64; rv:131.0) Gecko/20100101 Firefox/131.0"
+LINE = '2001:db8:{}:{}::1 - - [{} +0000] "GET {} HTTP/1.1" 200 9000 "{}" ' + f'"{AGENT}"'
 
 
 def subject_count(pages: int) -> int:
@@ -67,7 +68,7 @@ def _write_log(path: Path, urls: pl.Series, links: np.ndarray, random: np.random
                 stamp = pl.lit(datetime(2026, 5, 1)) + pl.duration(seconds="time")
                 pl.DataFrame({"who": who, "time": time, "url": urls[at], "referrer": referrer}).select(
                     pl.format(
-                        f'2001:db8:{{}}:{{}}::1 - - [{{}} +0000] "GET {{}} HTTP/1.1" 200 9000 "{{}}" "{AGENT}"',
+                        LINE,
                         *(pl.col("who") // 10_000, pl.col("who") % 10_000),
                         *(stamp.dt.strftime("%d/%b/%Y:%H:%M:%S"), "url", "referrer"),
                     )

@@ -176,7 +176,7 @@ def test_a_card_step_follows_the_formula():
 
 def test_card_finds_planted_groups_and_their_number():
     points = np.repeat([[0, 0], [9, 0], [0, 9]], 6, axis=0) + np.random.default_rng(0).normal(0, 0.3, (18, 2))
-    model = clone(pagekin.CARD(max_clusters=4, rho=4)).fit(((points[:, None] - points) ** 2).sum(axis=2))
+    model = clone(pagekin.CARD(max_clusters=5, rho=2.5)).fit(((points[:, None] - points) ** 2).sum(axis=2))
     assert model.n_clusters_ == 3
     assert [len(set(row)) for row in model.labels_.reshape(3, 6)] == [1, 1, 1]
 

@@ -37,7 +37,8 @@ def card(
         raise PagekinError(f"CARD needs square distances and m above 1, but has {distances.shape} and {m}.")
     if n < 2:
         return np.ones((n, n))
-    memberships = _linkage_start(distances, max_clusters or int(np.clip(round(n**0.5), 5, 50)))
+    most = max_clusters or int(np.clip(round(n**0.5), 5, 50))
+    memberships = _linkage_start(distances, max(min(most, int(n / max(rho, 1))), 1))
     for t in range(max_iter):
         updated = card_step(distances, memberships, eta0 * np.exp(-t / tau), m)
         sizes = updated.sum(axis=0)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagekin.cluster.graph import Graph, Labels
-from pagekin.cluster.matrices import keep, one_hot, row_max, rows_of, shares, strongest, top_per_row
+from pagekin.cluster.matrices import inverse, keep, one_hot, row_max, rows_of, shares, strongest, top_per_row
 from pagekin.workers import LOCAL
 
 MOST_STARTS = 6
@@ -68,11 +68,14 @@ def drop_small(graph: Graph, labels: Labels, least: float) -> Labels:
 def memberships_of(graph: Graph, labels: Labels) -> Any:
     """Sparse (pages, clusters) memberships, which sum to 1 for each placed page.
 
-    They follow each tie beyond chance. A page's own cluster is always its strongest.
+    Each follows the weight that joins page and cluster, times the root of its ratio to chance.
+    A page's own cluster is always its strongest.
     """
     members = one_hot(labels)
-    ties = _ties(graph, np.arange(len(labels)), labels, 1)[0]
-    ties = keep(ties, (ties.data > 0) & (labels[rows_of(ties)] >= 0))
+    ties = (graph.weights @ members).astype(np.float64)
+    ties = keep(ties, labels[rows_of(ties)] >= 0)
+    chance = (graph.pull[rows_of(ties)] * (members.T @ graph.pull)[ties.indices]).sum(axis=1)
+    ties.data *= np.sqrt(ties.data * inverse(chance))
     best = np.maximum(row_max(ties), 1e-12)
     ties.data = 0.999 * ties.data / best[rows_of(ties)]
     memberships = shares(top_per_row(ties.maximum(members).tocsr(), MOST_MEMBERSHIPS))

@@ -11,7 +11,9 @@ from pagekin.cluster.cooccurrence import cooccurrence
 from pagekin.cluster.matrices import keep, one_hot, row_max, rows_of, strongest
 from pagekin.cluster.similarity import PageDistances
 
-FLAT = 1.1  # a top membership under this many times the even share says nothing
+# Top memberships under these multiples of the even share say nothing: on average, and of one page.
+FLAT_RESULT = 1.2
+FLAT_PAGE = 1.01
 LEAST_MEMBERSHIP = 0.01
 
 
@@ -27,7 +29,8 @@ def paper_memberships(views: pl.DataFrame, topics: Any, alpha: float) -> tuple[A
     memberships = sparse.csr_array(
         one_hot(seen.astype(np.int32), n).T @ sparse.csr_array(found), dtype=np.float32
     )
-    decided = row_max(memberships) >= min(FLAT / found.shape[1], 0.999)
+    lead = row_max(memberships) * max(found.shape[1], 2)
+    decided = (lead >= FLAT_PAGE) & (lead[seen].mean() >= FLAT_RESULT)
     memberships = keep(memberships, decided[rows_of(memberships)] & (memberships.data >= LEAST_MEMBERSHIP))
     warning = (
         f"The paper's method gave {len(seen) - decided.sum():,} of {len(seen):,} pages about the same "
