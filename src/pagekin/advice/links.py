@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from pagekin.advice.links_evidence import COLUMN, Candidates, LinkEvidence
-from pagekin.advice.links_mentions import find_mentions, phrases_of
+from pagekin.advice.links_mentions import find_mentions
+from pagekin.advice.links_phrases import names_of
 from pagekin.advice.links_training import LinkModel, learn_links
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
@@ -13,15 +14,16 @@ from pagekin.recommend.features import Array
 from pagekin.recommend.graphs import best_of_rows
 from pagekin.recommend.offers import Offers
 from pagekin.site import Site
+from pagekin.text import url_words
 
 PER_PAGE = 5
 MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
 BLOCK_SOURCES = 1_000
 # A link is suggested if the site links at least this share of pairs like it...
-MIN_CHANCE = 0.1
+MIN_CHANCE, MIN_CHANCE_IF_READ = 0.3, 0.1  # a page with `MIN_VISITORS` is worth a longer shot
 # ...or if so many visitors, and this share of the page's, got there by a longer way.
-MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.1
-SIMILAR = 0.4  # the cosine at which a reason may call two texts alike
+MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15
+DETOUR_WORTH = 0.5  # of a visitor who took the longer way; twice this where the text mentions the target
 
 
 def missing_links(site: Site, content: Content, clustering: Clustering) -> pl.DataFrame:
@@ -31,15 +33,14 @@ def missing_links(site: Site, content: Content, clustering: Clustering) -> pl.Da
         editable.sort("views", "work", descending=[True, False])["work"].head(MAX_SOURCES).to_numpy()
     )
     with stage("Finding missing links", len(sources)) as advance:
-        phrases = phrases_of(site)
-        mentions = find_mentions(site, phrases, sources)
+        mentions = find_mentions(site, sources)
         model = learn_links(site, content, clustering, mentions, sources)
         evidence = LinkEvidence(site, content, clustering, mentions, site.work_links, site.work_views)
         offers, blocks = Offers.of(site), []
         for block in np.array_split(sources, 1 + len(sources) // BLOCK_SOURCES):
             blocks.append(_best(site, offers, model, evidence.candidates(block)))
             advance(len(block))
-        return _described(site, pl.concat(blocks), mentions, phrases)
+        return _described(site, pl.concat(blocks), mentions)
 
 
 def _best(site: Site, offers: Offers, model: LinkModel, found: Candidates) -> pl.DataFrame:
@@ -50,13 +51,18 @@ def _best(site: Site, offers: Offers, model: LinkModel, found: Candidates) -> pl
 
     reached, visitors = count("reached"), site.works["visitors"].to_numpy()[found.source]
     wanted = (reached >= MIN_VISITORS) & (reached >= MIN_VISITOR_SHARE * visitors)
-    usual = site.works["supplied"].to_numpy()[found.source] & (model.chance_of(found.features) >= MIN_CHANCE)
-    similar = found.features[:, COLUMN["text"]] >= SIMILAR
-    rows = np.flatnonzero(wanted | (usual & ((found.mention >= 0) | (reached > 1) | similar)))
+    least = np.where(visitors >= MIN_VISITORS, MIN_CHANCE_IF_READ, MIN_CHANCE)
+    usual = site.works["supplied"].to_numpy()[found.source] & (model.chance_of(found.features) >= least)
+    mentioned = found.mention >= 0
+    similar = count("alike") > 0
+    rows = np.flatnonzero(wanted | (usual & (mentioned | similar)))
     source = site.works["page"].to_numpy()[found.source[rows]].astype(np.int64)
     target = offers.beside(found.target[rows].astype(np.int64), source)
     rows, source, target = rows[target >= 0], source[target >= 0], target[target >= 0]
-    score = model.worth_of(found.features[rows])
+    # Hiding links cannot show what a detour is worth, as nobody took one. Each counts as far as it is
+    # typical of the page: on a busy one, a few visitors wander anywhere.
+    detours = DETOUR_WORTH * (1 + mentioned) * reached * reached / np.maximum(visitors, MIN_VISITORS)
+    score = (model.worth_of(found.features[rows]) + detours[rows]).astype(np.float32)
     best = best_of_rows(source, score, PER_PAGE)
     facts = {"mention": found.mention, "reached": reached, "visitors": visitors, "similar": similar}
     facts["back"] = count("link back") > 0
@@ -64,13 +70,11 @@ def _best(site: Site, offers: Offers, model: LinkModel, found: Candidates) -> pl
     return pl.DataFrame({"source": source[best], "target": target[best], "score": score[best], **chosen})
 
 
-def _described(
-    site: Site, links: pl.DataFrame, mentions: pl.DataFrame, phrases: pl.DataFrame
-) -> pl.DataFrame:
+def _described(site: Site, links: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     said = mentions.select("words", "count", mention=pl.int_range(pl.len()))
-    titles = phrases.filter("is_title").select("spelling", work="target").unique("work", keep="first")
+    titles = names_of(site).rename({"target": "work"})
     links = (
-        links.with_columns(site.pages["work", "title"][links["target"]])
+        links.with_columns(site.pages["work", "title", "key", "supplied"][links["target"]])
         .join(said, on="mention", how="left")
         .join(titles, on="work", how="left")
     )
@@ -88,10 +92,11 @@ def _described(
         pl.when("similar").then(pl.lit("The two are on a similar subject")),
         counted("visitors", "The page had 1 visitor", "The page had {} visitors"),
     ]
+    last_words = url_words(pl.col("key").str.extract("(/[^/]*)$")).replace("", None)
     return links.select(
         source=site.pages["url"].gather(links["source"]),
         target=site.pages["url"].gather(links["target"]),
         score=pl.col("score").cast(pl.Float64).round_sig_figs(3),
-        anchor=pl.coalesce("words", "spelling", "title"),
+        anchor=pl.coalesce("words", pl.when(~pl.col("supplied")).then(last_words), "name", "title"),
         reason=pl.concat_str(evidence, separator=". ", ignore_nulls=True) + ".",
     ).sort("score", "source", "target", descending=[True, False, False])

@@ -9,14 +9,14 @@ from scipy import sparse
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
 from pagekin.cluster.matrices import keep, paired_dots, rows_of, shares, top_per_row
-from pagekin.recommend.evidence import MIN_COSINE, worth_offering
+from pagekin.recommend.evidence import MIN_COSINE, most_alike, worth_offering
 from pagekin.recommend.features import Array
 from pagekin.recommend.graphs import Matrix, damped_shares, reached, trails_of, values_at
 from pagekin.recommend.ranker import Floats
 from pagekin.site import Site
 
 # The most candidates that a source gets from each kind of evidence.
-FROM_MENTIONS, FROM_VISITS, FROM_TEXT, FROM_PEERS, FROM_BACK = 100, 10, 8, 8, 20
+FROM_MENTIONS, FROM_VISITS, FROM_TEXT, FROM_PEERS, FROM_BACK = 100, 10, 10, 8, 20
 FAN_OUT = 20  # steps followed from each page when looking two steps away
 FAN_OUT_OF_LINKS = 100
 MIN_LINKED_SHARE = 0.01  # a phrase linked less often than this is an everyday word
@@ -36,6 +36,7 @@ PRIORS = {
     "link back": (0.0, 0.3),
     "steps back": (0.0, 0.0),
     "text": (2.0, 3.0),
+    "alike": (0.0, 0.0),  # among the few closest in text
     "title words": (0.5, 1.0),  # the share of the target's title that the text holds, in any form or order
     "title weight": (1.0, 1.0),  # and how much those words weigh in it
     "cluster": (0.2, 0.3),
@@ -92,6 +93,7 @@ class LinkEvidence:
         alike = keep(content.neighbours, content.neighbours.data >= MIN_COSINE)
         # Cosines of terms run about a third of those of the vectors.
         self._peers = shares(alike + 3 * content.term_neighbours)
+        self._alike = most_alike(content).sign()
         self._links = top_per_row(text_links, FAN_OUT_OF_LINKS)
         self._onward = top_per_row(damped_shares(steps), FAN_OUT)
         self._inward = top_per_row(damped_shares(self._back["steps back"]), FAN_OUT)
@@ -102,14 +104,18 @@ class LinkEvidence:
         """The links that these works might have."""
         peers = self._peers[sources]
         found = {name: matrix[sources] for name, matrix in self._back.items()}
-        found |= {"reached": self._later[sources], "peers link": peers @ self._links}
+        found |= {
+            "reached": self._later[sources],
+            "alike": self._alike[sources],
+            "peers link": peers @ self._links,
+        }
         mentions = self._mentions[sources]
         likely = mentions.copy()
         likely.data = np.exp(self._of_mention["phrase linked"][mentions.data - 1])
         kinds = (
             (keep(likely, likely.data > 1 + MIN_LINKED_SHARE * 100), FROM_MENTIONS),
             (found["reached"], FROM_VISITS),
-            (peers, FROM_TEXT),
+            (found["alike"], FROM_TEXT),
             (keep(found["peers link"], found["peers link"].data > 0.15), FROM_PEERS),
             (found["link back"], FROM_BACK),
         )
@@ -153,9 +159,8 @@ def _of_works(
     site: Site, trails: pl.DataFrame, steps: Matrix, links: Matrix
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     work, count = trails["work"].to_numpy(), len(site.works)
-    first, last = (
-        ends.to_numpy() for ends in (trails["trail"].is_first_distinct(), trails["trail"].is_last_distinct())
-    )
+    edges = np.diff(trails["trail"].to_numpy().astype(np.int64), prepend=-1, append=-1) != 0
+    first, last = edges[:-1], edges[1:]
     views, clicks_in, clicks_out = np.bincount(work, minlength=count), steps.sum(axis=0), steps.sum(axis=1)
     length = site.works["text"].str.len_bytes().to_numpy() / 100
     source = {
@@ -182,7 +187,7 @@ def _of_works(
 
 
 def _of_mentions(site: Site, mentions: pl.DataFrame, links: pl.DataFrame) -> tuple[dict[str, Array], Matrix]:
-    """Features of each pair's best mention, followed by zeros for none; and each pair's place in them, from 1."""
+    """Features of each pair's best mention, then zeros for none; and each pair's place there, from 1."""
     linked = pl.col("linked").fill_null(0)
     # A title that is seldom mentioned is given the benefit of the doubt.
     overall = (linked.sum().over("phrase") + 0.3) / (pl.len().over("phrase") + 1)
@@ -196,23 +201,18 @@ def _of_mentions(site: Site, mentions: pl.DataFrame, links: pl.DataFrame) -> tup
         .with_columns(share=share)
         .filter(pl.col("linked").is_null())
         .sort("source", "target", -pl.col("share"), "row")
-        .filter(
-            (pl.col("source") != pl.col("source").shift())
-            | (pl.col("target") != pl.col("target").shift()).fill_null(True)
-        )
+        .unique(["source", "target"], keep="first", maintain_order=True)
     )
-    features = best.select(
-        "row",
-        mentioned=pl.lit(1),
-        mentions=pl.col("count").log1p(),
-        **{
-            "mention place": pl.col("place").log1p(),
-            "mention depth": "depth",
-            "phrase linked": (100 * pl.col("share")).log1p(),
-            "phrase words": pl.col("length").log(),
-            "phrase capital": "capital",
-        },
-    )
+    described = {
+        "mentioned": pl.lit(1),
+        "mentions": pl.col("count").log1p(),
+        "mention place": pl.col("place").log1p(),
+        "mention depth": pl.col("depth"),
+        "phrase linked": (100 * pl.col("share")).log1p(),
+        "phrase words": pl.col("length").log(),
+        "phrase capital": pl.col("capital"),
+    }
+    features = best.select("row", **described)
     columns = {name: np.append(features[name].cast(pl.Float64).to_numpy(), 0) for name in features.columns}
     at = (best["source"].to_numpy(), best["target"].to_numpy())
     return columns, sparse.csr_array((np.arange(1, len(best) + 1), at), shape=(len(site.works),) * 2)

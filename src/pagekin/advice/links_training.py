@@ -20,7 +20,7 @@ MAX_OTHERS = 80_000  # candidates that are not hidden links, drawn to stand for 
 # A link is worth its clicks to this power, which stops a few busy ones from deciding everything,
 # plus a little for being a link at all, which is all there is to learn from without a log.
 CLICK_POWER, UNCLICKED_WORTH = 0.8, 0.1
-BELIEF_IN_WORTH, BELIEF_IN_ODDS = 120, 20  # clicks are far noisier than links
+BELIEF = 25  # hidden links' worth of trust in `PRIORS`
 COMMITTEE = 2  # rankers whose mean score is steadier than one's
 PRIOR_WORTH, PRIOR_ODDS = -6.0, -6.0  # the constants that go with `PRIORS`
 
@@ -103,10 +103,12 @@ def _fitted(examples: Floats, values: Floats, rates: Floats) -> LinkModel:
         expected = np.exp(np.minimum(scores + PRIOR_WORTH, 10))
         return weights[chosen] * (expected - values[chosen]) / (1 + 0.3 * expected)
 
+    # One link's many clicks are not that many pieces of evidence.
+    scatter = float(np.square(values).sum() / values.sum())
     worth = tuple(
-        PRIOR.worth[0].fitted(examples, of_worth, BELIEF_IN_WORTH, seed) for seed in range(COMMITTEE)
+        PRIOR.worth[0].fitted(examples, of_worth, BELIEF * scatter, seed) for seed in range(COMMITTEE)
     )
-    return LinkModel(worth, PRIOR.odds.fitted(examples, of_odds, BELIEF_IN_ODDS))
+    return LinkModel(worth, PRIOR.odds.fitted(examples, of_odds, BELIEF))
 
 
 def _without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -120,11 +122,14 @@ def _without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFra
     views = views.with_columns(
         session=(cut | (pl.col("session") != pl.col("session").shift()).fill_null(True)).cum_sum()
     )
-    seen = views.select("session", source="page", seen=True).unique()
-    kept = views.join(seen, on=["session", "source"], how="left", maintain_order="left")
+    # Such a visit cannot go back to a page that it saw before the cut.
+    views = views.with_row_index()
+    rest = views.filter(cut.any().over("session"))
+    stranded = rest.join(rest.select("session", source="page"), on=["session", "source"], how="anti")
     clicks = views.filter(cut).unique(["visitor", "source", "page"])
-    return kept.with_columns(source=pl.when(pl.col("seen") & ~cut).then("source")), clicks
+    unknown = cut | pl.col("index").is_in(stranded["index"].implode())
+    return views.with_columns(source=pl.when(~unknown).then("source")), clicks
 
 
-def _sigmoid(logs: Floats) -> Floats:
+def _sigmoid(logs: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logs / 2)

@@ -45,7 +45,8 @@ def command(
         # Without this, headers and body go out 40 ms apart. Connections inherit it.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"[{host}]" if ":" in host else host
-        say(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}/ until Ctrl+C.", err=True)
+        port = listener.getsockname()[1]
+        say(f"Serving {folder} at http://{address}:{port}/ until Ctrl+C.", err=True)
         # Requests hold visitors' histories, so they are not logged.
         config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False, ws="none")
         uvicorn.Server(config).run([listener])

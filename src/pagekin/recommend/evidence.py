@@ -15,12 +15,12 @@ from pagekin.site import Site
 
 # The most candidates that a work gets from each kind of evidence. A site map has thousands of links.
 FROM_STEPS, FROM_LINKS, FROM_TEXT, FROM_LATER, FROM_BEFORE = 200, 300, 10, 5, 3
-MIN_COSINE = 0.1  # less is chance
+MIN_COSINE, ALIKE_COSINE = 0.1, 0.4  # less is chance; more is a shared subject
 VECTOR_SIZE = 48
 # A page's steps outweigh what its links and text suggest once this many visitors have left it.
 SMOOTHING = 10
 # Before any visit says otherwise, how a link in a menu, and a page not linked, rate against one in the text.
-MENU_ODDS, UNLINKED_ODDS = 0.1, 0.15
+MENU_ODDS, UNLINKED_ODDS = 0.1, 0.25
 MAX_TOGETHER = 4_000_000  # pairs kept as seen in one visit, over the whole site
 BLOCK_PAIRS = 1_000_000
 
@@ -47,7 +47,7 @@ def gather(
     del near
 
     pairs = _candidates(site, content, steps, later, placed, sources)
-    measures = {"steps": steps, "later": later, "placed": placed}
+    measures = {"steps": steps, "later": later, "placed": placed, "alike": most_alike(content).sign()}
     measures |= {"steps back": steps.T.tocsr(), "link back": in_text.T.tocsr()}
     of_pair, visitors = np.empty((pairs.nnz, len(OF_PAIR)), np.float16), np.empty(pairs.nnz, np.int32)
     edges = np.unique(np.r_[0, np.searchsorted(pairs.indptr, np.arange(0, pairs.nnz, BLOCK_PAIRS)), count])
@@ -81,6 +81,11 @@ def worth_offering(site: Site) -> Array:
     """Which works may be named and say something. Nobody needs to be told of the home page or an index."""
     offered = site.pages.filter("offered", ~pl.col("generated"))["work"].to_numpy()
     return np.isin(np.arange(len(site.works)), offered) & ~home_works(site)
+
+
+def most_alike(content: Content) -> Matrix:
+    """The few works whose text is close enough to each work's to say so. On one site, all have some likeness."""
+    return top_per_row(keep(content.neighbours, content.neighbours.data >= ALIKE_COSINE), FROM_TEXT)
 
 
 def by_popularity(site: Site) -> Array:
@@ -140,7 +145,7 @@ def _of_works(site: Site, trails: pl.DataFrame, steps: Matrix, links: Matrix) ->
 def _of_pairs(values: dict[str, Array], source: Array, target: Array, of_work: dict[str, Array]) -> Array:
     placed, steps = values["placed"], values["steps"]
     odds = np.select([placed > 0, placed < 0], [1, MENU_ODDS], UNLINKED_ODDS)
-    odds = odds * np.exp(2 * values["text"] + of_work["appeal"][target])
+    odds = odds * np.exp(4 * values["text"] + of_work["appeal"][target])
     expected = steps + SMOOTHING * odds / np.bincount(source, odds)[source]
     columns = values | {
         "share": np.log(expected / np.bincount(source, expected)[source]),

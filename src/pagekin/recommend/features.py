@@ -16,7 +16,7 @@ FADING = 0.7 ** np.arange(RECENT - 1, dtype=np.float32)  # the weight of each pa
 # Each feature, with the weight that it has until a site's own visits say otherwise.
 OF_PAIR = {
     "share": 1.0,  # log of the share of clicks expected, from steps smoothed toward links and text
-    "steps": 0.0,
+    "steps": 0.5,
     "link": 0.0,
     "later": 0.1,  # visitors who got there in a few clicks
     "menu": 0.0,
@@ -24,7 +24,8 @@ OF_PAIR = {
     "depth": 0.0,  # the link's position as a share of the page's links
     "steps back": 0.0,
     "link back": 0.0,
-    "text": 0.5,
+    "text": 0.2,
+    "alike": 0.0,  # among the few closest in text
     "graph": 0.3,
 }
 OF_WORK = ("views", "lately", "clicks in", "clicks out", "links in", "links out", "appeal", "length")

@@ -86,7 +86,7 @@ def keys_of(matrix: Matrix) -> Ints:
 def values_at(matrix: Matrix, pairs: Matrix) -> Floats:
     """The entries of `matrix` at each place where `pairs` stores one, in that order."""
     matrix = sparse.csr_array(matrix)
-    # One linear pass over both: each product has a pair's number as its real part, and the value as its slope.
+    # One linear pass over both: a product's real part is the pair's number, and its slope the value.
     numbers = sparse.csr_array((np.arange(1, pairs.nnz + 1), pairs.indices, pairs.indptr), shape=pairs.shape)
     tagged = sparse.csr_array((1 + 1j * matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
     both = numbers.multiply(tagged).data

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 FORMAT = 1
 DEFAULT_TOP = 10
 BLOCK_VISITS = 64  # their features fit in a core's cache
-SIMILAR = 0.4  # the cosine at which a reason may call two texts alike
 STANDBY = 500  # popular pages looked through to fill a short answer
 # Said of a page that fewer than two visitors went to next. The first that holds is given.
 REASONS = (
@@ -50,7 +49,7 @@ class Recommendation:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The `pages` to offer, best first. The visit's `unknown` URLs were skipped; if all were, it is a `fallback`."""
+    """The `pages` to offer, best first. `unknown` URLs were skipped; if all were, it is a `fallback`."""
 
     pages: list[Recommendation]
     fallback: bool
@@ -133,7 +132,8 @@ class Recommender:
         if not visits:
             return []
         count = self.offers.works
-        recent, seen = np.full((len(visits), RECENT), -1), set()
+        recent = np.full((len(visits), RECENT), -1)
+        seen: set[int] = set()
         for number, pages in enumerate(visits):
             works = [work for work, _ in groupby(self.offers.work[pages[::-1]].tolist())]
             recent[number, : len(works)] = works[:RECENT]
@@ -235,7 +235,7 @@ def _reasons(features: Floats, steps: Array) -> list[str]:
     def has(name: str) -> Array:
         return features[:, COLUMN[name]] > 0
 
-    similar = features[:, COLUMN["text"]] >= SIMILAR
+    similar = has("alike")
     together = has("steps") | has("later") | has("steps back")
     holds = np.stack([has("link") & similar, has("link"), similar, has("menu"), together, steps >= 0])
     return [

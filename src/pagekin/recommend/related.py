@@ -30,11 +30,12 @@ def related_pages(site: Site, content: Content, clustering: Clustering) -> pl.Da
     with stage("Finding related pages"):
         scores = _scores(site, content, clustering)
         offers = Offers.of(site)
-        pages = np.flatnonzero(site.pages["offered"].to_numpy())
+        pages = np.flatnonzero((site.pages["offered"] & ~site.pages["generated"]).to_numpy())
         of_pages = scores[offers.work[pages]]
         source = pages[rows_of(of_pages)]
         target = offers.beside(of_pages.indices.astype(np.int64), source)
-        source, target, score = (values[target >= 0] for values in (source, target, of_pages.data))
+        found = target >= 0
+        source, target, score = source[found], target[found], of_pages.data[found]
         best = best_of_rows(source, score, PER_PAGE)
         related = pl.DataFrame(
             {

@@ -41,11 +41,11 @@ def load(kind: type[Saved], folder: PathLike, version: int) -> Saved:
     """Read the `kind` of dataclass that `save` wrote."""
 
     def restored(kind: Any, value: Any, name: str) -> Any:
-        if dataclasses.is_dataclass(kind):
+        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
             parts = {
                 f.name: restored(f.type, value[f.name], f"{name}-{f.name}") for f in dataclasses.fields(kind)
             }
-            return kind(**parts)  # type: ignore[operator]
+            return kind(**parts)
         if isinstance(value, dict):
             path = Path(folder, f"{name}.npy")
             array = np.load(path, "r" if path.stat().st_size > MAPPED_BYTES else None, allow_pickle=False)
@@ -58,8 +58,8 @@ def load(kind: type[Saved], folder: PathLike, version: int) -> Saved:
         index = json.loads(Path(folder, INDEX).read_text(encoding="utf-8"))
         if index["format"] != version:
             raise PagekinError(
-                f"The recommender in {folder} has format {index['format']}, and this pagekin reads {version}. "
-                "Use the version that saved it, or run pagekin analyze again."
+                f"The recommender in {folder} has format {index['format']}, and this pagekin reads "
+                f"{version}. Use the version that saved it, or run pagekin analyze again."
             )
         return restored(kind, index["value"], "array")
     except (OSError, ValueError, EOFError, KeyError, TypeError) as error:

@@ -1,0 +1,34 @@
+import samples
+from samples import line, prose, write
+
+from pagekin.analysis import analyze
+
+
+def related(run, url):
+    return sorted(target for source, target, *_ in run.related.iter_rows() if source == url)
+
+
+def test_related_pages_share_a_subject_and_are_not_home_menu_or_private():
+    menu = '<nav><a href="/">Home</a> <a href="/tea/3.html">Our best tea</a></nav>'
+    for subject in ("tea", "sailing"):
+        for n in range(4):
+            write(f"site/{subject}/{n}.html", f"<title>{subject} {n}</title>{menu}<p>{prose(subject, n)}")
+    write("site/index.html", f"<title>All about tea</title>{menu}<p>{prose('tea', 8)}")
+    write("site/draft.html", f"<meta name=robots content=noindex>{menu}<p>{prose('tea', 9)}")
+    run = analyze(pages="site")
+    assert related(run, "/tea/0.html") == ["/tea/1.html", "/tea/2.html"]
+    assert related(run, "/draft.html") == []
+
+
+def test_traffic_alone_does_not_make_a_page_related():
+    log = [line(600 * who, "/tea/0.html", who) for who in range(20)]
+    log += [line(600 * who + 30, "/sailing/0.html", who) for who in range(20)]
+    run = analyze(write("access.log", *log), samples.site())
+    assert related(run, "/tea/0.html") == ["/tea/1.html", "/tea/2.html", "/tea/3.html"]
+
+
+def test_without_text_visits_decide():
+    pairs = [("/alpha", "/beta"), ("/gamma", "/delta")] * 6
+    log = (line(600 * who + 30 * n, url, who) for who, pair in enumerate(pairs) for n, url in enumerate(pair))
+    run = analyze(write("access.log", *log))
+    assert (related(run, "/beta"), related(run, "/gamma")) == (["/alpha"], ["/delta"])
