@@ -11,11 +11,9 @@ from pagekin.pages import Pages, looks_generated
 from pagekin.pages.topics import TOPICS
 from pagekin.sections import sections_of
 from pagekin.settings import Settings
-from pagekin.site import Site
+from pagekin.site import PUBLIC_VISITORS, Site
 from pagekin.text import url_words
 from pagekin.urls import UrlRules, written
-
-PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
 
 _HOST = "^[^/]*"
 _NUMBER, _TEXT = pl.UInt32, pl.String
@@ -57,6 +55,11 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     )
     rules = traffic.rules if traffic else UrlRules.of(settings, pages.params if pages else ())
 
+    if rules.mobile:
+        supplied, links = (
+            frame.with_columns(key=pl.Series(map(rules.desktop, frame["key"]), dtype=_TEXT))
+            for frame in (supplied, links)
+        )
     ours, theirs = _one_naming(supplied["key"], logged["key"])
     supplied = supplied.with_columns(ours(pl.col("key")), pl.col("alternates").list.eval(ours(pl.element())))
     links, aliases = links.with_columns(ours(pl.col("key"))), aliases.select(ours(pl.all()))
@@ -136,7 +139,11 @@ def _one_naming(supplied: pl.Series, logged: pl.Series) -> tuple[Any, Any]:
 def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
     """A row per key. A URL is spelled as visitors asked for it, since that spelling is known to work."""
     logged = logged.sort("key", "url").unique("key", keep="first", maintain_order=True)
-    supplied = supplied.unique("key", keep="first", maintain_order=True).with_columns(supplied=True)
+    supplied = (
+        supplied.sort(pl.col("url").str.len_bytes(), "url")
+        .unique("key", keep="first")
+        .with_columns(supplied=True)
+    )
     rest = logged.join(supplied, on="key", how="anti")
     rest = rest.with_columns(generated=looks_generated(rest["key"]))
     same = pl.col("url").str.strip_suffix("index.html").str.strip_suffix(".html").str.strip_chars_end("/")

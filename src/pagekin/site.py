@@ -10,6 +10,8 @@ from scipy import sparse
 
 from pagekin.urls import UrlRules
 
+PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
+
 
 @dataclass(frozen=True)
 class Site:

@@ -12,7 +12,7 @@ from pagekin.cluster.content import Content
 from pagekin.cluster.entropy import cluster_entropy, group_entropy, prune_sessions, session_pages
 from pagekin.cluster.evidence import mix, text_weights, use_weights
 from pagekin.cluster.graph import Labels, resolution_for
-from pagekin.cluster.labels import Description, describe, describe_groups
+from pagekin.cluster.labels import Description, Namer, describe_groups
 from pagekin.cluster.levels import coarser, finer, merge_alike, parents
 from pagekin.cluster.matrices import keep, one_hot, row_max, shares, strongest
 from pagekin.cluster.paper import paper_memberships
@@ -98,9 +98,10 @@ def cluster_site(site: Site, content: Content, settings: Settings = DEFAULTS) ->
 def _levels(
     site: Site, content: Content, strength: Any, main: Labels, coarse: Labels, fine: Labels
 ) -> list[Level]:
-    of_main = describe(site.works, content, main, strength)
+    namer = Namer(site, content, strength)
+    of_main = namer.describe(main)
     of_coarse = describe_groups(of_main, parents(main, coarse))
-    of_fine = describe(site.works, content, fine, strength, within=main)
+    of_fine = namer.describe(fine, within=main)
     described = zip((main, coarse, fine), (of_main, of_coarse, of_fine), strict=True)
     return [Level(labels, np.arange(1, len(texts) + 1), texts) for labels, texts in described]
 

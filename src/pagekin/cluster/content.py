@@ -60,12 +60,35 @@ def read_content(site: Site) -> Content:
         titles = matrix[:n]
         openings, whole = titles + matrix[n : 2 * n], titles + matrix[2 * n :]
         del counts, matrix
+        names, named = _path_names(works)
+        titles, openings, whole = (sparse.hstack([m, named], format="csr") for m in (titles, openings, whole))
+        words = pl.concat([words, names])
     with stage("Comparing pages"):
         terms, tags = tfidf(whole), DESIGNERS_WEIGHT * unit_rows(designers_topics(works))
         vectors = _latent(_beside(_mild_tfidf(whole), OPENING_WEIGHT * _mild_tfidf(openings), tags))
         del whole
         by_terms = nearest_by_terms(_beside(terms, OPENING_WEIGHT * tfidf(openings), tags), NEIGHBOURS // 2)
         return Content(terms, tfidf(titles), words, vectors, nearest(vectors, NEIGHBOURS), by_terms)
+
+
+def _path_names(works: pl.DataFrame) -> tuple[pl.Series, Any]:
+    """Names such as "apollo-13" in the URLs of works that have no text, and which works hold each.
+
+    As words they lose their numbers, which are often all that tells two folders apart.
+    """
+    steps = (
+        pl.col("key")
+        .str.replace(r"^[^/]*", "")
+        .str.to_lowercase()
+        .str.extract_all(r"/[a-z]+[-_][0-9][0-9a-z]{0,3}\b")
+    )
+    found = works.filter(~pl.col("supplied"), ~pl.col("generated")).select("work", name=steps).explode("name")
+    found = found.drop_nulls().filter(pl.col("work").n_unique().over("name") > 1)
+    at = (column.cast(pl.Int32).to_numpy() for column in (found["work"], found["name"].rank("dense") - 1))
+    names = found["name"].unique().sort().str.slice(1)
+    return names, sparse.csr_array(
+        (np.full(len(found), 2, np.float32), tuple(at)), shape=(len(works), len(names))
+    )
 
 
 def _strays(works: pl.DataFrame) -> Any:

@@ -4,14 +4,26 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
 from pagekin.cluster.content import Content
+from pagekin.cluster.entropy import session_pages
 from pagekin.cluster.graph import Labels
-from pagekin.cluster.matrices import one_hot, rows_of, strongest, top_per_row, unit_rows
+from pagekin.cluster.matrices import (
+    keep,
+    one_hot,
+    row_max,
+    rows_of,
+    scale_rows,
+    strongest,
+    top_per_row,
+    unit_rows,
+)
 from pagekin.cluster.phrases import Sample
+from pagekin.site import PUBLIC_VISITORS, Site
 from pagekin.text.nouns import is_noun
 
 LABEL_PHRASES = 3
@@ -22,6 +34,7 @@ SAMPLE_CHARACTERS = 1500
 TITLE_WEIGHT = 0.7
 NOT_NOUN_WEIGHT = 0.4
 CANDIDATES = 200
+FAINTEST = 0.02  # of the best term's score
 
 
 @dataclass(frozen=True)
@@ -31,34 +44,73 @@ class Description:
     typical: list[int]  # works
 
 
-def describe(
-    works: pl.DataFrame, content: Content, labels: Labels, strength: Any, within: Labels | None = None
-) -> list[Description]:
-    """A label, keywords and typical works for each cluster. `strength` is each work's membership.
+class Namer:
+    """Describes clusters of a site's works. `strength` is each work's membership of its own."""
 
-    Keywords set a cluster apart from the rest of the site or, for parts, from the rest of the
-    cluster that they are `within`.
-    """
-    # The URL of a page that few have opened may be private, so it names nothing.
-    offered = works["offered"].to_numpy()
-    has_offered = np.append(one_hot(labels).T @ offered.astype(np.float32) > 0, False)[labels]
-    members = one_hot(np.where(offered | ~has_offered, labels, -1), labels.max(initial=-1) + 1).T.tocsr()
-    scores = _term_scores(content, members, one_hot(np.zeros_like(labels) if within is None else within))
-    typical = _typicality(works, content, members, labels) * strength
-    openings = works.select(pl.col("title") + "\n" + pl.col("text").str.head(SAMPLE_CHARACTERS)).to_series()
+    def __init__(self, site: Site, content: Content, strength: Any) -> None:
+        self.works, self.content, self.strength = site.works, content, strength
+        self.offered = site.works["offered"].to_numpy()
+        # A URL's few words say little, so there the busy pages speak for a cluster.
+        visitors = site.works["visitors"].to_numpy().astype(np.float32)
+        self.voice = np.where(
+            site.works["supplied"].to_numpy(), np.float32(1), np.sqrt(np.maximum(visitors, 1))
+        )
+        self.held = content.terms.sign()
+        self.weights = scale_rows(content.terms + TITLE_WEIGHT * content.title_terms, self.voice)
+        self.public = _public_terms(site, self.held)
+        text = pl.col("title") + "\n" + pl.col("text").str.head(SAMPLE_CHARACTERS)
+        self.openings = site.works.select(pl.when("supplied").then(text).otherwise("url")).to_series()
 
-    descriptions = []
-    for cluster in range(members.shape[0]):
-        inside = members.indices[slice(*members.indptr[cluster : cluster + 2])]
-        inside = inside[np.argsort(-typical[inside], kind="stable")]
-        # An even spread, as the most typical pages may all be of one sort.
-        sample = Sample(openings.gather(inside[:: max(len(inside) // SAMPLE_PAGES, 1)]).to_list())
-        at = slice(*scores.indptr[cluster : cluster + 2])
-        columns = scores.indices[at][np.lexsort((scores.indices[at], -scores.data[at]))]
-        keywords = sample.phrases(content.words.gather(columns), KEYWORDS) if offered[inside[0]] else []
-        plain = works["title"][int(inside[0])] if offered[inside[0]] else "Seldom opened pages"
-        descriptions.append(Description(plain, keywords, inside[:TYPICAL_PAGES].tolist()))
-    return _labelled(descriptions)
+    def describe(self, labels: Labels, within: Labels | None = None) -> list[Description]:
+        """A label, keywords and typical works for each cluster.
+
+        Keywords set a cluster apart from the rest of the site or, for parts, from the rest of the
+        cluster that they are `within`.
+        """
+        members = one_hot(labels).T.tocsr()
+        scores = self._term_scores(members, one_hot(np.zeros_like(labels) if within is None else within))
+        typical = self._typicality(members, labels)
+        descriptions = []
+        for cluster in range(members.shape[0]):
+            inside = members.indices[slice(*members.indptr[cluster : cluster + 2])]
+            inside = inside[np.lexsort((-typical[inside], ~self.offered[inside]))]
+            shown = inside[self.offered[inside]]
+            # An even spread, as the most typical pages may all be of one sort.
+            spread = shown[:: max(len(shown) // SAMPLE_PAGES, 1)]
+            sample = Sample([unquote(text) for text in self.openings.gather(spread)])
+            at = slice(*scores.indptr[cluster : cluster + 2])
+            columns = scores.indices[at][np.lexsort((scores.indices[at], -scores.data[at]))]
+            keywords = sample.phrases(self.content.words.gather(columns), KEYWORDS)
+            plain = self.works["title"][int(shown[0])] if len(shown) else "Seldom opened pages"
+            descriptions.append(Description(plain, keywords, inside[:TYPICAL_PAGES].tolist()))
+        return _labelled(descriptions)
+
+    def _term_scores(self, members: Any, wholes: Any) -> Any:
+        """The terms that weigh much in many of each cluster's pages, and little in the rest of its whole."""
+        scores, sizes = members @ self.weights, members @ self.voice
+        scores = keep(scores, self.public[scores.indices])
+        spread = (members @ self.held).sqrt()
+        spread = top_per_row(scores * spread, CANDIDATES).sign() * spread
+        scores = scores * spread.sign()
+        if not scores.nnz:
+            return scores
+        rows, whole = rows_of(scores), strongest(members @ wholes)
+        totals = wholes.T.tocsr() @ self.weights
+        totals.sort_indices()
+        others = np.maximum((self.voice @ wholes)[whole] - sizes, 1)
+        inside = scores.data / sizes[rows]
+        outside = np.maximum(totals[whole[rows], scores.indices] - scores.data, 0) / others[rows]
+        nouns = np.where(is_noun(self.content.words.gather(scores.indices)).to_numpy(), 1, NOT_NOUN_WEIGHT)
+        scores.data = inside * np.log(inside / (outside + inside / 50)).clip(1e-3) * nouns
+        scores = top_per_row(scores * spread, 3 * KEYWORDS)
+        return keep(scores, scores.data >= FAINTEST * row_max(scores)[rows_of(scores)])
+
+    def _typicality(self, members: Any, labels: Labels) -> Any:
+        """Near the cluster's centre, surely in it and, of those, well known."""
+        vectors = self.content.vectors
+        centres = np.vstack([unit_rows(members @ vectors), np.zeros_like(vectors[:1])])
+        central = np.maximum((vectors * centres[labels]).sum(axis=1), 0.05)
+        return central * self.strength * self.voice * (1 + 0.1 * np.log1p(self.works["views"].to_numpy()))
 
 
 def describe_groups(descriptions: list[Description], groups: Labels) -> list[Description]:
@@ -74,31 +126,15 @@ def describe_groups(descriptions: list[Description], groups: Labels) -> list[Des
     return _labelled(described)
 
 
-def _term_scores(content: Content, members: Any, wholes: Any) -> Any:
-    """The terms that weigh much in many of each cluster's pages, and little in the rest of its whole."""
-    weights = content.terms + TITLE_WEIGHT * content.title_terms
-    scores, sizes = members @ weights, members.sum(axis=1)
-    spread = (members @ content.terms.sign()).sqrt()
-    spread = top_per_row(scores * spread, CANDIDATES).sign() * spread
-    scores = scores * spread.sign()
-    if not scores.nnz:
-        return scores
-    rows, whole = rows_of(scores), strongest(members @ wholes)
-    totals = wholes.T.tocsr() @ weights
-    totals.sort_indices()
-    others = np.maximum(wholes.sum(axis=0)[whole] - sizes, 1)
-    inside = scores.data / sizes[rows]
-    outside = np.maximum(totals[whole[rows], scores.indices] - scores.data, 0) / others[rows]
-    nouns = np.where(is_noun(content.words.gather(scores.indices)).to_numpy(), 1, NOT_NOUN_WEIGHT)
-    scores.data = inside * np.log(inside / (outside + inside / 50)).clip(1e-3) * nouns
-    return top_per_row(scores * spread, 3 * KEYWORDS)
-
-
-def _typicality(works: pl.DataFrame, content: Content, members: Any, labels: Labels) -> Any:
-    """Near the cluster's centre and, of those, well known."""
-    centres = np.vstack([unit_rows(members @ content.vectors), np.zeros_like(content.vectors[:1])])
-    central = np.maximum((content.vectors * centres[labels]).sum(axis=1), 0.05)
-    return central * (1 + 0.1 * np.log1p(works["views"].to_numpy()))
+def _public_terms(site: Site, held: Any) -> Any:
+    """Labels are published, so a word must be on a public page, or in URLs that several people opened."""
+    offered, supplied = site.works["offered"], site.works["supplied"]
+    views = site.work_views.filter((~offered & ~supplied).gather(site.work_views["page"]))
+    openers = (
+        session_pages(views.select("page", session=pl.col("visitor").rank("dense")), len(offered)) @ held
+    )
+    readers = np.bincount(openers.indices, minlength=held.shape[1])
+    return (offered.to_numpy().astype(np.float32) @ held > 0) | (readers >= PUBLIC_VISITORS)
 
 
 def _labelled(descriptions: list[Description]) -> list[Description]:
