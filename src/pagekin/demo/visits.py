@@ -12,15 +12,6 @@ START = datetime(2026, 5, 4, tzinfo=UTC)
 DAYS = 28
 VISITS = 3000
 READERS = 2400
-SUBJECT_SHARES = {"bread": 24, "vegetables": 22, "hens": 18, "bees": 14, "preserves": 13, "orchard": 9}
-NEXT_INTEREST = {
-    "bread": "preserves",
-    "preserves": "orchard",
-    "orchard": "bees",
-    "bees": "orchard",
-    "hens": "vegetables",
-    "vegetables": "preserves",
-}
 # The search engine must be a real one to be recognised. It is only ever text in the log.
 SEARCH = "https://www.google.com/"
 FORUM = "https://forum.example.net/t/first-hive"
@@ -35,6 +26,22 @@ BROWSERS = (
     "Version/18.4 Mobile/15E148 Safari/604.1",
 )
 CRAWLERS = ("Googlebot/2.1", "bingbot/2.0", "GPTBot/1.2")
+
+
+class Subject(NamedTuple):
+    visits: float  # as a share of all
+    searched: float  # the share of arrivals that a search engine brings
+    leads_to: str  # what its readers sometimes go on to
+
+
+SUBJECTS = {
+    "bread": Subject(0.26, 0.9, "preserves"),
+    "hens": Subject(0.21, 0.8, "vegetables"),
+    "vegetables": Subject(0.18, 0.7, "preserves"),
+    "bees": Subject(0.14, 0.5, "orchard"),
+    "preserves": Subject(0.12, 0.85, "orchard"),
+    "orchard": Subject(0.09, 0.6, "bees"),
+}
 
 
 class Request(NamedTuple):
@@ -79,17 +86,16 @@ def _visit(
     pages: dict[str, Page], routes: dict[str, dict[str, list[str]]], chance: random.Random
 ) -> Iterator[tuple[str, str]]:
     """Each URL that one reader opens, with its referrer."""
-    subject = chance.choices(list(SUBJECT_SHARES), list(SUBJECT_SHARES.values()))[0]
+    subject = chance.choices(list(SUBJECTS), [one.visits for one in SUBJECTS.values()])[0]
     if subject == "bees" and chance.random() < 0.08:
         yield MOVED_PAGE, FORUM
         return
-    searched = chance.random() < 0.7
-    here = _wanted(pages, subject, chance) if searched else "/"
-    yield here, SEARCH if searched else "-"
+    here = _wanted(pages, subject, chance) if chance.random() < 0.8 else "/"
+    yield here, SEARCH if chance.random() < (0.3 if here == "/" else SUBJECTS[subject].searched) else "-"
     seen = {here}
     while chance.random() < (0.95 if here == "/" else 0.7):
         if chance.random() < 0.06:
-            subject = NEXT_INTEREST[subject]
+            subject = SUBJECTS[subject].leads_to
         goal = _next_goal(pages, pages[here], subject, chance)
         for url in () if goal in seen else routes[here].get(goal, ()):
             yield url, ORIGIN + here

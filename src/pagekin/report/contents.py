@@ -74,6 +74,7 @@ def contents(run: "Run") -> dict[str, Any]:
         .sort("what", "change")
         .to_dicts(),
         "unplaced": run.pages["cluster"].null_count(),
+        "copies": run.pages["copy_of"].count(),
         "unnamed": {
             "pages": len(every_page.filter(~pl.col("named"))),
             "advice": len(run.advice) - len(advice),
@@ -97,10 +98,11 @@ def _page_rows(run: "Run", pages: pl.DataFrame) -> pl.DataFrame:
         maintain_order=True,
     )
     return ranked.select(
-        pl.when("named").then(pl.col("url", "title", "edition")),
+        pl.when("named").then("url"),
+        # A page seen only in the log has its URL's words for a title, which say less than the URL.
+        pl.when("named", "supplied").then("title"),
         *("views", "visitors", "entrances", "search_entrances", "exits"),
         *("cluster", "membership", "coarse", "fine", "x", "y"),
-        # An unnamed original has no number, and its URL is gone by the time that this is written.
         "copy_of",
     )
 

@@ -17,10 +17,10 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-WIDTH_TO_HEIGHT = 1.6  # of a screen
+WIDTH_TO_HEIGHT = 1.5  # of a screen
 SMALLEST_SPLIT = 10  # fewer pages than this are all neighbours anyway
 POWER_STEPS = 3  # a rough main direction splits as well as an exact one
-CRACK = 0.9  # the gap between finer clusters, in slots
+CRACK = 0.6  # the gap between finer clusters, in slots
 BERTHS = np.exp(2j * np.pi * np.arange(30) / 30)  # the places tried around an island
 HARBOURS = 30  # how many of the most similar islands are tried
 
@@ -54,9 +54,9 @@ def place(
         likeness[-1] = likeness[:, -1] = 0
     slots = [_sunflower(len(rows)) for rows in members]
     groups = np.zeros(count, int) if fine is None else fine
-    # Cracks push the rim out, and labels need some sea to lie in.
+    # Cracks push the rim out, and some sea keeps islands apart at any scale.
     cracks = np.sqrt([len(np.unique(groups[rows])) - 1 for rows in members]) * CRACK / 2
-    radii = np.sqrt(np.bincount(island) / np.pi) + cracks + 0.35 + np.sqrt(count) / 130
+    radii = np.sqrt(np.bincount(island) / np.pi) + cracks + 0.45 + np.sqrt(count) / 200
     centres = _moor(radii, likeness)
     leanings = shares @ centres
     for rows, own, centre in zip(members, slots, centres, strict=True):
@@ -88,7 +88,8 @@ def _moor(radii: Floats, likeness: Floats) -> Floats:
         gaps = np.abs(berths[:, None] - there) - reach
         cost = np.einsum("bm,m->b", gaps, likes**2) / max((likes**2).sum(), 1e-9)
         offsets = berths - np.average(there, weights=radii[moored] ** 2)
-        cost += 1.5 * np.hypot(offsets.real / WIDTH_TO_HEIGHT, offsets.imag)
+        # Fourth powers fill the corners of a screen, where squares would make an oval.
+        cost += 2 * ((offsets.real / WIDTH_TO_HEIGHT) ** 4 + offsets.imag**4) ** 0.25
         centres[new] = berths[np.where(gaps.min(axis=1) > -1e-6, cost, np.inf).argmin()]
         moored.append(new)
         attraction = np.maximum(attraction, likeness[new])

@@ -1,49 +1,71 @@
 // What to fix: findings and missing links, as short lists and as tables.
 
 const FIRST_FIXES = 10;
-const FIRST_LINKS = 3;
-const FIRST_OF_A_KIND = 2; // so that one common fault does not hide all the others
+const FIRST_LINKS = 2;
 
 const isNewFinding = new Set(changes.filter((row) => row.what === "advice" && row.change === "new").map((row) => row.item));
 const newChip = (finding) => isNewFinding.has(finding.id) && [" ", el("span.chip", "new")];
 const concerns = (finding, page) => finding.url === page.url || finding.urls?.includes(page.url);
 
-/** The best of each kind first, in order of traffic, with the best missing links. */
+/** Kinds take turns, so that one common fault cannot hide the others. The best missing links follow. */
 function firstFixes() {
   const kinds = groupBy(findings, (finding) => finding.kind);
   const turn = (finding) => kinds.get(finding.kind).indexOf(finding);
   const candidates = [...kinds.values()].flatMap((some) => some.slice(0, FIRST_FIXES));
-  const round = (finding) => Math.floor(turn(finding) / FIRST_OF_A_KIND);
-  candidates.sort((a, b) => round(a) - round(b) || findings.indexOf(a) - findings.indexOf(b));
+  candidates.sort((a, b) => turn(a) - turn(b) || findings.indexOf(a) - findings.indexOf(b));
   const chosen = candidates.slice(0, FIRST_FIXES - Math.min(FIRST_LINKS, missingLinks.length));
   chosen.sort((a, b) => findings.indexOf(a) - findings.indexOf(b));
   return fixList(chosen, missingLinks.slice(0, FIRST_FIXES - chosen.length));
 }
 
+/** A finding's evidence, with each URL in it leading to its page. */
+function evidence(finding) {
+  const pieces = finding.reason.split(/([,.;:)]*(?:\s+|$))/);
+  return pieces.map((piece) => {
+    const page = piece.endsWith("/") ? null : pageByUrl.get(piece); // that would be a section
+    return page ? el("a", { href: pageAddress(page) }, el("bdi", piece)) : piece;
+  });
+}
+
+/** What a finding is about: a page, the first of several, or a topic. */
+function subjectOf(finding, draw) {
+  const topic = pageByUrl.get(finding.url)?.topic;
+  if (finding.kind === "scattered" && topic) return el("a", { href: topicAddress(topic) }, el("bdi", topic.label));
+  return finding.url && urlLink(finding.url, draw);
+}
+
+function anchorHint({ source, anchor, reason }) {
+  const isKnown = source.title !== source.url; // or else nobody has seen its words
+  return anchor && isKnown && ![`"${anchor}"`, `“${anchor}”`].some((quoted) => reason.includes(quoted))
+    ? ["Suggested wording: “", el("bdi", anchor), "”."]
+    : null;
+}
+
 function fixList(someFindings, someLinks) {
+  const others = ({ kind, count }) => count > 2 && !["broken_link", "scattered"].includes(kind) && ` and ${number(count - 1)} more`;
   const fromFinding = (finding) => [
-    el("div", el("strong", kindName(finding.kind)), finding.url && [": ", urlLink(finding.url)], newChip(finding)),
-    el("div.evidence", finding.reason, " ", kindRemedy(finding.kind)),
+    el("div", el("strong", kindName(finding.kind)), finding.url && ": ", subjectOf(finding), others(finding), newChip(finding)),
+    el("div.evidence", evidence(finding), " ", kindRemedy(finding.kind)),
     otherUrls(finding),
   ];
   const fromLink = (link) => [
     el("div", el("strong", "Missing link"), ": from ", pageLink(link.source), " to ", pageLink(link.target)),
-    el("div.evidence", link.reason, link.anchor && [" Words to link: “", el("bdi", link.anchor), "”."]),
+    el("div.evidence", link.reason, " ", anchorHint(link)),
   ];
   return el("ol.fixes", [...someFindings.map(fromFinding), ...someLinks.map(fromLink)].map((fix) => el("li", fix)));
 }
 
 function otherUrls(finding) {
-  if (!(finding.count > 1)) return null;
+  if (!finding.urls?.some((url) => url !== finding.url && !finding.reason.includes(url))) return null;
   const unlisted = finding.count - finding.urls.length;
   const items = () => [...finding.urls.map((url) => urlLink(url, pageAndUrl)), unlisted > 0 && `and ${number(unlisted)} more`];
-  return folded(`${number(finding.count)} pages concerned`, () => plainList(items().filter(Boolean)));
+  return folded(`List the ${number(finding.count)} pages`, () => plainList(items().filter(Boolean)));
 }
 
 function uncheckedNotes() {
   const byNeed = groupBy(Object.entries(summary.unchecked ?? {}), ([, need]) => need);
   return [...byNeed].map(([need, kinds]) =>
-    note(`Not checked without ${need}: `, listed(kinds.map(([kind]) => kindName(kind).toLowerCase())), "."),
+    note(`Not checked without ${need}: `, listed(kinds.map(([kind]) => kindPlural(kind))), "."),
   );
 }
 
@@ -62,11 +84,11 @@ function fixesView() {
           cell: (row) => [el("strong", kindName(row.kind)), newChip(row), el("span.url", row.id)],
           style: "short",
         },
-        { name: "Where", value: (row) => row.url, cell: (row) => row.url && urlLink(row.url, pageAndUrl), style: "page" },
+        { name: "Where", value: (row) => row.url, cell: (row) => subjectOf(row, pageAndUrl), style: "page" },
         {
           name: "Evidence",
           value: (row) => row.reason,
-          cell: (row) => [row.reason, note(kindRemedy(row.kind)), otherUrls(row)],
+          cell: (row) => [evidence(row), note(kindRemedy(row.kind)), otherUrls(row)],
           style: "prose",
         },
         hasLog && numberColumn("Visits", (row) => row.visits),
@@ -109,7 +131,7 @@ function linksView() {
         {
           name: "Evidence",
           value: (row) => row.reason,
-          cell: (row) => [row.reason, row.anchor && note("Words to link: “", el("bdi", row.anchor), "”")],
+          cell: (row) => [row.reason, note(anchorHint(row))],
           style: "prose",
         },
         numberColumn("Score", (row) => row.score, (score) => (score >= 10 ? number(score) : score.toPrecision(2))),

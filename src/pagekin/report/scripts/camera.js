@@ -4,18 +4,19 @@ const MOST_PIXELS_A_PAGE = 150;
 const DRAG_SLACK = 5; // pixels that a click may slip before it is a drag
 
 class Camera {
-  constructor(canvas, subjects, redraw) {
-    Object.assign(this, { canvas, subjects, redraw });
+  constructor(canvas, redraw) {
+    Object.assign(this, { canvas, redraw });
   }
 
-  fit() {
+  /** Bring these dots into view. */
+  fit(subjects = dots) {
     const [[left, right], [top, bottom]] = ["x", "y"].map((axis) =>
-      this.subjects.reduce(([min, max], page) => [Math.min(min, page[axis]), Math.max(max, page[axis])], [1e9, -1e9]),
+      subjects.reduce(([min, max], page) => [Math.min(min, page[axis]), Math.max(max, page[axis])], [1e9, -1e9]),
     );
     [this.width, this.height] = [this.canvas.clientWidth, this.canvas.clientHeight];
     [this.x, this.y] = [(left + right) / 2, (top + bottom) / 2];
-    const scales = [(this.width - 16) / (right - left + 1.5), (this.height - 16) / (bottom - top + 2)];
-    this.scale = this.fitted = Math.min(...scales, MOST_PIXELS_A_PAGE / 2.5);
+    const scales = [(this.width - 16) / (right - left + 2), (this.height - 16) / (bottom - top + 2.4)];
+    this.scale = Math.min(...scales, MOST_PIXELS_A_PAGE / (subjects === dots ? 3 : 1.5));
     this.redraw();
   }
 
@@ -27,6 +28,16 @@ class Camera {
     return (point.y - this.y) * this.scale + this.height / 2;
   }
 
+  sees(point) {
+    const [across, down] = [this.width, this.height].map((pixels) => pixels / this.scale / 2 + 1);
+    return Math.abs(point.x - this.x) < across && Math.abs(point.y - this.y) < down;
+  }
+
+  /** A dot's radius in pixels. Far in, dots grow more slowly than the gaps, to leave room for titles. */
+  radius(page) {
+    return Math.max(dotRadius(page) * Math.min(this.scale, 40), 0.6);
+  }
+
   pan(right, down) {
     this.x -= right / this.scale;
     this.y -= down / this.scale;
@@ -36,7 +47,7 @@ class Camera {
   /** Zoom about a point of the canvas, which stays where it is. */
   zoom(factor, x = this.width / 2, y = this.height / 2) {
     const before = this.scale;
-    this.scale = Math.min(Math.max(before * factor, Math.min(this.fitted / 4, before)), MOST_PIXELS_A_PAGE);
+    this.scale = Math.min(Math.max(before * factor, Math.min(100 / Math.sqrt(DATA.sizes.pages.all), before)), MOST_PIXELS_A_PAGE);
     const growth = 1 - this.scale / before;
     this.pan((x - this.width / 2) * growth, (y - this.height / 2) * growth);
   }

@@ -1,4 +1,4 @@
-// Where each group of pages lies on the map, and its colour.
+// What the map shows: dots and their sizes, and each group's place and colour.
 
 // No more colours than this can be told apart, so they repeat, as far from each other as they can.
 const COLOURS = Array.from({ length: 8 }, (_, index) => `--c${index}`);
@@ -32,7 +32,16 @@ function groupsAt(level) {
 function middleOf(some) {
   const [x, y] = ["x", "y"].map((axis) => total(some, (page) => page[axis]) / some.length);
   const spread = total(some, (page) => (page.x - x) ** 2 + (page.y - y) ** 2) / some.length;
-  return { x, y, radius: Math.sqrt(2 * spread) + 0.5 };
+  const top = some.reduce((least, page) => Math.min(least, page.y), Infinity);
+  return { x, y, top, radius: Math.sqrt(2 * spread) + 0.5 };
 }
 
 groupsAt(LEVELS.topic);
+
+const unplacedDots = dots.filter((page) => !page.topic);
+const NO_TOPIC = unplacedDots.length > 0 && { label: "No topic", ...middleOf(unplacedDots) };
+
+const busyViews = ranked(dots, (page) => page.pooledViews)[Math.floor(dots.length / 100)]?.pooledViews ?? 1;
+
+/** In units of the distance between dots. Area follows views, within limits. */
+const dotRadius = (page) => (hasLog ? Math.min(0.2 + 0.34 * Math.sqrt(page.pooledViews / busyViews), 0.8) : 0.36);

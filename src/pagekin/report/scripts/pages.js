@@ -64,7 +64,7 @@ function pageView({ url }) {
     ]),
     el(
       "div.columns",
-      card("Its topics", null, membershipBars(page), map),
+      card("Its topics", null, membershipBars(page), map, zoomLink({ page: page.url })),
       listCard("Related pages", null, alike, pageList),
       listCard("Copies and other editions", null, editions.slice(0, 12), pageList),
     ),

@@ -26,7 +26,7 @@ function topicsView() {
       {
         name: "Topic",
         value: (topic) => topic.label,
-        cell: (topic) => [el("strong", topicLink(topic)), el("bdi.url", topic.keywords.slice(0, 8).join(", "))],
+        cell: (topic) => [el("strong", topicLink(topic)), el("bdi.url", topic.keywords.filter((word) => !topic.label.includes(word)).join(", "))],
         style: "prose",
       },
       numberColumn("Pages", (topic) => topic.pages),
@@ -51,13 +51,13 @@ function topicView({ id }) {
   const title = el("bdi", topic.label);
   const members = namedPages.filter((page) => page.topic === topic);
   const broader = coarseById.get(topic.coarse);
-  const kicker = [dot(topic), `Topic ${topic.cluster}`, broader?.pages > topic.pages && [", part of ", el("bdi", broader.label)]];
+  const kicker = [dot(topic), `Topic ${topic.cluster}`, broader?.pages > topic.pages && [", part of “", el("bdi", broader.label), "”"]];
   const everyPage = el("a", { href: address("pages", { only: topic.cluster }) }, "List all its pages");
   const isMember = (page) => page.topic === topic;
   const ownFindings = findings.filter((finding) => pageByUrl.get(finding.url)?.topic === topic).slice(0, FEW);
   return [
     heading(title, null, kicker),
-    chips(topic.keywords),
+    el("div.heading", chips(topic.keywords), renameForm(topic, title)),
     definitions("figures", [
       ["pages", number(topic.pages)],
       hasLog && [`views, ${percent(topic.views / summary.views)} of all`, number(topic.views)],
@@ -69,14 +69,13 @@ function topicView({ id }) {
     el(
       "div.columns",
       card("Typical pages", null, pageList(topic.typical.slice(0, FEW).map((row) => pages[row])), el("p.on-screen", everyPage)),
-      card("On the map", null, siteMap({ size: "small", picked: isMember })),
+      card("On the map", null, siteMap({ size: "small", picked: isMember }), zoomLink({ at: topic.cluster })),
       card("Where its pages are kept", "Pages in each section of the site.", sectionBars(topic)),
     ),
     el("div.columns", topicTraffic(topic, members)),
     el("div.columns", topicFlows(topic)),
     el("div.columns", sharedPages(topic), finerTopics(topic)),
     listCard("Fixes in this topic", null, ownFindings, (some) => fixList(some, [])),
-    renameForm(topic, title),
   ];
 }
 
@@ -101,7 +100,7 @@ function topicTraffic(topic, members) {
 
 function topicFlows(topic) {
   const side = (title, here, there) =>
-    listCard(title, "Clicks.", crossings.filter((flow) => flow[here] === topic), (some) =>
+    listCard(title, "In clicks.", crossings.filter((flow) => flow[here] === topic), (some) =>
       bars(some.map((flow) => ({ label: topicLink(flow[there], { dotted: false }), value: flow.clicks, group: flow[there] })), { most: FEW }),
     );
   return [side("Topics that visitors come from", "target", "source"), side("Topics that they go on to", "source", "target")];
@@ -123,6 +122,7 @@ function sharedPages(topic) {
 
 function finerTopics(topic) {
   const parts = ranked([...fineById.values()].filter((part) => part.parent === topic.cluster), (part) => part.pages);
-  const rows = parts.map((part) => ({ label: el("bdi", part.label), value: part.pages, group: topic }));
+  const onMap = (part) => el("a", { href: address("map", { level: "fine", at: part.cluster }) }, el("bdi", part.label));
+  const rows = parts.map((part) => ({ label: onMap(part), value: part.pages, group: topic }));
   return parts.length > 1 && card("Finer topics within it", "Pages in each.", bars(rows, { most: 8 }));
 }

@@ -9,14 +9,14 @@ function sourceFacts() {
     ["Period", hasLog && summary.period?.start ? period(summary.period) : "No log was given"],
     ["Pages read", summary.supplied_pages ? number(summary.supplied_pages) : "None were given"],
     summary.matched != null && ["Views matched to those pages", percent(summary.matched)],
+    DATA.copies > 0 && ["Copies and other editions", number(DATA.copies)],
     DATA.unplaced > 0 && ["Pages in no topic", number(DATA.unplaced)],
-    hasLog && ["Lines in the log", number(summary.lines)],
   ]);
 }
 
 function lineBars(most) {
-  const kept = { label: "Page views by people", value: summary.views, group: { colour: "--c0" } };
-  const dropped = droppedLines.map(([reason, value]) => ({ label: `Set aside: ${reason.replaceAll("_", " ")}`, value, group: {} }));
+  const kept = { label: "Page views by people (used)", value: summary.views, group: { colour: "--c0" } };
+  const dropped = droppedLines.map(([reason, value]) => ({ label: SET_ASIDE[reason] ?? sentenceCase(reason), value, group: {} }));
   return bars([kept, ...dropped], { most, full: summary.lines });
 }
 
@@ -47,7 +47,7 @@ function trustCard() {
     "How far to trust this",
     null,
     sourceFacts(),
-    hasLog && lineBars(5),
+    hasLog && [el("h3", `The log's ${count(summary.lines, "line")}`), lineBars(5)],
     uncheckedNotes(),
     unnamedNote(),
     leftOut("pages", "pages", "pages.csv"),
@@ -78,7 +78,7 @@ function dataView() {
     el(
       "div.columns",
       card("What was read", null, sourceFacts(), uncheckedNotes()),
-      hasLog && card("Every line of the log", "Each is a page view, or was set aside for a reason.", lineBars(20)),
+      hasLog && card(`The log's ${count(summary.lines, "line")}`, "Each is a page view, or was set aside for a reason.", lineBars(20)),
     ),
     el(
       "div.columns",

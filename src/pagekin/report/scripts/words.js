@@ -26,17 +26,28 @@ function listed(items) {
   return items.map((item, index) => [index === 0 ? "" : index < items.length - 1 ? ", " : " and ", item]);
 }
 
-// Each kind of advice: its name, and what to do about it.
+// Each kind of advice: its name, its plural, and what to do about it.
 const KINDS = {
-  broken_link: ["Broken link", "Mend the link, or redirect the old address."],
-  orphan: ["Orphan page", "Link to it from a page on the same topic."],
-  dead_end: ["Dead end", "Give its readers somewhere to go next."],
-  buried: ["Buried page", "Link to it from nearer the home page."],
-  bounce_back: ["Visitors turn back", "Make the page deliver what links to it promise."],
-  misfiled: ["Misfiled page", "Move it, or list it, where the rest of its topic is."],
-  duplicate: ["Near-duplicate", "Merge the pages, or mark one as canonical."],
-  unfocused: ["No clear subject", "Split it into pages that each cover one subject."],
-  scattered: ["Scattered topic", "Gather its pages in one section, or give them an index page."],
+  broken_link: ["Broken link", "broken links", "Mend the link, or redirect the address."],
+  orphan: ["Orphan page", "orphan pages", "Add a link from a page on the same topic."],
+  dead_end: ["Dead end", "dead ends", "Give readers somewhere to go next."],
+  buried: ["Buried page", "buried pages", "Add a link nearer the home page."],
+  bounce_back: ["Visitors turn back", "pages that visitors back out of", "Deliver what the link promises, or reword it."],
+  misfiled: ["Misfiled page", "misfiled pages", "Move or list it with the rest of its topic."],
+  duplicate: ["Near-duplicate", "near-duplicates", "Merge the copies, or mark one as canonical."],
+  unfocused: ["No clear subject", "pages with no clear subject", "Consider a page for each subject."],
+  scattered: ["Scattered topic", "scattered topics", "Gather them in one section, or give them an index page."],
 };
 const kindName = (kind) => KINDS[kind]?.[0] ?? sentenceCase(kind);
-const kindRemedy = (kind) => KINDS[kind]?.[1];
+const kindPlural = (kind) => KINDS[kind]?.[1] ?? kind;
+const kindRemedy = (kind) => KINDS[kind]?.[2];
+
+// The reasons for setting a log line aside that are not plain as they stand.
+const SET_ASIDE = {
+  asset: "Images, styles and other files",
+  bot: "Robots",
+  duplicate: "Repeated lines",
+  redirect: "Redirects",
+  "error or other status": "Errors",
+  "not GET": "Forms and other requests",
+};

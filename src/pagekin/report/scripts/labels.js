@@ -1,0 +1,67 @@
+// The words on the map. Each is written only where it has room, the weightiest first.
+
+const PIXELS_FOR_TITLES = 55; // the distance between dots at which there is room to name them
+const PIXELS_FOR_RIM = 22; // from here a label would hide whole dots, so it moves to its group's edge
+const SMALLEST_LABELLED = 9; // a group's radius, in pixels
+const LONGEST_LINE = 26;
+
+const overlaps = (a, b) =>
+  Math.abs(a.x - b.x) < (a.width + b.width) / 2 + 1 && Math.abs(a.y - b.y) < (a.height + b.height) / 2 + 1;
+
+function shortened(text) {
+  const letters = [...text];
+  return letters.length > LONGEST_LINE ? `${letters.slice(0, LONGEST_LINE - 1).join("").trimEnd()}…` : text;
+}
+
+/** A label such as "bees, hive, honey" in as many lines as a group has room for. The first term always stays. */
+function linesOf(label, widthOf, room, most) {
+  const [first, ...others] = label.split(", ");
+  const lines = [shortened(first)];
+  for (const term of others) {
+    if (widthOf(`${lines.at(-1)}, ${term}`) <= room) lines.push(`${lines.pop()}, ${term}`);
+    else if (lines.length < most && widthOf(term) <= room) lines.push(term);
+    else break;
+  }
+  return lines;
+}
+
+/** Write the labels, and return their boxes. */
+function paintLabels(pen, theme, camera, { groups, level }) {
+  const boxes = [];
+  const size = camera.scale < PIXELS_FOR_RIM && camera.width < 900 ? (camera.width < 500 ? 10 : 11.5) : 13;
+  const widthOf = (text) => pen.measureText(text).width;
+  Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
+
+  function write(lines, x, y, { backed, href }) {
+    const box = { y, href, width: Math.max(...lines.map(widthOf)) + 8, height: lines.length * (size + 1) + 4 };
+    box.x = backed ? Math.min(Math.max(x, box.width / 2), camera.width - box.width / 2) : x;
+    if (boxes.some((other) => overlaps(box, other))) return false;
+    if (backed) {
+      Object.assign(pen, { globalAlpha: 0.88, fillStyle: theme("--card") });
+      pen.beginPath();
+      pen.roundRect(box.x - box.width / 2, y - box.height / 2, box.width, box.height, 5);
+      pen.fill();
+    }
+    Object.assign(pen, { globalAlpha: 1, fillStyle: theme("--ink") });
+    lines.forEach((line, index) => pen.fillText(line, box.x, y + (index - (lines.length - 1) / 2) * (size + 1)));
+    return boxes.push(box);
+  }
+
+  pen.font = `600 ${size}px ${theme("--sans")}`;
+  for (const group of [...groups, NO_TOPIC].filter((one) => one && camera.sees(one))) {
+    const radius = group.radius * camera.scale;
+    if (radius < SMALLEST_LABELLED) continue;
+    const isOnRim = camera.scale >= PIXELS_FOR_RIM;
+    const lines = linesOf(group.label, widthOf, 2 * radius + 8, radius > 3 * size && !isOnRim ? 2 : 1);
+    const y = camera.screenY(isOnRim ? { y: group.top - 0.75 } : group);
+    const look = { backed: true, href: level === LEVELS.topic && group !== NO_TOPIC && topicAddress(group) };
+    [0, 0.35, -0.35].some((shift) => write(lines, camera.screenX(group), y + shift * Math.min(radius, 40), look));
+  }
+
+  if (camera.scale < PIXELS_FOR_TITLES) return boxes;
+  pen.font = `11.5px ${theme("--sans")}`;
+  for (const page of dots.filter((one) => one.url && camera.sees(one)).sort((a, b) => b.pooledViews - a.pooledViews)) {
+    write([shortened(page.title)], camera.screenX(page), camera.screenY(page) + camera.radius(page) + 9, {});
+  }
+  return boxes;
+}
