@@ -28,6 +28,7 @@ def read(path, **options):
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace("\n", "\r").encode(),
         CLEAN.encode("utf-16"),
+        f"```csv\n{CLEAN}```".replace(", ", ",\xa0").encode(),
         'URL;Class\n/köln;Food, drink\n;\n/b\n\n/c;5" disk;;'.encode(),
         'Label\tNote\t Address \nFood, drink\tx\t/köln \n\t\t/b\n5" disk\t\t/c\n'.encode("utf-16"),
         f"Labels for the site, May\n,\n{CLEAN}url,label\n".encode(),
@@ -77,6 +78,14 @@ def test_batches_are_bounded_and_in_order(name, monkeypatch):
     assert len(batches) > 4 and pl.concat(batches).equals(frame)
 
 
+def test_a_table_that_turns_irregular(monkeypatch):
+    monkeypatch.setattr(tables.text, "BATCH_BYTES", 100)
+    lines = ["url,label", *['/a,"b\nc"'] * 80, '/d,5" disk', *["/e,f"] * 80]
+    assert read(write("t.csv", *lines)) == [("/a", "b\nc")] * 80 + [("/d", '5" disk')] + [("/e", "f")] * 80
+    with pytest.raises(PagekinError, match="line 243"):
+        read(write("t.csv", *lines, "/g,h,i"))
+
+
 def test_json_keys_that_come_late_and_half_an_emoji():
     lines = [json.dumps({"url": "x" * 999})] * 300 + ['{"url": "/a\\ud83d", "label": 7}']
     url, label = read_table(write("t.jsonl", *lines), FIELDS).row(-1)
@@ -95,6 +104,7 @@ def test_a_column_chosen_by_the_user():
         (b"url,label\n/a,b\n/c,Food, drink\n", "line 3: it has 3 cells"),
         (b'url,label\n/a,b\n/c,"open\n/d,e\n', "line 3"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
+        (b'{"url": "/a", "label": "b"}\n' * 20_000 + b'{"url": "/k\xf6ln"}', "not UTF-8"),
         (b'{"url": "/a", "label": "b"}\n{"url": "/c", "lab', "line 2 is not JSON"),
         (b'{"url": "/a", "label": "b"}\n[1]', "line 2 is not an object"),
         (b"PK\x03\x04", "workbook"),

@@ -11,7 +11,9 @@ from pagekin.editions import resemblance
 from pagekin.site import Site
 
 NEAR = 0.7  # the cosine from which two texts are compared word by word
-ALIKE = 0.6  # their resemblance, from which they are near-duplicates
+# The resemblance from which two pages are near-duplicates. Reference pages that were written to one
+# pattern come close, but their titles differ.
+ALIKE, ALIKE_UNDER_ONE_TITLE = 0.75, 0.6
 SHORTEST = 150  # characters
 MOST_COMPARED = 20_000  # pairs, the busiest first
 
@@ -19,11 +21,12 @@ MOST_COMPARED = 20_000  # pairs, the busiest first
 def duplicates(site: Site, content: Content) -> Iterator[Finding]:
     need_text(site)
     works = articles(site).filter(pl.col("text").str.len_bytes() >= SHORTEST)
-    pages = site.pages.select("key", "url", "text", "visitors", "section")
+    pages = site.pages.select("key", "url", "title", "text", "visitors", "section")
     sets, least = DisjointSet(), {}
     for a, b in _candidates(site, content, works).iter_rows():
         joined = a in sets and b in sets and sets.connected(a, b)
-        if not joined and (alike := resemblance(pages["text"][a], pages["text"][b])) >= ALIKE:
+        needed = ALIKE_UNDER_ONE_TITLE if pages["title"][a] == pages["title"][b] else ALIKE
+        if not joined and (alike := resemblance(pages["text"][a], pages["text"][b])) >= needed:
             sets.add(a)
             sets.add(b)
             sets.merge(a, b)
@@ -36,7 +39,7 @@ def duplicates(site: Site, content: Content) -> Iterator[Finding]:
         shares = (
             "has the same text as"
             if alike == 1
-            else f"shares {2 * alike / (1 + alike):.0%} of its wording with"
+            else f"shares {min(2 * alike / (1 + alike), 0.99):.0%} of its wording with"
         )
         sections = listed(sorted({row["section"] for row in rows}))
         yield Finding(
@@ -45,6 +48,7 @@ def duplicates(site: Site, content: Content) -> Iterator[Finding]:
             f"It {shares} {listed(urls[1:])}.",
             sum(row["visitors"] for row in rows),
             f"pages in {sections} each have a near-duplicate",
+            f"{urls[0]} (like {urls[1]})",
         )
 
 

@@ -20,6 +20,7 @@ class Finding:
         visits: The visitors that it touches.
         group: Findings that say the same thing have the same words here, which follow their number:
             "pages in /blog/ have no link to them". Many of them are reported as one.
+        brief: How a group names it, if not by its main URL.
     """
 
     subject: str
@@ -27,6 +28,7 @@ class Finding:
     reason: str
     visits: int
     group: str | None = None
+    brief: str | None = None
 
 
 class Unchecked(Exception):

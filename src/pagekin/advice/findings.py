@@ -10,7 +10,7 @@ from functools import partial
 import polars as pl
 
 from pagekin import progress
-from pagekin.advice import KINDS, broken, duplicates, navigation, subjects, turning_back
+from pagekin.advice import KINDS, broken, duplicates, filing, navigation, turning_back, unfocused
 from pagekin.advice.finding import Finding, Unchecked, listed
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
@@ -45,9 +45,9 @@ def find_advice(
         "buried": partial(navigation.buried, site),
         "bounce_back": partial(turning_back.turning_back, site),
         "duplicate": partial(duplicates.duplicates, site, content),
-        "misfiled": partial(subjects.misfiled, site, content, clustering),
-        "scattered": partial(subjects.scattered, site, clustering),
-        "unfocused": partial(subjects.unfocused, site, content, clustering),
+        "misfiled": partial(filing.misfiled, site, content, clustering),
+        "scattered": partial(filing.scattered, site, content, clustering),
+        "unfocused": partial(unfocused.unfocused, site, content, clustering),
     }
     rows, unchecked = [], {}
     with progress.stage("Looking for things to fix", len(KINDS)) as advance:
@@ -77,7 +77,7 @@ def _dismissed(entries: Iterable[str]) -> set[str]:
         kind = re.sub("[- ]", "_", match[1]).removesuffix("s")
         if kind not in KINDS:
             raise PagekinError(
-                f"dismiss holds {entry!r}, which is neither an id from advice.csv nor a kind: {', '.join(KINDS)}."
+                f"dismiss holds {entry!r}, but takes ids from advice.csv and the kinds {', '.join(KINDS)}."
             )
         dismissed.add(kind + (match[2] or ""))
     return dismissed
@@ -91,6 +91,6 @@ def _grouped(findings: Iterable[Finding]) -> Iterable[Finding]:
         if group is None or len(members) <= MOST_APART:
             yield from members
         else:
-            urls = [one.urls[0] for one in members]
-            reason = f"{len(members):,} {group}: {listed(urls)}."
-            yield Finding(group, urls, reason, sum(one.visits for one in members))
+            urls = [one.urls[0] for one in members] + [url for one in members for url in one.urls[1:]]
+            reason = f"{len(members):,} {group}: {listed(one.brief or one.urls[0] for one in members)}."
+            yield Finding(group, list(dict.fromkeys(urls)), reason, sum(one.visits for one in members))

@@ -19,7 +19,10 @@ DEEP = 4  # clicks from the home page
 POPULAR_SHARE = 0.25
 POPULAR_VISITORS = 10
 # Pages that are meant to be reached, or left, without a link.
-_BY_DESIGN = r"(?i)/([45]0\dx?|50x|error|offline|thanks|thank-?you|success|log-?(in|out)|google[0-9a-f]+)$"
+_BY_DESIGN = (
+    r"(?i)/(40[0-4]|50[0-4x]|error|offline|thanks|thank-?you|success|log-?(in|out)|google[0-9a-f]{8,}"
+    r"|images|icons|assets|static)$|/_?(includes|partials|fragments)/"
+)
 
 
 def orphans(site: Site) -> Iterator[Finding]:
@@ -32,7 +35,9 @@ def orphans(site: Site) -> Iterator[Finding]:
 
 
 def dead_ends(site: Site) -> Iterator[Finding]:
-    for work in _unlinked(site, "source").iter_rows(named=True):
+    # A page that nobody can reach strands nobody: it is reported as an orphan.
+    is_reached = pl.col("work").is_in(site.work_links["target"].implode()) | (pl.col("visitors") > 0)
+    for work in _unlinked(site, "source").filter(is_reached).iter_rows(named=True):
         left = f" {counted(work['exits'], 'visit')} ended there." if work["exits"] else ""
         reason = f"It links to no other page of the site, even in a menu.{left}"
         group = f"pages in {work['section']} link to no other page of the site"

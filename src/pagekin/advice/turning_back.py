@@ -12,7 +12,7 @@ QUICKEST, SLOWEST = 2, 30
 FEWEST_VISITORS = 8
 LEAST_SHARE = 0.4
 TIMES_USUAL = 2
-CONFIDENCE = 2  # standard errors by which the share must clear the site's usual one
+CONFIDENCE = 3  # standard errors by which the share must clear the site's usual one
 
 
 def turning_back(site: Site) -> Iterator[Finding]:
@@ -48,7 +48,8 @@ def turning_back(site: Site) -> Iterator[Finding]:
             continue
         reason = (
             f"{row['backs']:,} of the {row['came']:,} visitors who clicked through to it went back within "
-            f"{SLOWEST} seconds, against {row['usual']:.0%} elsewhere; {row['len']:,} of them to {origin['url']}."
+            f"{SLOWEST} seconds ({row['usual']:.0%} do on other pages), "
+            f"{row['len']:,} of them to {origin['url']}."
         )
         group = f"pages linked from {origin['url']} send many visitors straight back to it"
         yield Finding(page["key"], [page["url"], origin["url"]], reason, row["backs"], group)

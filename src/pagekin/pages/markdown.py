@@ -11,13 +11,14 @@ from markdown_it import MarkdownIt
 from pagekin.pages.markup import Markup, read_html, too_deep
 from pagekin.pages.topics import spelled
 
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\r?\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\r?\n|$)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _SOURCE_NAME = re.compile(r"(?:(?<![^/])(?:_?index|readme))?\.(?:md|markdown|mdx)(?=$|[#?])", re.IGNORECASE)
 _SHORTCODE = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}")
 
 
 def read_markdown(source: str, url: str | None) -> tuple[Markup | None, str | None]:
     """The page (None if it nests too deeply), and the URL at which it is published."""
+    source = re.sub(r"\r\n?", "\n", source)
     match = _FRONT_MATTER.match(source)
     matter = _front_matter(match[1], match[2] or "") if match else None
     body = source[match.end() :] if match and matter is not None else source
@@ -60,7 +61,7 @@ def _front_matter(fence: str, text: str) -> dict[str, Any] | None:
             matter = yaml.load(text, yaml.BaseLoader) or {}
     except (ValueError, yaml.YAMLError, RecursionError):
         # One bad line, such as `title: Tea: a guide`, must not cost a draft its flag.
-        lines = re.findall(r"""^(\w+) *[:=] *["']?(.*?)["']?\r?$""", text, re.MULTILINE)
+        lines = re.findall(r"""^(\w+) *[:=] *["']?(.*?)["']?$""", text, re.MULTILINE)
         matter = dict(lines) or None  # type: ignore[assignment]
     return {str(key).lower(): value for key, value in matter.items()} if isinstance(matter, dict) else None
 

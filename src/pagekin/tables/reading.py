@@ -40,7 +40,8 @@ def read_batches(
 ) -> Iterator[pl.DataFrame]:
     """A table's rows in order and in bounded batches, as one text column for each of `fields`.
 
-    Cells are trimmed. Empty cells, and fields that the table lacks, are null.
+    Cells are trimmed, and no-break spaces become plain.
+    Empty cells, and fields that the table lacks, are null.
 
     Args:
         source: A frame, a file (compressed or not), an fsspec URL, or "-" for standard input.
@@ -52,8 +53,10 @@ def read_batches(
     name = "The table" if isinstance(source, pl.DataFrame) else os.fspath(source)
     wanted = Wanted(name, fields, required, choices(columns), lists)
     for batch in _typed(source.lazy(), wanted) if isinstance(source, pl.DataFrame) else _file(wanted):
-        trimmed = pl.col(pl.String).str.strip_chars()
-        yield batch.with_columns(pl.when(trimmed != "").then(trimmed))
+        cell = pl.col(pl.String)
+        batch = batch.with_columns(cell.str.strip_chars().str.replace_all("\xa0", " ", literal=True))
+        if len(batch):
+            yield batch.with_columns(pl.when(cell != "").then(cell))
 
 
 def _file(wanted: Wanted) -> Iterator[pl.DataFrame]:
@@ -70,9 +73,12 @@ def _file(wanted: Wanted) -> Iterator[pl.DataFrame]:
                 local = Path(wanted.name).is_file() and not infer_compression(wanted.name)
                 yield from _typed(pl.scan_parquet(wanted.name if local else file.read(), glob=False), wanted)
             elif re.match(r'\{|\[\s*[{\]"]', first) or table_format(wanted.name) == "jsonl":
-                yield from json_batches(
-                    io.TextIOWrapper(file, encoding or "utf-8"), first.startswith("["), wanted
+                utf8 = (
+                    file
+                    if encoding in (None, "utf-8")
+                    else io.BytesIO(file.read().decode(encoding or "").encode())
                 )
+                yield from json_batches(utf8, first.startswith("["), wanted)
             else:
                 yield from csv_batches(io.TextIOWrapper(file, encoding or "utf-8", newline=""), wanted)
         except UnicodeDecodeError as error:
