@@ -51,7 +51,7 @@ def simulated_run(count=30):
             "dropped": {"asset": 50, "bot": 20},
             "sessions": 120,
             "visitors": 100,
-            "params": {"utm_source": 4},
+            "params": {"utm_source": 40},
             "supplied_pages": count,
             "matched": 1.0,
             "unchecked": {},
@@ -74,6 +74,7 @@ def simulated_run(count=30):
         levels=fine.with_columns(
             level=pl.lit("fine"), label=pl.format("part {}", "cluster"), parent=pl.col("cluster") % 3
         ),
+        recommender=None,
         sessions=pl.DataFrame(),
         session_memberships=pl.DataFrame(),
         steps=pl.concat(

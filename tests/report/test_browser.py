@@ -63,6 +63,12 @@ def test_search_for_a_page_and_open_its_topic_by_keyboard(show, run):
     assert "tea 18" in card(page, "Topics that they go on to")
 
 
+def test_search_puts_the_closest_titles_before_the_most_viewed(show, run):
+    titles = pl.Series(["Tea", "Green tea", *["Steam"] * 28])
+    page = show(render(replace(run, pages=run.pages.with_columns(title=titles))), "pages?q=tea")
+    assert page.locator("td.prose a").all_inner_texts()[:3] == ["Tea", "Green tea", "Steam"]
+
+
 def test_a_pasted_address_opens_its_page(show, run):
     page = show(render(run))
     page.get_by_label("Find a page").fill("https://www.example.org/tea/3#top")
@@ -141,7 +147,11 @@ def test_every_view_fits_a_phone(show, run):
 
 @pytest.mark.parametrize("is_named", [True, False])
 def test_one_page_and_no_cluster_make_a_report(show, run, is_named):
-    empty = {name: table.clear() for name, table in vars(run).items() if name not in ("summary", "pages")}
+    empty = {
+        name: table.clear()
+        for name, table in vars(run).items()
+        if name not in ("summary", "pages", "recommender")
+    }
     alone = run.pages.head(1).with_columns(
         pl.lit(None, pl.Int64).alias(name) for name in ("cluster", "membership", "coarse", "fine")
     )

@@ -18,7 +18,9 @@ def with_page(run, url, **values):
             texts, pl.col(pl.List(pl.String)).list.eval(pl.element().replace("/tea/0", url))
         )
 
-    run = replace(run, **{name: renamed(one) for name, one in vars(run).items() if name != "summary"})
+    run = replace(
+        run, **{name: renamed(one) for name, one in vars(run).items() if isinstance(one, pl.DataFrame)}
+    )
     edits = (
         pl.when(url=url).then(pl.lit(value)).otherwise(name).alias(name) for name, value in values.items()
     )
@@ -42,7 +44,10 @@ def test_a_rarely_opened_page_that_is_not_offered_is_counted_but_never_named(run
         run,
         pages=run.pages.with_columns(copy_of=copy_of),
         advice=pl.concat([run.advice, findings], how="diagonal_relaxed"),
-        changes=run.changes.with_columns(item=pl.lit(PRIVATE)),
+        changes=run.changes.with_columns(
+            item=pl.Series([PRIVATE, "d"]), detail=pl.Series(["", f"At {PRIVATE}: x"])
+        ),
+        summary=run.summary | {"params": {"k7-secret": 1}},
     )
     assert "k7-secret" not in render(run)
     data = contents.contents(run)

@@ -55,7 +55,7 @@ class Request(NamedTuple):
 def log_lines(pages: dict[str, Page]) -> Iterator[str]:
     """The log, in the combined format and in order of time."""
     chance = random.Random(0)
-    sizes = {url: 600 + len(page.body) for url, page in pages.items()} | {STYLESHEET: 200}
+    sizes = {url: 600 + len(page.body) for url, page in pages.items()} | {STYLESHEET: 200, "/robots.txt": 24}
     dates = [START + timedelta(days=day) for day in range(DAYS + 1)]
     days = [f"{date.day:02}/May/{date.year}" for date in dates]  # %b would follow the locale
     for request in sorted([*_readers(pages, chance), *_crawlers(pages, chance)]):

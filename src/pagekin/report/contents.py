@@ -26,8 +26,8 @@ URLS_SHOWN = 50  # of one finding
 LEAST_MEMBERSHIP = 0.05  # below this, a page's share in another cluster is not worth a line
 # The settings stay out: patterns given to --exclude often name private places.
 SUMMARY_KEYS = (
-    *("site", "hosts", "version", "period", "lines", "views", "sessions", "visitors", "dropped", "params"),
-    *("pages", "supplied_pages", "matched", "unchecked", "warnings", "previous"),
+    *("site", "hosts", "version", "period", "lines", "views", "sessions", "visitors", "dropped"),
+    *("supplied_pages", "matched", "unchecked", "warnings", "previous"),
 )
 
 
@@ -43,13 +43,14 @@ def contents(run: "Run") -> dict[str, Any]:
     memberships = run.memberships.filter(pl.col("membership") >= LEAST_MEMBERSHIP)
     related = run.related.filter(pl.int_range(pl.len()).over("url") < RELATED_SHOWN).select("url", "target")
     advice = privacy.public_advice(run.advice, every_page)
+    changes = privacy.public_changes(run.changes, every_page)
     tables = {
         "memberships": _other_memberships(numbered(memberships, "url"), pages),
         "steps": _steps(numbered(run.steps, "source", "target")),
         "related": numbered(related, "url", "target").drop_nulls().sort("url", maintain_order=True),
         "links": numbered(run.links, "source", "target").drop_nulls(["source", "target"]),
         "advice": advice.with_columns(pl.col("urls").list.head(URLS_SHOWN), count=pl.col("urls").list.len()),
-        "changes": _changes(run.changes, every_page),
+        "changes": changes.sort(pl.col("what") == "page", maintain_order=True),  # pages are cut first
         "flows": totals.flows(run),
         "crawlers": totals.crawlers(run),
     }
@@ -68,12 +69,9 @@ def contents(run: "Run") -> dict[str, Any]:
         "summary": {key: run.summary.get(key) for key in SUMMARY_KEYS},
         "names": dict(run.summary["settings"].get("names", {})),
         "sizes": {name: {"shown": len(shown[name]), "all": len(table)} for name, table in whole.items()},
-        "changed": tables["changes"]
-        .group_by("what", "change")
-        .len("count")
-        .sort("what", "change")
-        .to_dicts(),
+        "changed": changes.group_by("what", "change").len("count").sort("what", "change").to_dicts(),
         "unplaced": run.pages["cluster"].null_count(),
+        "parameters": privacy.public_parameters(run.summary.get("params", {})),
         "copies": run.pages["copy_of"].count(),
         "unnamed": {
             "pages": len(every_page.filter(~pl.col("named"))),
@@ -128,13 +126,6 @@ def _steps(steps: pl.DataFrame) -> pl.DataFrame:
     known = steps.filter(pl.col("source").is_not_null() | pl.col("target").is_not_null())
     pooled = known.group_by("source", "target").agg(pl.col("clicks").sum())
     return pooled.sort("clicks", "source", "target", descending=[True, False, False])
-
-
-def _changes(changes: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
-    """The changes that may be named, with the many about pages last, where the room runs out."""
-    hidden = pages.filter(~pl.col("named"))["url"].implode()
-    public = changes.filter(~pl.col("item").is_in(hidden))
-    return public.sort(pl.col("what") == "page", maintain_order=True)
 
 
 def _fitted(table: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -13,16 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Floats = NDArray[np.floating[Any]]
+from pagekin.report.islands import Floats, arrange
+
 Ints = NDArray[np.integer[Any]]
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-WIDTH_TO_HEIGHT = 1.5  # of a screen
 SMALLEST_SPLIT = 10  # fewer pages than this are all neighbours anyway
 POWER_STEPS = 3  # a rough main direction splits as well as an exact one
-CRACK = 0.6  # the gap between finer clusters, in slots
-BERTHS = np.exp(2j * np.pi * np.arange(30) / 30)  # the places tried around an island
-HARBOURS = 30  # how many of the most similar islands are tried
 
 
 def place(
@@ -50,14 +47,12 @@ def place(
     if coarse is not None:
         family = np.array([coarse[rows[0]] for rows in members])
         likeness += family[:, None] == family
-    if unplaced.any():
-        likeness[-1] = likeness[:, -1] = 0
     slots = [_sunflower(len(rows)) for rows in members]
     groups = np.zeros(count, int) if fine is None else fine
     # Cracks push the rim out, and some sea keeps islands apart at any scale.
-    cracks = np.sqrt([len(np.unique(groups[rows])) - 1 for rows in members]) * CRACK / 2
-    radii = np.sqrt(np.bincount(island) / np.pi) + cracks + 0.45 + np.sqrt(count) / 200
-    centres = _moor(radii, likeness)
+    cracks = np.array([np.sqrt(len(np.unique(groups[rows])) - 1) * _crack(len(rows)) / 2 for rows in members])
+    radii = np.sqrt(np.bincount(island) / np.pi) + cracks + 0.85 + np.sqrt(count) / 300
+    centres = arrange(radii, likeness, last_apart=bool(unplaced.any()))
     leanings = shares @ centres
     for rows, own, centre in zip(members, slots, centres, strict=True):
         places[rows] = centre + _share_out(vectors[rows], groups[rows], leanings[rows] - centre, own)
@@ -71,29 +66,6 @@ def _likeness(vectors: Floats, shares: Any, island: Ints) -> Floats:
     centroids /= np.maximum(np.linalg.norm(centroids, axis=1, keepdims=True), 1e-9)
     shared = (means @ shares).toarray()
     return np.einsum("id,jd->ij", centroids, centroids).clip(0) ** 2 + 2 * (shared + shared.T)
-
-
-def _moor(radii: Floats, likeness: Floats) -> Floats:
-    """Set the islands down one by one, each in the free berth nearest to its likes and to the middle."""
-    centres = np.zeros(len(radii), complex)
-    moored = [int(radii.argmax())]
-    attraction = likeness[moored[0]].copy()
-    for _ in range(len(radii) - 1):
-        attraction[moored] = -np.inf
-        new = int(((attraction + 1e-3) * radii).argmax())
-        there, reach, likes = centres[moored], radii[moored] + radii[new], likeness[new, moored]
-        harbours = np.argsort(-likes, kind="stable")[:HARBOURS]
-        open_sea = (there.real + reach).max()
-        berths = np.append(there[harbours, None] + reach[harbours, None] * BERTHS, open_sea)
-        gaps = np.abs(berths[:, None] - there) - reach
-        cost = np.einsum("bm,m->b", gaps, likes**2) / max((likes**2).sum(), 1e-9)
-        offsets = berths - np.average(there, weights=radii[moored] ** 2)
-        # Fourth powers fill the corners of a screen, where squares would make an oval.
-        cost += 2 * ((offsets.real / WIDTH_TO_HEIGHT) ** 4 + offsets.imag**4) ** 0.25
-        centres[new] = berths[np.where(gaps.min(axis=1) > -1e-6, cost, np.inf).argmin()]
-        moored.append(new)
-        attraction = np.maximum(attraction, likeness[new])
-    return np.column_stack([centres.real, centres.imag])
 
 
 def _sunflower(count: int) -> Floats:
@@ -149,4 +121,9 @@ def _halves(scores: Floats, groups: Ints) -> tuple[Ints, int, float]:
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.lexsort((scores, group, (np.bincount(group, scores) / sizes)[group]))
     borders = np.flatnonzero(np.diff(group[order])) + 1
-    return order, int(borders[np.abs(borders - len(scores) / 2).argmin()]), CRACK
+    return order, int(borders[np.abs(borders - len(scores) / 2).argmin()]), _crack(len(scores))
+
+
+def _crack(pages: int) -> float:
+    """The gap between finer clusters, in slots. A wide one would break a small island up."""
+    return min(pages / 100, 0.6)

@@ -1,8 +1,11 @@
 """What a report may name. It gets passed round, and a rarely opened URL can be a private link."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 FEWEST_VISITORS = 5  # as for recommendations: fewer can be one family, sent one link
+PUNCTUATION = '.,;:()"“”'
 
 
 def named(pages: pl.DataFrame) -> pl.Series:
@@ -17,15 +20,18 @@ def named(pages: pl.DataFrame) -> pl.Series:
 
 def public_advice(advice: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """The findings that give no unnamed page away, with such pages taken out of their `urls`."""
-    hidden = pages.filter(~pl.col("named"))["url"].implode()
-    concerned = advice.select("id", "reason", "urls").explode("urls").filter(pl.col("urls").is_in(hidden))
-    titles = pages.select("title", urls="url")
-    telling = concerned.join(titles, on="urls").filter(
-        pl.col("reason").str.contains(pl.col("urls"), literal=True)
-        | pl.col("reason").str.contains(pl.col("title"), literal=True)
-    )
-    is_public = ~pl.col("url").is_in(hidden).fill_null(False) & ~pl.col("id").is_in(telling["id"].implode())
-    return advice.filter(is_public).with_columns(pl.col("urls").list.filter(~pl.element().is_in(hidden)))
+    is_hidden = pl.element().is_in(_hidden(pages).implode())
+    public = advice.filter(~_gives_away(pages, "url", "reason"))
+    return public.with_columns(pl.col("urls").list.filter(~is_hidden))
+
+
+def public_changes(changes: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
+    return changes.filter(~_gives_away(pages, "item", "detail"))
+
+
+def public_parameters(merged: Mapping[str, int]) -> dict[str, int]:
+    """The dropped query parameters that are common. In "/?k7x9" the name is itself the secret."""
+    return {name: urls for name, urls in merged.items() if urls >= FEWEST_VISITORS}
 
 
 def public_section(pages: pl.DataFrame) -> pl.Expr:
@@ -33,3 +39,14 @@ def public_section(pages: pl.DataFrame) -> pl.Expr:
     return pl.when(pl.col("section").is_in(pages.filter("named")["section"].unique().implode())).then(
         "section"
     )
+
+
+def _hidden(pages: pl.DataFrame) -> pl.Series:
+    return pages.filter(~pl.col("named"))["url"]
+
+
+def _gives_away(pages: pl.DataFrame, *columns: str) -> pl.Expr:
+    """Whether a word in these columns is an unnamed page's URL, up to any space in it."""
+    hidden = _hidden(pages).str.extract(r"^(\S+)").str.strip_chars(PUNCTUATION).implode()
+    words = pl.concat_str(columns, separator=" ", ignore_nulls=True).str.extract_all(r"\S+")
+    return words.list.eval(pl.element().str.strip_chars(PUNCTUATION).is_in(hidden)).list.any()

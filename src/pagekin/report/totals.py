@@ -13,10 +13,8 @@ SECTIONS_SHOWN = 8
 
 
 def cluster_totals(run: "Run", pages: pl.DataFrame) -> pl.DataFrame:
-    """`run.clusters`, with each one's entrances, exits and mean membership."""
-    sums = pages.group_by("cluster").agg(
-        pl.col("entrances", "search_entrances", "exits").sum(), pl.col("membership").mean()
-    )
+    """`run.clusters`, with each one's entrances and exits."""
+    sums = pages.group_by("cluster").agg(pl.col("entrances", "search_entrances", "exits").sum())
     return run.clusters.join(sums, on="cluster", how="left").sort("cluster")
 
 

@@ -15,7 +15,7 @@ class Camera {
     );
     [this.width, this.height] = [this.canvas.clientWidth, this.canvas.clientHeight];
     [this.x, this.y] = [(left + right) / 2, (top + bottom) / 2];
-    const scales = [(this.width - 16) / (right - left + 2), (this.height - 16) / (bottom - top + 2.4)];
+    const scales = [(this.width - 16) / (right - left + 2), (this.height - 16) / (bottom - top + 3)];
     this.scale = Math.min(...scales, MOST_PIXELS_A_PAGE / (subjects === dots ? 3 : 1.5));
     this.redraw();
   }

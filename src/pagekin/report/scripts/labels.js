@@ -34,7 +34,7 @@ function paintLabels(pen, theme, camera, { groups, level }) {
 
   function write(lines, x, y, { backed, href }) {
     const box = { y, href, width: Math.max(...lines.map(widthOf)) + 8, height: lines.length * (size + 1) + 4 };
-    box.x = backed ? Math.min(Math.max(x, box.width / 2), camera.width - box.width / 2) : x;
+    box.x = Math.min(Math.max(x, box.width / 2), camera.width - box.width / 2);
     if (boxes.some((other) => overlaps(box, other))) return false;
     if (backed) {
       Object.assign(pen, { globalAlpha: 0.88, fillStyle: theme("--card") });
@@ -52,9 +52,9 @@ function paintLabels(pen, theme, camera, { groups, level }) {
     const radius = group.radius * camera.scale;
     if (radius < SMALLEST_LABELLED) continue;
     const isOnRim = camera.scale >= PIXELS_FOR_RIM;
-    const lines = linesOf(group.label, widthOf, 2 * radius + 8, radius > 3 * size && !isOnRim ? 2 : 1);
-    const y = camera.screenY(isOnRim ? { y: group.top - 0.75 } : group);
-    const look = { backed: true, href: level === LEVELS.topic && group !== NO_TOPIC && topicAddress(group) };
+    const lines = linesOf(group.label, widthOf, isOnRim ? 2.6 * radius : 2 * radius - 6, radius > 3 * size && !isOnRim ? 2 : 1);
+    const y = camera.screenY(isOnRim ? { y: group.top - 1.2 } : group);
+    const look = { backed: !isOnRim, href: level === LEVELS.topic && group !== NO_TOPIC && topicAddress(group) };
     [0, 0.35, -0.35].some((shift) => write(lines, camera.screenX(group), y + shift * Math.min(radius, 40), look));
   }
 

@@ -5,6 +5,7 @@ function pagesView() {
     name: "pages",
     noun: ["page", "pages"],
     rows: [...namedPages].sort((a, b) => b.views - a.views || a.copy - b.copy),
+    title: (page) => page.title,
     facet: { all: "Every topic", value: (page) => page.cluster, name: (page) => page.topic?.label ?? "No topic" },
     record: ({ url, title, views, entrances, search_entrances, exits, cluster, membership }) =>
       ({ url, title, views, entrances, search_entrances, exits, cluster, membership }),

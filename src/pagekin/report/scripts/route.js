@@ -14,7 +14,7 @@ function currentRoute() {
 /** Put a filter or the like in the address, so that it can be shared, without a step in the history. */
 function remember(changed) {
   const { view, options } = currentRoute();
-  history.replaceState(null, "", address(view, { ...options, ...changed }));
+  history.replaceState(history.state, "", address(view, { ...options, ...changed }));
 }
 
 const pageAddress = (page) => address("page", { url: page.url });

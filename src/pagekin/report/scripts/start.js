@@ -25,10 +25,13 @@ function showView() {
   document.title = draw === overview ? `${name}: site report` : `${name} · ${summary.site}`;
 }
 
+// So that Back returns to the place in a long view that a link was followed from.
+addEventListener("click", () => history.replaceState({ scrollY }, ""), { capture: true });
+
 addEventListener("hashchange", () => {
   showView();
   main.focus({ preventScroll: true });
-  scrollTo(0, 0);
+  scrollTo(0, history.state?.scrollY ?? 0);
 });
 
 search.hidden = false;

@@ -16,9 +16,10 @@ const numberColumn = (name, value, format = number) => ({
 /**
  * columns: each {name, value(row) to sort by, cell(row) to show, style}.
  * record(row): the row as it is downloaded. Its text is what the filter searches.
+ * title(row): optionally, what a filter should match first.
  * facet: optionally {all, value(row), name(row)}, for a menu that picks rows by one value.
  */
-function dataTable({ name, noun, rows, columns: wanted, record, facet }) {
+function dataTable({ name, noun, rows, columns: wanted, record, facet, title }) {
   const columns = wanted.filter(Boolean);
   const { q = "", only = "", sort = "" } = currentRoute().options;
   const state = { q, only, sort };
@@ -68,6 +69,7 @@ function dataTable({ name, noun, rows, columns: wanted, record, facet }) {
     const key = columns.find((column) => column.name === state.sort.replace(/^-/, ""));
     const compare = key?.style === "number" ? (a, b) => a - b : COLLATOR.compare;
     if (key) matches.sort((a, b) => sign * compare(key.value(a) ?? "", key.value(b) ?? ""));
+    else if (title && words.length) matches = bestFirst(matches, title, words);
     headers.forEach((header, index) => {
       header.ariaSort = columns[index] !== key ? null : sign > 0 ? "ascending" : "descending";
     });
@@ -87,6 +89,15 @@ function dataTable({ name, noun, rows, columns: wanted, record, facet }) {
     el("p", status),
     more,
   );
+}
+
+/** Titles that are the words sought, then those with words that start so, then the rest. */
+function bestFirst(rows, title, words) {
+  const tiers = groupBy(rows, (row) => {
+    const text = searchable(title(row));
+    return text === words.join(" ") ? 0 : words.every((word) => ` ${text}`.includes(` ${word}`)) ? 1 : 2;
+  });
+  return [0, 1, 2].flatMap((tier) => tiers.get(tier) ?? []);
 }
 
 function tableRow(row, columns) {

@@ -58,6 +58,7 @@ function trustCard() {
 const GLOSSARY = [
   ["Topic", "Pages that belong together, by their text, their links and the paths of visitors. The CSV files call it a cluster."],
   ["Visit", "One visitor's page views, until a long pause. A visitor is one address and browser, so not quite a person."],
+  ["Arrivals and exits", "The visits that began, and those that ended, on a page."],
   ["Share", "How much of a page belongs to a topic. A page can be in several. The CSV files call it membership."],
   ["Focus", "How much a topic's pages keep to the same subject, next to the site's other topics. It comes from their entropy."],
 ];
@@ -69,7 +70,7 @@ function dataView() {
       value: hits,
       text: number(hits) + (failed ? ` (${number(failed)} failed)` : ""),
     })), { most: 8 });
-  const parameters = ranked(Object.entries(summary.params ?? {}), ([, urls]) => urls);
+  const parameters = ranked(Object.entries(DATA.parameters), ([, urls]) => urls);
   const parameterBars = (some) => bars(some.map(([name, value]) => ({ label: el("code", name), value })), { most: 8 });
   const glossary = GLOSSARY.map(([term, meaning]) => [el("strong", `${term}. `), meaning]);
   return [

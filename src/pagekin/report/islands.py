@@ -1,0 +1,62 @@
+"""Round islands packed into the shape of a screen, with similar ones side by side."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Points = NDArray[np.complexfloating[Any, Any]]
+
+STEPS = 150
+CROWD = 40  # more islands than this are drawn in more gently, or they would crush those in the middle
+ATTRACTION = 0.13  # how much of the way to its likes an island goes in a step
+GRAVITY = 0.13  # and how much of the way to the middle
+SIDEWAYS_GRAVITY = GRAVITY / 4.5  # which leaves the map about half again as wide as it is high
+
+
+def arrange(radii: Floats, likeness: Floats, *, last_apart: bool) -> Floats:
+    """The centre of each island. None overlaps another, and the last may be set apart, at the side."""
+    if last_apart and len(radii) > 1:
+        others = _packed(radii[:-1], likeness[:-1, :-1])
+        clearance = np.sqrt(((radii[:-1] + radii[-1]) ** 2 - others.imag**2).clip(0))
+        centres = np.append(others, (others.real + clearance).max())
+    else:
+        centres = _packed(radii, likeness)
+    return np.column_stack([centres.real, centres.imag])
+
+
+def _packed(radii: Floats, likeness: Floats) -> Points:
+    """Let likes attract and islands jostle, ever more gently."""
+    if len(radii) == 1:
+        return np.zeros(1, complex)
+    ties = likeness**2
+    np.fill_diagonal(ties, 0)
+    ties /= ties.sum(axis=1, keepdims=True) + 1e-9
+    ties = (ties + ties.T) / 2
+    reach = radii[:, None] + radii
+    give = radii**2 / (radii[:, None] ** 2 + radii**2)  # the smaller of two moves the more
+
+    centres = _spectral_start(ties) * np.sqrt((radii**2).sum())
+    for heat in np.linspace(1, -0.3, STEPS).clip(0) * min(1, CROWD / len(radii)):
+        pull = np.einsum("ij,j->i", ties, centres) - ties.sum(axis=1) * centres
+        centres += heat * (ATTRACTION * pull - SIDEWAYS_GRAVITY * centres.real - 1j * GRAVITY * centres.imag)
+        for _ in range(2):
+            offsets = centres[:, None] - centres
+            overlap = (reach / (np.abs(offsets) + 1e-9) - 1).clip(0)
+            centres += 0.8 * (offsets * (give * overlap)).sum(axis=1)
+
+    distances = np.abs(centres[:, None] - centres)
+    np.fill_diagonal(distances, np.inf)
+    return (centres - centres.mean()) * (reach / distances).max()  # undoes what overlap is left
+
+
+def _spectral_start(ties: Floats) -> Points:
+    """The ties' two main eigenvectors, each spread evenly over its side of a screen."""
+    count = len(ties)
+    joined = ties + 0.1 / count  # so that the graph is in one piece
+    roots = np.sqrt(joined.sum(axis=1))
+    vectors = np.linalg.eigh(joined / np.outer(roots, roots))[1] / roots[:, None]
+    ranks = vectors[:, [-2, -min(3, count)]].round(6).argsort(axis=0, kind="stable").argsort(axis=0)
+    x, y = ((ranks + 0.5) / count * 2 - 1).T
+    return 1.5 * x + 1j * y
