@@ -9,7 +9,7 @@ import Stemmer
 import stopwordsiso
 from scipy import sparse
 
-from pagekin.text.tokens import words
+from pagekin.text.tokens import UNSPACED, words
 
 # The usual long English lists hold "computer", "home" and "research", which are subjects on the web.
 _ENGLISH = """
@@ -41,6 +41,8 @@ _GUESSED = ("en", *sorted(set(stopwordsiso.langs()) - {"en", "br", "vi", "ms"}))
 # the text's distinct words, and twice as many as the expected language has there.
 _LEAST_STOP_WORDS = 3
 _LEAST_STOP_SHARE = 0.04
+# Anything longer is a hash, or encoded data.
+_LONGEST_WORD = 40
 
 
 @cache
@@ -48,6 +50,13 @@ def stop_words(lang: str) -> frozenset[str]:
     """The words that carry no subject in a language such as "en" or "pt-BR". None, if it is unknown."""
     code = _codes(pl.Series([lang]))[0]
     return frozenset(_stop_table().filter(lang=code)["word"])
+
+
+def is_content(vocabulary: pl.Series, lang: str) -> pl.Series:
+    """Which words can carry a subject. English stop words turn up in pages of every language."""
+    wordlike = vocabulary.str.contains(rf"\p{{L}}.|.\p{{L}}|[{UNSPACED}&&\p{{Han}}]")
+    stop = vocabulary.is_in(list(stop_words(lang) | stop_words("en")))
+    return wordlike & ~stop & (vocabulary.str.len_chars() <= _LONGEST_WORD)
 
 
 def find_languages(

@@ -1,6 +1,6 @@
 """Documents × terms matrices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -9,14 +9,13 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.text.languages import find_languages, stems, stop_words
-from pagekin.text.tokens import UNSPACED, number, tokenize
+from pagekin.text.languages import find_languages, is_content, stems
+from pagekin.text.tokens import number, tokenize
 from pagekin.workers import LOCAL, Workers
 
 # Larger batches repeat less work on the common words; smaller ones need less memory.
-_BATCH_BYTES = 12_000_000
-# Anything longer is a hash, or encoded data.
-_LONGEST_WORD = 40
+_BATCH_BYTES = 24_000_000
+_ROW_BYTES = 100  # even an empty text takes up a row
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def count_terms(texts: pl.Series, langs: pl.Series | None = None, *, workers: Wo
 
     Stems and stop words follow each text's language: its entry in `langs`, or else a guess.
     """
-    counts, vocabulary = stack(list(workers.map(_count_words, batches(texts))))
+    counts, vocabulary = _stack(list(workers.map(_count_words, (texts[part] for part in batches(texts)))))
     found = find_languages(counts, vocabulary, langs)
     parts = {lang: (found == lang).arg_true().to_numpy() for lang in found.unique().sort()} or {"en": []}
     blocks = [counts[rows] for rows in parts.values()]
@@ -67,27 +66,29 @@ def idf(holders: Any, documents: int) -> Any:
 
 def unit_rows(matrix: Any) -> Any:
     """Scale a CSR matrix's rows to unit length, in place. Empty rows stay empty."""
-    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    lengths = np.sqrt(squares @ np.ones(matrix.shape[1], matrix.dtype))
-    matrix.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
+    matrix.data /= np.repeat(row_lengths(matrix), np.diff(matrix.indptr))
     return matrix
 
 
-def is_content(vocabulary: pl.Series, lang: str) -> pl.Series:
-    """Which words can carry a subject. English stop words turn up in pages of every language."""
-    wordlike = vocabulary.str.contains(rf"\p{{L}}.|.\p{{L}}|[{UNSPACED}&&\p{{Han}}]")
-    stop = vocabulary.is_in(list(stop_words(lang) | stop_words("en")))
-    return wordlike & ~stop & (vocabulary.str.len_chars() <= _LONGEST_WORD)
+def row_lengths(matrix: Any) -> Any:
+    """The Euclidean length of each row of a CSR matrix, or 1 where that is 0, so that it can divide."""
+    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    lengths = np.sqrt(squares @ np.ones(matrix.shape[1], matrix.dtype))
+    return np.where(lengths > 0, lengths, 1)
 
 
-def batches(texts: pl.Series) -> Iterator[pl.Series]:
-    """At least one slice of `texts`, each of a size that tokenises well."""
-    sizes = texts.cast(pl.String).str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum().to_numpy()
-    cuts = np.flatnonzero(np.diff(sizes // _BATCH_BYTES)) + 1
-    return (texts[start:end] for start, end in pairwise([0, *cuts.tolist(), len(texts)]))
+def batches(texts: pl.Series, cost: float = 1) -> list[slice]:
+    """At least one slice of `texts`: even, and of a size that tokenises well, divided by `cost`."""
+    sizes = np.cumsum(
+        texts.cast(pl.String).str.len_bytes().fill_null(0).to_numpy().astype(np.int64) + _ROW_BYTES
+    )
+    total = sizes.max(initial=0)
+    ends = np.linspace(0, total, int(total * cost / _BATCH_BYTES) + 2)[1:-1]
+    cuts = sorted(set(np.searchsorted(sizes, ends).tolist()) - {0})
+    return [slice(*pair) for pair in pairwise([0, *cuts, len(texts)])]
 
 
-def stack(parts: Sequence[tuple[Any, pl.Series]]) -> tuple[Any, pl.Series]:
+def _stack(parts: Sequence[tuple[Any, pl.Series]]) -> tuple[Any, pl.Series]:
     """Stack CSR matrices that each name their own columns."""
     ids, names = number(pl.concat([own for _, own in parts]))
     renumberings = np.split(ids, np.cumsum([len(own) for _, own in parts]))

@@ -1,7 +1,7 @@
 """The one tokeniser."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 from urllib.parse import unquote
 
 import numpy as np
@@ -53,27 +53,51 @@ class Tokens:
     starts: Ints
     vocabulary: pl.Series
 
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def each(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A value for each text, repeated for each of its tokens."""
+        return np.repeat(values, np.diff(self.starts))
+
+    def head(self, length: int | Ints) -> Self:
+        """The first tokens of each text."""
+        lengths = np.minimum(np.diff(self.starts), length)
+        starts = starts_of(lengths)
+        at = np.arange(starts[-1], dtype=np.int32) + np.repeat(self.starts[:-1] - starts[:-1], lengths)
+        return replace(self, ids=self.ids[at], starts=starts)
+
+    def where(self, keep: NDArray[np.bool_]) -> Self:
+        """Only the tokens that `keep` marks."""
+        kept = np.flatnonzero(keep)
+        return replace(self, ids=self.ids[kept], starts=np.searchsorted(kept, self.starts).astype(np.int32))
+
     def counts(self) -> Any:
         """How often each text holds each word: texts × vocabulary, with unsorted columns."""
         size = len(self.vocabulary)
         repeated = sparse.csr_array(
-            (np.ones(len(self.ids), np.float32), self.ids, self.starts), (len(self.starts) - 1, size)
+            (np.ones(len(self.ids), np.float32), self.ids, self.starts), (len(self), size)
         )
         # A product sums repeats in linear time, where `sum_duplicates` would sort every row.
         return repeated @ sparse.eye_array(size, dtype=np.float32, format="csr")
 
 
 def tokenize(texts: pl.Series) -> Tokens:
-    """What `words` gives, several times faster: only distinct space-separated pieces meet the regex."""
-    split = texts.cast(pl.String).fill_null("").str.split(" ")
-    piece_ids, pieces = number(_flat(split))
-    parts = pieces.to_frame("piece").select(words(pl.col("piece"))).to_series()
-    word_ids, vocabulary = number(_flat(parts))
+    """What `words` gives, but faster: only distinct space-separated pieces meet the regex."""
+    pieces = from_lists(texts.cast(pl.String).fill_null("").str.split(" "))
+    parts = from_lists(pieces.vocabulary.to_frame("piece").select(words(pl.col("piece"))).to_series())
     # Picking a sparse matrix's rows is the quickest ragged gather at hand, and keeps their order.
-    spelled = sparse.csr_array(
-        (np.ones(len(word_ids), np.bool_), word_ids, _starts(parts)), (len(pieces), len(vocabulary))
-    )[piece_ids]
-    return Tokens(spelled.indices, spelled.indptr[_starts(split)], vocabulary)
+    shape = (len(parts), len(parts.vocabulary))
+    spelled = sparse.csr_array((np.ones(len(parts.ids), np.bool_), parts.ids, parts.starts), shape)[
+        pieces.ids
+    ]
+    return Tokens(spelled.indices, spelled.indptr[pieces.starts], parts.vocabulary)
+
+
+def from_lists(lists: pl.Series) -> Tokens:
+    """Texts that are already lists of strings. A null has no tokens."""
+    ids, vocabulary = number(lists.explode(empty_as_null=False, keep_nulls=False))
+    return Tokens(ids, starts_of(lists.list.len().fill_null(0).to_numpy()), vocabulary)
 
 
 def number(values: pl.Series) -> tuple[Ints, pl.Series]:
@@ -87,9 +111,13 @@ def number(values: pl.Series) -> tuple[Ints, pl.Series]:
     return ids.to_numpy().view(np.int32), values.gather(first)
 
 
-def _flat(lists: pl.Series) -> pl.Series:
-    return lists.explode(empty_as_null=False)
+def positions(values: pl.Series, among: pl.Series) -> Ints:
+    """Where each of `values` is among some distinct ones, or -1."""
+    known = among.to_frame("key").with_columns(at=pl.int_range(pl.len(), dtype=pl.Int32))
+    found = values.to_frame("key").join(known, on="key", how="left", maintain_order="left")
+    return found["at"].fill_null(-1).to_numpy()
 
 
-def _starts(lists: pl.Series) -> Ints:
-    return np.append(0, lists.list.len().to_numpy()).cumsum().astype(np.int32)
+def starts_of(lengths: Ints) -> Ints:
+    """Where runs of these lengths start, and where the last one ends."""
+    return np.append(0, lengths).cumsum().astype(np.int32)

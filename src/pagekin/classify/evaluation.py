@@ -1,0 +1,190 @@
+"""How good a classifier is on documents that it has not seen."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pagekin.classify import levels
+from pagekin.classify.examples import Examples, checked_classes, read_examples
+from pagekin.classify.folds import between, shuffled
+from pagekin.classify.model import Model
+from pagekin.classify.training import Recipe, fit
+from pagekin.errors import PagekinError
+from pagekin.pages.sources import Source
+from pagekin.settings import DEFAULTS, Settings
+from pagekin.text.tokens import positions
+from pagekin.workers import LOCAL, Workers
+
+# The first fold is the test set. With the others, a model that never saw it checks each label.
+_FOLDS = (0, 0.3, 0.65, 1)
+_BINS = 10
+_TERMS_SHOWN = 8
+_MISLABELLED_SHOWN = 50
+_EXCERPT = 120
+_FEW_TESTED = 30
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`summary` is what `evaluate --json` prints.
+
+    `answers` has each test document's `row` in its source, `url` and `truth`, beside the columns
+    that `classify_documents` gives.
+    """
+
+    summary: dict[str, Any]
+    answers: pl.DataFrame
+
+    def _repr_html_(self) -> str:
+        from pagekin.report.notebook import html
+
+        return html(self)
+
+
+def evaluate_classifier(
+    source: Source,
+    *,
+    test: Source | None = None,
+    labels: Source | None = None,
+    settings: Settings = DEFAULTS,
+    workers: Workers = LOCAL,
+    **recipe: Any,
+) -> Evaluation:
+    """Train on 70% of each class and test on the rest or, given `test`, on all of one and the other.
+
+    The other arguments are those of `train`.
+    """
+    how, examples = Recipe(**recipe), read_examples(source, labels, settings, workers)
+    checked_classes(examples.frame["label"])
+    given = None if test is None else read_examples(test, labels, settings, workers)
+    frame = shuffled(examples.frame)
+    folds = [pl.Series(between(frame, *ends)) for ends in pairwise(_FOLDS)]
+    if given is None and not folds[0].any():
+        raise PagekinError(
+            "No class has two different documents, so none can be held out. Add some, or give --test."
+        )
+    checked = [
+        _answers(fit(replace(examples, frame=frame.filter(~out)), how), frame.filter(out))
+        for out in folds
+        if out.any()
+    ]
+    if given is None:
+        trained, answers, split = frame.filter(~folds[0]), checked[0], "A seeded 70/30 split of each class."
+    else:
+        trained, answers, split = frame, _answers(fit(examples, how), given.frame), "The given test set."
+    summary = {
+        "method": how.method,
+        "split": split,
+        "trained": len(trained),
+        "tested": len(answers),
+        **_figures(answers, trained["label"]),
+        "mislabelled": _mislabelled(pl.concat([answers.clear(), *checked])),
+        "warnings": _warnings(examples, given, answers),
+    }
+    return Evaluation(summary, answers.drop("excerpt", "own").sort("row"))
+
+
+def calibration(answers: pl.DataFrame) -> tuple[float, pl.DataFrame]:
+    """The expected calibration error, and `confidence`, `accuracy` and `count` in ten bins."""
+    confidence = pl.col("confidence")
+    bins = answers.group_by(bin=(confidence * _BINS).floor().clip(0, _BINS - 1)).agg(
+        confidence.mean().round(6), accuracy=(pl.col("best") == pl.col("truth")).mean(), count=pl.len()
+    )
+    bins = bins.sort("bin").drop("bin")
+    return ((bins["confidence"] - bins["accuracy"]).abs() * bins["count"]).sum() / len(answers), bins  # type: ignore[return-value]
+
+
+def _answers(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
+    """The model's answers beside the `truth`, with `own`: the probability that it gave the truth."""
+
+    def answer(part: pl.DataFrame) -> pl.DataFrame:
+        verdict, truth = model.judge(part), positions(part["label"], model.classes)
+        excerpt = pl.concat_str("title", pl.col("text").str.head(_EXCERPT), separator=" ", ignore_nulls=True)
+        known = part.select(
+            "row", "url", truth="label", excerpt=excerpt.str.replace_all(r"\s+", " ").str.head(_EXCERPT)
+        )
+        own = verdict.probabilities[np.arange(len(part)), truth] * (truth >= 0)
+        return known.hstack(model.answers(verdict)).with_columns(own=own)
+
+    return pl.concat(LOCAL.map(answer, model.parts(frame)))
+
+
+def _figures(answers: pl.DataFrame, trained: pl.Series) -> dict[str, Any]:
+    truth, best, label = answers["truth"], answers["best"], answers["label"]
+    by_level = [
+        {"level": depth, **_scores(levels.cut(truth, depth), levels.cut(best, depth))}
+        for depth in range(1, levels.depth(pl.concat([trained, truth]).unique()) + 1)
+    ]
+    error, bins = calibration(answers)
+    full = label.eq_missing(best)
+    wrong = answers.filter(truth != best).group_by(label="truth", found="best").len("count")
+    return {
+        "accuracy": by_level[-1]["accuracy"],
+        "macro_f1": by_level[-1]["macro_f1"],
+        "calibration_error": error,
+        "labelled": full.mean(),
+        "labelled_accuracy": (truth == best).filter(full).mean(),
+        "backed_off": (label.is_not_null() & ~full).mean(),
+        "unlabelled": label.is_null().mean(),
+        "levels": by_level,
+        "classes": _classes(answers, trained).to_dicts(),
+        "confusions": wrong.sort("count", "label", "found", descending=[True, False, False]).to_dicts(),
+        "calibration": bins.to_dicts(),
+    }
+
+
+def _per_class(truth: pl.Series, best: pl.Series, classes: pl.Series) -> pl.DataFrame:
+    def count(labels: pl.Series) -> Any:
+        return np.bincount(positions(labels, classes) + 1, minlength=len(classes) + 1)[1:]
+
+    tested, found, correct = count(truth), count(best), count(truth.filter(truth == best))
+    shares = {
+        "precision": correct / np.maximum(found, 1),
+        "recall": correct / np.maximum(tested, 1),
+        "f1": 2 * correct / np.maximum(found + tested, 1),
+    }
+    return pl.DataFrame({"label": classes, "tested": tested, "correct": correct, **shares})
+
+
+def _scores(truth: pl.Series, best: pl.Series) -> dict[str, Any]:
+    classes = _per_class(truth, best, truth.unique().sort())
+    return {"classes": len(classes), "accuracy": (truth == best).mean(), "macro_f1": classes["f1"].mean()}
+
+
+def _classes(answers: pl.DataFrame, trained: pl.Series) -> pl.DataFrame:
+    """Each class's figures, and the words that most often decided for it."""
+    classes = pl.concat([trained, answers["truth"]]).unique().sort()
+    words = answers.select(label="best", terms="terms").explode("terms").drop_nulls().group_by(pl.all()).len()
+    words = (
+        words.sort("len", "terms", descending=[True, False])
+        .group_by("label")
+        .agg(pl.col("terms").head(_TERMS_SHOWN))
+    )
+    table = (
+        _per_class(answers["truth"], answers["best"], classes)
+        .join(words, on="label", how="left")
+        .sort("label")
+    )
+    sizes = np.bincount(positions(trained, classes), minlength=len(classes))
+    return table.with_columns(pl.col("terms").fill_null([])).insert_column(1, pl.Series("trained", sizes))
+
+
+def _mislabelled(answers: pl.DataFrame) -> list[dict[str, Any]]:
+    """The documents that a model surely files elsewhere, those whose own label is least likely first."""
+    doubted = answers.filter(pl.col("label") == pl.col("best"), pl.col("best") != pl.col("truth"))
+    doubted = doubted.sort("own", "row").head(_MISLABELLED_SHOWN)
+    return doubted.select(
+        "row", "url", "excerpt", label="truth", suggested="best", confidence="confidence"
+    ).to_dicts()
+
+
+def _warnings(examples: Examples, given: Examples | None, answers: pl.DataFrame) -> list[str]:
+    warnings = examples.warnings + (given.warnings if given else [])
+    if len(answers) < _FEW_TESTED:
+        warnings.append(f"Only {len(answers)} documents were tested, so these figures are rough.")
+    if unknown := sorted(set(answers["truth"]) - set(examples.frame["label"].unique())):
+        warnings.append(f"{len(unknown)} tested classes have no training documents, such as {unknown[0]!r}.")
+    return warnings

@@ -1,0 +1,125 @@
+"""The informative measures of the interior-exterior paper, in sparse algebra.
+
+T(d) is a document's set of stemmed nouns. W(k) is T(k) widened by thesauri, and V(c) is the union
+of W(k) over the documents k of class c. Each measure is an array of documents × classes.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from pagekin.classify.rates import class_counts, product
+from pagekin.text.nouns import Tagger, stem_nouns
+from pagekin.text.thesaurus import Thesaurus, selector
+from pagekin.text.tokens import Tokens, number, positions
+
+
+@dataclass(frozen=True)
+class TermSets:
+    """T(d): `matrix` is documents × `terms`, with a 1 for each term that a document holds."""
+
+    matrix: Any
+    terms: pl.Series
+
+    @classmethod
+    def of(cls, tokens: Tokens) -> Self:
+        return cls(_marks(tokens.counts()), tokens.vocabulary)
+
+    def widened(self, thesauri: Iterable[Thesaurus]) -> Self:
+        """W(d): each set with the terms that the thesauri give for its own."""
+        calls = [(sparse.eye_array(len(self.terms), format="csr"), self.terms)]
+        calls += [thesaurus.related(self.terms) for thesaurus in thesauri]
+        columns, terms = number(pl.concat([names for _, names in calls]))
+        widening = sparse.hstack([matrix for matrix, _ in calls], format="csr") @ selector(
+            columns, len(terms)
+        )
+        return replace(self, matrix=_marks(self.matrix @ _marks(widening)), terms=terms)
+
+    def overlaps(self, terms: pl.Series, table: Any) -> Any:
+        """For each document, the sum of the rows of `table` (which are `terms`) that it holds."""
+        return product(self.matrix, selector(positions(self.terms, terms), len(terms)) @ table)
+
+    @property
+    def sizes(self) -> Any:
+        """|T(d)| as a column, or 1 for an empty set, whose measures are then 0."""
+        return np.maximum(np.diff(self.matrix.indptr), 1)[:, None]
+
+
+def term_sets(texts: Iterable[str], tagger: Tagger | None = None) -> TermSets:
+    """Each plain text's stemmed nouns, without stop words."""
+    return TermSets.of(stem_nouns(pl.Series(list(texts), dtype=pl.String), tagger=tagger).terms)
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """All that the measures need of the `classes`: their `sizes` in documents, and `holders`.
+
+    `holders` is `terms` × classes: for how many documents k of the class a term is in W(k).
+    """
+
+    classes: pl.Series
+    sizes: Any
+    terms: pl.Series
+    holders: Any
+
+    @classmethod
+    def learn(cls, sets: TermSets, labels: Iterable[str], thesauri: Iterable[Thesaurus] = ()) -> Self:
+        """From labelled documents. Classes are in sorted order."""
+        given = pl.Series(list(labels), dtype=pl.String)
+        classes, wide = given.unique().sort(), sets.widened(thesauri)
+        truth = positions(given, classes)
+        holders = class_counts(wide.matrix, truth, len(classes)).astype(np.float64)
+        used = np.flatnonzero(np.diff(holders.indptr))
+        return cls(classes, np.bincount(truth), wide.terms.gather(used), holders[used])
+
+    @classmethod
+    def merge(cls, parts: Sequence[Self]) -> Self:
+        """As if the documents behind all the parts had been learned at once."""
+        classes = pl.concat([part.classes for part in parts]).unique().sort()
+        places = [selector(positions(part.classes, classes), len(classes)) for part in parts]
+        rows, terms = number(pl.concat([part.terms for part in parts]))
+        stacked = sparse.vstack(
+            [part.holders @ place for part, place in zip(parts, places, strict=True)], format="csr"
+        )
+        sizes = sum(part.sizes @ place for part, place in zip(parts, places, strict=True))
+        return cls(classes, sizes, terms, selector(rows, len(terms)).T.tocsr() @ stacked)
+
+
+def im(sets: TermSets, subjects: Subjects) -> Any:
+    """Im = |T(d) ∩ V(c)| / |V(c)|: how fully a document covers a subject."""
+    vocabularies = _marks(subjects.holders)
+    return sets.overlaps(subjects.terms, vocabularies) / np.maximum(vocabularies.sum(axis=0), 1)
+
+
+def ism(sets: TermSets, subjects: Subjects) -> Any:
+    """ISM = |T(d) ∩ V(c)| / |T(d)|: how much of a document a subject covers."""
+    return sets.overlaps(subjects.terms, _marks(subjects.holders)) / sets.sizes
+
+
+def iim(sets: TermSets, subjects: Subjects) -> Any:
+    """IIM: the mean of |T(d) ∩ W(k)| / |T(d)| over the documents k of a class."""
+    return sets.overlaps(subjects.terms, subjects.holders) / subjects.sizes / sets.sizes
+
+
+def eim(sets: TermSets, subjects: Subjects, rivals: Any = True) -> Any:
+    """EIM: the same mean over the documents of the other classes.
+
+    `rivals`, a documents × classes mask, limits which other classes count.
+    """
+    overlaps = sets.overlaps(subjects.terms, subjects.holders) * rivals
+    sizes = np.broadcast_to(subjects.sizes, overlaps.shape) * rivals
+    outside = overlaps.sum(axis=1, keepdims=True) - overlaps
+    return outside / np.maximum(sizes.sum(axis=1, keepdims=True) - sizes, 1) / sets.sizes
+
+
+def cis(sets: TermSets, subjects: Subjects, rivals: Any = True) -> Any:
+    """The cumulative informative similarity, IIM × EIM."""
+    return iim(sets, subjects) * eim(sets, subjects, rivals)
+
+
+def _marks(matrix: Any) -> Any:
+    return sparse.csr_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), matrix.shape)

@@ -1,0 +1,164 @@
+"""A trained classifier, and filing documents with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from pagekin import progress
+from pagekin.classify import levels, saving
+from pagekin.classify.features import Columns
+from pagekin.classify.measures import Subjects
+from pagekin.classify.paper import Paper
+from pagekin.classify.verdict import Verdict
+from pagekin.classify.weighted import Weighted
+from pagekin.classify.widening import Widened
+from pagekin.errors import PagekinError
+from pagekin.files import PathLike
+from pagekin.pages import Notes, Template, documents
+from pagekin.pages.sources import Source
+from pagekin.settings import DEFAULTS, Settings
+from pagekin.text.nouns import Tagger
+from pagekin.text.terms import batches
+from pagekin.text.thesaurus import Thesaurus
+from pagekin.workers import LOCAL, Workers
+
+# A label is given when it is clearly likelier right than wrong.
+MIN_CONFIDENCE = 0.6
+# A batch's tables grow with its text times the classes, so batches shrink past this many classes.
+_FULL_BATCH_CLASSES = 200
+
+
+@dataclass(frozen=True)
+class Model:
+    """What `train` learned.
+
+    Attributes:
+        classes: The labels, sorted.
+        method: The trained method.
+        template: The blocks that the training documents' site repeats, dropped from every document.
+        whole_urls: False if folders were the labels, so that only a URL's last part is read.
+        summary: `method`, `documents`, `classes`, `language`, `experts` (those that helped), `warnings`.
+    """
+
+    classes: pl.Series
+    method: Weighted | Paper
+    template: Template
+    whole_urls: bool
+    summary: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return "<Model: {method}, {classes:,} classes, {documents:,} documents>".format(**self.summary)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, whole or not at all."""
+        saving.save(self, path)
+
+    @classmethod
+    def load(cls, path: PathLike, *, tagger: Tagger | None = None) -> Self:
+        """Read a saved model. A paper model that was trained with a `tagger` needs it again."""
+        kinds = (cls, Weighted, Columns, Widened, Thesaurus, Paper, Subjects, Template)
+        model = saving.load(path, {kind.__name__: kind for kind in kinds})
+        if isinstance(model.method, Paper) and model.method.tagged:
+            return replace(model, method=replace(model.method, tagger=tagger))
+        return model
+
+    def parts(self, frame: pl.DataFrame) -> list[pl.DataFrame]:
+        """`frame` in slices that `judge` can take in bounded memory."""
+        cost = max(len(self.classes) / _FULL_BATCH_CLASSES, 1)
+        return [frame[part] for part in batches(frame["text"], cost)]
+
+    def judge(self, frame: pl.DataFrame) -> Verdict:
+        """The method's verdict on documents as `pagekin.pages.documents` gives them."""
+        return self.method.judge(prepared(frame, self.template, self.whole_urls))
+
+    def answers(
+        self, verdict: Verdict, top: int | None = None, min_confidence: float = MIN_CONFIDENCE
+    ) -> pl.DataFrame:
+        """A verdict as the columns that `classify_documents` describes, all but `url`."""
+        best, probabilities = verdict.best, verdict.probabilities
+        label = levels.back_off(self.classes, best, probabilities, min_confidence)
+        answers = pl.DataFrame(
+            {
+                "label": label.zip_with(pl.Series(verdict.fits), label.clear(len(label))),
+                "best": self.classes.gather(best),
+                "confidence": _rounded(probabilities[np.arange(len(best)), best]),
+                "terms": verdict.terms,
+            }
+        )
+        if top is None:
+            return answers
+        is_best = np.arange(len(self.classes)) == best[:, None]
+        ranked = np.argsort(-probabilities - is_best, axis=1, kind="stable")[:, :top]
+        return answers.with_columns(
+            classes=self.classes.gather(ranked.ravel()).reshape(ranked.shape).arr.to_list(),
+            confidences=pl.Series(_rounded(np.take_along_axis(probabilities, ranked, axis=1))).arr.to_list(),
+        )
+
+
+def prepared(frame: pl.DataFrame, template: Template, whole_urls: bool) -> pl.DataFrame:
+    """Documents as a method may see them, in training and afterwards."""
+    frame = template.strip(frame)
+    return frame if whole_urls else frame.with_columns(url="/" + pl.col("url").str.extract(r"([^/\\]*)$"))
+
+
+def classify_documents(
+    model: Model | PathLike,
+    source: Source,
+    *,
+    top: int | None = None,
+    min_confidence: float = MIN_CONFIDENCE,
+    settings: Settings = DEFAULTS,
+    workers: Workers = LOCAL,
+) -> pl.DataFrame:
+    """File each document of a folder, archive, table, frame or crawl.
+
+    Returns:
+        A row for each document, in order: `url`; `label` (a class, only a parent of it, or null for
+        none of these); `best` (the likeliest class); `confidence` (that `best` is right); `terms`
+        (the document's words that decided it). With `top`, also that many `classes`, likeliest
+        first, and their `confidences`.
+    """
+    return pl.concat(
+        classify_batches(
+            model, source, top=top, min_confidence=min_confidence, settings=settings, workers=workers
+        )
+    )
+
+
+def classify_batches(
+    model: Model | PathLike,
+    source: Source,
+    *,
+    top: int | None = None,
+    min_confidence: float = MIN_CONFIDENCE,
+    settings: Settings = DEFAULTS,
+    workers: Workers = LOCAL,
+    notes: Notes | None = None,
+) -> Iterator[pl.DataFrame]:
+    """`classify_documents` as a stream, in flat memory. `notes` collects what could not be read."""
+    if top is not None and top < 1:
+        raise PagekinError(f"top is {top}, but must be at least 1.")
+    if not 0 <= min_confidence <= 1:
+        raise PagekinError(f"The least confidence is {min_confidence}, but must be from 0 to 1.")
+    loaded = model if isinstance(model, Model) else Model.load(model)
+    parts = (
+        part
+        for batch in documents(source, settings, workers=workers, notes=notes)
+        for part in loaded.parts(batch)
+    )
+    with progress.stage("Classifying") as advance:
+        for answers in workers.map(partial(_classified, loaded, top, min_confidence), parts):
+            advance(len(answers))
+            yield answers
+
+
+def _classified(model: Model, top: int | None, min_confidence: float, frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.select("url").hstack(model.answers(model.judge(frame), top, min_confidence))
+
+
+def _rounded(probabilities: Any) -> Any:
+    return probabilities.astype(np.float64).round(4)

@@ -1,0 +1,98 @@
+"""The paper's classifier: shortlist by ISM, choose by IIM × EIM, and do so again at each level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pagekin import progress
+from pagekin.classify import levels
+from pagekin.classify.fields import whole_text
+from pagekin.classify.folds import between
+from pagekin.classify.measures import Subjects, TermSets, cis, iim, ism
+from pagekin.classify.verdict import Verdict, deciding_words
+from pagekin.errors import PagekinError
+from pagekin.text.nouns import Tagger, stem_nouns
+from pagekin.text.terms import batches
+from pagekin.text.thesaurus import Thesaurus, selector
+from pagekin.text.tokens import Ints, positions
+from pagekin.workers import LOCAL
+
+# The paper gives no confidence, so some documents are held out to see how often each choice is right.
+HELD_SHARE = 0.3
+MOST_HELD = 6_000
+# With two classes CIs always ties, and rounding error must not decide.
+_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Paper:
+    """`outcomes` is chosen × true classes: how often each class was the right one for each choice."""
+
+    language: str
+    subjects: Subjects
+    shortlist: int
+    outcomes: Any
+    tagged: bool
+    tagger: Tagger | None = field(default=None, metadata={"saved": False})
+
+    def judge(self, documents: pl.DataFrame) -> Verdict:
+        if self.tagged and not self.tagger:
+            raise PagekinError(
+                "This model needs the tagger that it was trained with: Model.load(path, tagger=...)."
+            )
+        nouns = stem_nouns(whole_text(documents), documents["lang"], self.language, self.tagger)
+        sets, subjects = TermSets.of(nouns.terms), self.subjects
+        best = choose(sets, subjects, self.shortlist)
+        holders = selector(positions(sets.terms, subjects.terms), len(subjects.terms)) @ subjects.holders
+        words = deciding_words(nouns, sets.matrix, holders.toarray() / subjects.sizes, best)
+        return Verdict(best, self.outcomes[best], (words.list.len() > 0).to_numpy(), words)
+
+
+def choose(sets: TermSets, subjects: Subjects, shortlist: int) -> Ints:
+    """Each document's class. Ties go to the higher ISM, then to the higher IIM."""
+    open_classes = np.ones((sets.matrix.shape[0], len(subjects.classes)), np.bool_)
+    for depth in range(1, levels.depth(subjects.classes) + 1):
+        group, members = levels.grouping(subjects.classes, depth)
+        names = levels.cut(subjects.classes, depth).unique(maintain_order=True)
+        groups = Subjects(names, subjects.sizes @ members, subjects.terms, subjects.holders @ members)
+        rivals = open_classes @ members > 0
+        covered = np.where(rivals, ism(sets, groups), -1)
+        ranked = np.lexsort((-iim(sets, groups), -covered))[:, :shortlist]
+        weights = np.where(covered > 0, cis(sets, groups, rivals).round(_DIGITS), -1)
+        chosen = ranked[np.arange(len(ranked)), np.take_along_axis(weights, ranked, axis=1).argmax(axis=1)]
+        open_classes = group == chosen[:, None]
+    return open_classes.argmax(axis=1)
+
+
+def learn_paper(
+    examples: pl.DataFrame,
+    language: str,
+    thesauri: Sequence[Thesaurus],
+    shortlist: int,
+    tagger: Tagger | None,
+) -> Paper:
+    """Learn from `folds.shuffled` examples."""
+
+    def sets_of(part: pl.DataFrame) -> TermSets:
+        return TermSets.of(stem_nouns(whole_text(part), part["lang"], language, tagger).terms)
+
+    def learned(part: pl.DataFrame) -> Subjects:
+        return Subjects.learn(sets_of(part), part["label"], thesauri)
+
+    out = pl.Series(between(examples, 0, min(HELD_SHARE, MOST_HELD / len(examples))))
+    held, rest = examples.filter(out), examples.filter(~out)
+    with progress.stage("Counting nouns"):
+        parts = (rest[part] for part in batches(rest["text"]))
+        subjects = Subjects.merge(list(map(learned, parts) if tagger else LOCAL.map(learned, parts)))
+    count, sets = len(subjects.classes), sets_of(held)
+    chosen, truth = choose(sets, subjects, shortlist), positions(held["label"], subjects.classes)
+    # Each choice starts with one document's worth of the overall accuracy.
+    accuracy = (np.sum(chosen == truth) + 1) / (len(truth) + 2)
+    outcomes = np.where(np.eye(count, dtype=np.bool_), accuracy, (1 - accuracy) / (count - 1))
+    np.add.at(outcomes, (chosen, truth), 1)
+    outcomes /= outcomes.sum(axis=1, keepdims=True)
+    whole = Subjects.merge([subjects, Subjects.learn(sets, held["label"], thesauri)])
+    return Paper(language, whole, shortlist, outcomes.astype(np.float32), bool(tagger), tagger)
