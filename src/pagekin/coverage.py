@@ -34,7 +34,7 @@ def coverage(
     hosts = [*(traffic.hosts if traffic else ()), *(pages.hosts if pages else ())]
     hosts = list(dict.fromkeys(filter(None, hosts)))
     summary |= {
-        "site": ", ".join(hosts[:EXAMPLES]) or "Your site",
+        "site": settings.title or ", ".join(hosts[:EXAMPLES]) or "Your site",
         "hosts": hosts,
         "supplied_pages": len(supplied),
         "skipped_pages": pages.summary["skipped"] if pages else {},

@@ -20,6 +20,7 @@ _NUMBER, _TEXT = pl.UInt32, pl.String
 _PAGES: dict[str, Any] = dict.fromkeys(("key", "url", "title", "text", "lang"), _TEXT) | {
     "topics": TOPICS,
     "noindex": pl.Boolean,
+    "unlisted": pl.Boolean,
     "generated": pl.Boolean,
     "alternates": pl.List(_TEXT),
 }
@@ -30,6 +31,7 @@ _LINKS = {
     "anchor": _TEXT,
     "position": _NUMBER,
     "template": pl.Boolean,
+    "missing": pl.Boolean,
 }
 _ALIASES = {"key": _TEXT, "target": _TEXT}
 _LOGGED = {"key": _TEXT, "url": _TEXT}
@@ -91,10 +93,12 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     whole, summary = coverage(frame, links, dangling, pages, traffic, settings)
     return Site(
         pages=frame,
-        links=links.unique(["source", "target"], keep="first", maintain_order=True).drop("key", "url"),
+        links=links.unique(["source", "target"], keep="first", maintain_order=True).drop(
+            "key", "url", "missing"
+        ),
         views=views.select("session", "visitor", "time", "page", "source"),
         broken=broken.drop("key"),
-        dangling=dangling.select("source", "url", "anchor", "template"),
+        dangling=dangling.select("source", "url", "anchor", "template", "missing"),
         aliases=aliases,
         crawlers=crawlers,
         rules=rules,
@@ -152,7 +156,7 @@ def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
     return frame.sort("key").with_columns(
         pl.col("title", "text").fill_null(""),
         pl.col("topics", "alternates").fill_null([]),
-        pl.col("supplied", "noindex").fill_null(False),
+        pl.col("supplied", "noindex", "unlisted").fill_null(False),
     )
 
 
@@ -185,12 +189,13 @@ def _with_works(frame: pl.DataFrame) -> pl.DataFrame:
         .when(in_url != "")
         .then(in_url)
         .otherwise(pl.lit("Home")),
-        offered=~pl.col("noindex") & (pl.col("supplied") | (pl.col("visitors") >= PUBLIC_VISITORS)),
+        offered=~pl.col("noindex")
+        & ((pl.col("supplied") & ~pl.col("unlisted")) | (pl.col("visitors") >= PUBLIC_VISITORS)),
         work=editions["original"].rank("dense") - 1,
         original=editions["original"] == pl.int_range(pl.len()),
         edition=editions["edition"],
     )
-    return frame.with_columns(section=sections_of(frame)).drop("alternates")
+    return frame.with_columns(section=sections_of(frame)).drop("alternates", "unlisted")
 
 
 def _written(*frames: pl.DataFrame) -> list[pl.DataFrame]:

@@ -38,6 +38,7 @@ class Settings:
     max_pages: int = 10_000
     crawl_minutes: float = 30
     # Analysis.
+    title: str | None = None
     method: str = "graph"
     alpha: float = 0.5
     prune: bool = True

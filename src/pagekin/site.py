@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy import sparse
 
 from pagekin.urls import UrlRules
@@ -33,7 +34,8 @@ class Site:
             or null for an entrance or reload), by session and time. Empty without logs.
         broken: What people asked for and did not get: `url`, `status`, `source` (the page that
             they came from, or null), `referrer` (an outside host, or null), `hits`, `visitors`.
-        dangling: Links to what is no page of the site: `source`, `url`, `anchor`, `template`.
+        dangling: Links to what is no page of the site: `source`, `url`, `anchor`, `template`, and
+            `missing` (the target is known not to exist).
         aliases: Each other `key` that leads to a `page`, by a redirect or a canonical link.
         crawlers: What bots fetched: `bot`, `section`, `status`, `hits`.
         rules: What turns any spelling of a URL into a `key`.
@@ -58,6 +60,15 @@ class Site:
         traffic = pl.col("views", "visitors", "entrances", "search_entrances", "exits")
         pooled = self.pages.with_row_index("page").with_columns(traffic.sum().over("work"))
         return pooled.filter("original").sort("work")
+
+    @cached_property
+    def homes(self) -> NDArray[np.bool_]:
+        """Which works are home pages: a host's root, or the page that all supplied pages are under."""
+        key = pl.col("key")
+        keys = (self.pages.filter("supplied") if self.pages["supplied"].any() else self.pages)["key"]
+        top = keys[0] if len(keys) > 1 and keys[1:].str.starts_with(f"{keys[0]}/").all() else None
+        homes = self.pages.filter(key.str.contains("^[^/]*/$") | key.is_in([top]))["work"]
+        return np.isin(np.arange(len(self.works)), homes.to_numpy())
 
     @cached_property
     def work_views(self) -> pl.DataFrame:

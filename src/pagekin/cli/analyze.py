@@ -37,6 +37,7 @@ CLUSTERS_SHOWN = 10
     help=f"Exit with status {FINDINGS_STATUS} on advice of this kind: {', '.join(KINDS)} or any. Repeatable.",
 )
 @options.with_settings(
+    click.option("--title", help="The report's heading.  [default: the site's host name]"),
     click.option("--method", type=click.Choice(METHODS), help="How to cluster.  [default: graph]"),
     click.option(
         "--alpha", type=float, metavar="A", help="From 0 (use only) to 1 (content only).  [default: 0.5]"

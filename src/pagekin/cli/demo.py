@@ -4,6 +4,7 @@ import click
 
 from pagekin.cli.analyze import show
 from pagekin.cli.terminal import progress_bars, say
+from pagekin.settings import Settings
 
 
 @click.command()
@@ -18,5 +19,5 @@ def command(out: str) -> None:
     site, log = write_demo(Path(out))
     say(f"Wrote a simulated site and log. Running: pagekin analyze {log} --pages {site} --out {out}\n")
     with progress_bars():
-        run = analyze(log, site, out=out)
+        run = analyze(log, site, out=out, settings=Settings(title="The Small Plot Handbook (simulated)"))
     show(run, out)

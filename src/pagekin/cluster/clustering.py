@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pagekin.cluster.competition import LEAST_MEMBERSHIP, compete, memberships_of
 from pagekin.cluster.content import Content
 from pagekin.cluster.entropy import cluster_entropy, group_entropy, prune_sessions, session_pages
-from pagekin.cluster.evidence import mix, text_weights, use_weights
+from pagekin.cluster.evidence import mix, text_weights, use_weights, with_homes
 from pagekin.cluster.graph import Labels, resolution_for
 from pagekin.cluster.labels import Description, Namer, describe_groups
 from pagekin.cluster.levels import coarser, finer, merge_alike, parents
@@ -121,7 +121,7 @@ def _graph_levels(
     graph = mix(site, content, text, use, alpha)
     resolution = resolution_for(graph.placed)
     terms = content.terms if alpha else content.terms[:, :0]
-    cluster = merge_alike(graph, compete(graph, resolution), terms, use)
+    cluster = with_homes(site, merge_alike(graph, compete(graph, resolution), terms, use), text, use)
     coarse = np.append(coarser(graph, cluster, resolution), -1)[cluster]
     return memberships_of(graph, cluster), coarse, finer(graph, cluster, terms, use)
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.cluster.matrices import keep, rows_of, unit_rows
+from pagekin.cluster.matrices import holders, keep, rows_of, unit_rows, with_values
 from pagekin.cluster.neighbours import Vectors, nearest, nearest_by_terms
 from pagekin.cluster.topics import designers_topics
 from pagekin.progress import stage
@@ -111,26 +111,26 @@ def _without_stray_languages(counts: Any, strays: Any) -> Any:
 
 def _mild_tfidf(counts: Any) -> Any:
     """Broad subjects show in common words, so rarity counts for less here than in TF-IDF."""
-    rarity = np.sqrt(idf(np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0]))
+    rarity = np.sqrt(idf(holders(counts), counts.shape[0]))
     weights = np.log1p(counts.data) * rarity[counts.indices]
-    return unit_rows(sparse.csr_array((weights, counts.indices, counts.indptr), shape=counts.shape))
+    return unit_rows(with_values(counts, weights))
 
 
 def _beside(*matrices: Any) -> Any:
     """The matrices side by side, without the values that only one page has."""
-    joined = sparse.hstack(matrices, format="csr", dtype=np.float32)
-    return keep(joined, (np.bincount(joined.indices, minlength=joined.shape[1]) > 1)[joined.indices])
+    shared = [keep(matrix, (holders(matrix) > 1)[matrix.indices]) for matrix in matrices]
+    return sparse.hstack(shared, format="csr", dtype=np.float32)
 
 
 def _latent(features: Any) -> Vectors:
     """Project on the leading singular vectors, found by a seeded range finder (Halko et al., 2011)."""
     random = np.random.default_rng(0)
-    holders = np.bincount(features.indices, minlength=features.shape[1])
-    common = np.sort(np.argsort(-holders, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(holders))])
+    sample = features[np.sort(random.permutation(features.shape[0])[:MOST_FITTED])]
+    held = holders(sample)
+    common = np.sort(np.argsort(-held, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(held))])
     if not len(common):
         return np.zeros((features.shape[0], 1), np.float32)
-    features = features[:, common]
-    sample = features[np.sort(random.permutation(features.shape[0])[:MOST_FITTED])]
+    sample = sample[:, common]
     across = sample.T.tocsr()
     basis = random.standard_normal((sample.shape[0], min(DIMENSIONS + 16, *sample.shape)), np.float32)
     for _ in range(2):
@@ -139,7 +139,8 @@ def _latent(features: Any) -> Vectors:
     squares, turns = np.linalg.eigh((loadings.T @ loadings).astype(np.float64))
     leading = np.flatnonzero(squares > 1e-5 * squares[-1])[::-1][:DIMENSIONS]
     axes = loadings @ (turns[:, leading] / np.sqrt(squares[leading])).astype(np.float32)
-    return unit_rows(_product(features, axes))
+    blocks = (features[at : at + MOST_FITTED][:, common] for at in range(0, features.shape[0], MOST_FITTED))
+    return np.vstack([unit_rows(_product(block, axes)) for block in blocks])
 
 
 def _product(matrix: Any, dense: Vectors) -> Vectors:

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from pagekin.cluster.content import Content
-from pagekin.cluster.graph import Graph, balanced, symmetric, with_mass
-from pagekin.cluster.matrices import paired_dots, rows_of
+from pagekin.cluster.graph import Graph, Labels, balanced, symmetric, with_mass
+from pagekin.cluster.matrices import keep, one_hot, paired_dots, row_max, rows_of, shares, strongest
 from pagekin.site import Site
 
 TERM_SHARE = 0.2  # of the text's weight; the rest goes by vectors
@@ -15,6 +15,7 @@ LINK_SHARE = 0.15  # of the content's weight; the rest goes by text
 FURTHEST_STEP = 3
 STEPS_TO_TRUST = 3  # per work: with that many, use has half of its full weight
 LEAST_LIKENESS = 0.02
+HOME_SHARE = 2 / 3
 
 
 def text_weights(content: Content) -> Any:
@@ -50,10 +51,22 @@ def mix(site: Site, content: Content, text: Any, use: Any, alpha: float) -> Grap
     n = len(site.works)
     links = link_weights(site)
     said = with_mass(text, 1 - LINK_SHARE) + with_mass(links, LINK_SHARE * min(links.nnz / (4 * n), 1))
+    # Every subject is a step from the home page, which would pull its busiest neighbours together.
+    said, use = (
+        keep(m, ~site.homes[rows_of(m)] & ~site.homes[m.indices]) if n > 2 else m for m in (said, use)
+    )
     steps = float(use.sum()) / 2
     trust = steps / (steps + STEPS_TO_TRUST * n)
     use = _favour_alike(use, content, site.works["supplied"].to_numpy(), min(2 * alpha, 1))
     return Graph.of(with_mass(said, alpha * n), with_mass(use, (1 - alpha) * trust * n))
+
+
+def with_homes(site: Site, labels: Labels, text: Any, use: Any) -> Labels:
+    """`labels`, with each home page in the cluster that holds most of its ties, if one does."""
+    homes, labels = np.flatnonzero(site.homes & (labels < 0)), labels.copy()
+    ties = shares((shares(text[homes]) + shares(use[homes])) @ one_hot(labels))
+    labels[homes] = np.where(row_max(ties) >= HOME_SHARE, strongest(ties), -1)
+    return labels
 
 
 def _favour_alike(use: Any, content: Content, supplied: Any, strength: float) -> Any:

@@ -139,12 +139,11 @@ def _public_terms(site: Site, held: Any) -> Any:
 
 def _labelled(descriptions: list[Description]) -> list[Description]:
     """Label each by its first keywords, and by more of them where another has that label already."""
-    taken, labelled = Counter[str](), []
+    taken, labelled = Counter[frozenset[str]](), []
     for one in descriptions:
-        options = [
-            ", ".join(one.keywords[:count]) or one.label for count in range(LABEL_PHRASES, KEYWORDS + 1)
-        ]
-        label = next((option for option in options if option not in taken), options[0])
-        taken[label] += 1
-        labelled.append(replace(one, label=f"{label} ({taken[label]})" if taken[label] > 1 else label))
+        options = [one.keywords[:count] or [one.label] for count in range(LABEL_PHRASES, KEYWORDS + 1)]
+        phrases = next((option for option in options if frozenset(option) not in taken), options[0])
+        taken[frozenset(phrases)] += 1
+        label, repeat = ", ".join(phrases), taken[frozenset(phrases)]
+        labelled.append(replace(one, label=f"{label} ({repeat})" if repeat > 1 else label))
     return labelled

@@ -29,12 +29,15 @@ def finer(graph: Graph, labels: Labels, terms: Any, use: Any) -> Labels:
     large = np.append(np.bincount(labels[labels >= 0]) >= FEWEST_TO_SPLIT, False)[labels]
     inside = graph.within(labels)
     parts = merge_alike(inside, drop_small(inside, agglomerate(inside, 1), SMALLEST_PART), terms, use)
-    whole = parts.max(initial=-1) + 1 + labels
-    return renumbered(np.where(labels < 0, -1, np.where(large & (parts >= 0), parts, whole)))
+    parts = np.where(large, parts, -1)
+    # A page in no part joins its cluster's largest. A cluster with no parts is one itself.
+    largest = np.append(parents(labels, parts), -1)[labels]
+    rest = np.where(largest >= 0, largest, parts.max(initial=-1) + 1 + labels)
+    return renumbered(np.where(labels < 0, -1, np.where(parts >= 0, parts, rest)))
 
 
 def parents(labels: Labels, above: Labels) -> Labels:
-    """For each cluster, the one at the level `above` that holds it."""
+    """For each cluster, the one at the level `above` that holds most of it."""
     return strongest(one_hot(labels).T.tocsr() @ one_hot(above))
 
 

@@ -14,17 +14,26 @@ def inverse(values: Any) -> Any:
     return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
 
 
+def with_values(matrix: Any, values: Any) -> Any:
+    """Other values in the places of a CSR matrix. The two share their index arrays."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def holders(matrix: Any) -> Any:
+    """How many rows of a CSR matrix store a value in each column."""
+    return with_values(matrix, np.ones(matrix.nnz, np.float32)).sum(axis=0)
+
+
 def scale_rows(matrix: Any, factors: Any) -> Any:
     if not sparse.issparse(matrix):
         return matrix * factors[:, None]
     matrix = sparse.csr_array(matrix)
-    data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
-    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+    return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
 
 
 def unit_rows(matrix: Any) -> Any:
     """Rows of length 1. Empty rows stay empty."""
-    squares = matrix.power(2) if sparse.issparse(matrix) else np.square(matrix)
+    squares = with_values(matrix, np.square(matrix.data)) if sparse.issparse(matrix) else np.square(matrix)
     return scale_rows(matrix, inverse(np.sqrt(squares.sum(axis=1))))
 
 
@@ -40,7 +49,9 @@ def rows_of(matrix: Any) -> NDArray[np.int32]:
 
 def keep(matrix: Any, wanted: NDArray[np.bool_]) -> Any:
     """A CSR matrix with only the stored values marked `wanted`."""
-    starts = np.concatenate([[0], np.cumsum(wanted)]).astype(matrix.indptr.dtype)[matrix.indptr]
+    starts = np.zeros(len(wanted) + 1, matrix.indptr.dtype)
+    np.cumsum(wanted, dtype=starts.dtype, out=starts[1:])
+    starts = starts[matrix.indptr]
     return sparse.csr_array((matrix.data[wanted], matrix.indices[wanted], starts), shape=matrix.shape)
 
 

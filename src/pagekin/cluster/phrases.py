@@ -45,7 +45,7 @@ class Sample:
 
     def _phrase(self, word: str) -> str:
         spans = self._sightings(word)
-        for _ in range(MOST_GROWTH):
+        for _ in range(0 if word[-1].isdigit() else MOST_GROWTH):
             grown = max(
                 self._agreeing(map(self._rightwards, spans)),
                 self._agreeing(map(self._leftwards, spans)),
