@@ -63,11 +63,12 @@ class Site:
 
     @cached_property
     def homes(self) -> NDArray[np.bool_]:
-        """Which works are home pages: a host's root, or the page that all supplied pages are under."""
+        """Which works are home pages: a host's root, or the page that its whole edition is under."""
         key = pl.col("key")
-        keys = (self.pages.filter("supplied") if self.pages["supplied"].any() else self.pages)["key"]
-        top = keys[0] if len(keys) > 1 and keys[1:].str.starts_with(f"{keys[0]}/").all() else None
-        homes = self.pages.filter(key.str.contains("^[^/]*/$") | key.is_in([top]))["work"]
+        pages = self.pages.filter("supplied") if self.pages["supplied"].any() else self.pages
+        above_all = (key.str.starts_with(key.min() + "/") | (key == key.min())).all() & (pl.len() > 1)
+        tops = pages.filter((above_all & (key == key.min())).over("edition"))
+        homes = pl.concat([tops, self.pages.filter(key.str.contains("^[^/]*/$"))])["work"]
         return np.isin(np.arange(len(self.works)), homes.to_numpy())
 
     @cached_property
