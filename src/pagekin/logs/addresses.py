@@ -35,17 +35,14 @@ def _edge_pattern() -> str:
 EDGE = _edge_pattern()
 
 
-def client_addresses(client: pl.Series | None, forwarded: pl.Series | None) -> pl.Series:
+def client_addresses(client: pl.Series, forwarded: pl.Series) -> pl.Series:
     """The first public address among those forwarded and the one that connected, or else the first."""
-    if client is None:
-        assert forwarded is not None
-        client = pl.repeat("-", len(forwarded), eager=True)
-    client = patched(client, client.str.contains(":", literal=True), lambda some: once_each(some, _plain))
-    if forwarded is None or not (forwarded.str.len_bytes() > 1).any():
+    client = patched(client, client.str.contains(":", literal=True), _plain)
+    if not (forwarded.str.len_bytes() > 1).any():
         return client
     first = once_each(forwarded, _first)
     pair = pl.DataFrame({"first": first, "client": client})
-    inner = pl.col("first").str.contains(PRIVATE) & pl.col("client").str.contains("[.:]")
+    inner = pl.col("first").str.contains(PRIVATE) & pl.col("client").str.contains("[.:]").fill_null(False)
     better = pl.col("first").is_null() | (inner & ~pl.col("client").str.contains(PRIVATE))
     return pair.select(pl.when(better).then("client").otherwise("first")).to_series()
 

@@ -19,9 +19,7 @@ def describe_agents(agents: pl.Series) -> pl.DataFrame:
     """For each agent: `bot` (the name that it claims, or null), `browser` and `text_only`."""
     literals, patterns = _listed()
     agent = pl.col("agent")
-    listed = pl.coalesce(
-        agent.str.extract_many(literals, leftmost=True).list.first(), agent.str.extract(patterns, 0)
-    )
+    listed = pl.coalesce(agent.str.extract(literals, 0), agent.str.extract(patterns, 0))
     described = agent.str.contains(_SELF_DESCRIBED) & ~agent.str.contains(_PHONES)
     frame = agents.to_frame("agent").with_columns(listed=listed, described=described)
     bots = frame.filter(pl.col("listed").is_not_null() | pl.col("described"))
@@ -41,8 +39,8 @@ def describe_agents(agents: pl.Series) -> pl.DataFrame:
 
 
 @cache
-def _listed() -> tuple[list[str], str]:
-    """The crawler-user-agents list as plain strings, longest first, and one expression for the rest."""
+def _listed() -> tuple[str, str]:
+    """The crawler-user-agents list as two expressions. One of plain strings alone is much the faster."""
     from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
     literals, patterns = [], []
@@ -52,4 +50,4 @@ def _listed() -> tuple[list[str], str]:
             patterns.append(pattern)
         elif (literal := re.sub(r"\\(\W)", r"\1", pattern)) not in _PEOPLE:
             literals.append(literal)
-    return sorted(literals, key=len, reverse=True), "|".join(patterns)
+    return "|".join(map(pl.escape_regex, sorted(literals, key=len, reverse=True))), "|".join(patterns)

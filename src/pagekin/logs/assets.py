@@ -12,21 +12,26 @@ from pagekin.logs.times import SECOND
 
 _IMAGES = "png|jpe?g|gif|webp|avif|svgz?|ico|bmp|xbm|tiff?|heic|jxl|cur"
 _SUFFIXES = (
-    f"{_IMAGES}|css|m?js|cjs|map|wasm|json|webmanifest|xml|xsl|rss|atom|rdf|ics|woff2?|ttf|otf|eot|swf|axd|inv"
+    f"{_IMAGES}|css|[cm]?js|(?:css|js)\\.map|wasm|json|webmanifest|xml|xsl|rss|atom|rdf|ics|woff2?|ttf|otf|eot|swf|axd"
     "|mp[34g]|mpeg|m4[avs]|m3u8|mpd|ts|webm|og[gva]|opus|wav|flac|aac|mov|avi|wmv|flv|mkv|vtt|srt"
     "|pdf|epub|docx?|xlsx?|pptx?|od[tsp]|rtf|ps|csv|tsv|log|ipynb|parquet"
     "|zip|gz|tgz|bz2|xz|zst|7z|rar|tar|jar|war|whl|gem|deb|rpm|apk|exe|msi|dmg|pkg|iso|bin|asc|sig|torrent"
 )
-_MACHINE_FILES = (
-    r"(?:robots|ads|app-ads|security|humans|llms|llms-full)\.txt|xmlrpc\.php|wp-cron\.php|admin-ajax\.php"
-)
+_MACHINE_FILES = r"(?:robots|ads|app-ads|security|humans|llms|llms-full)\.txt|xmlrpc\.php|wp-cron\.php|admin-ajax\.php|objects\.inv"
 _MACHINE_PATHS = (
     r"\.well-known/|cdn-cgi/|wp-json/|_next/|_nuxt/|_vercel/|_ipx/|socket\.io/|apple-app-site"
-    r"|(?:healthz|healthcheck|readyz|livez|graphql)/?(?:[?#]|$)"
+    r"|(?:healthz|healthcheck|readyz|livez|feed|rss|comments/feed)/?(?:[?#]|$)"
 )
-_FEEDS = r"/(?:feed|rss|atom)/?(?:[?#]|$)"
-_FILE = rf"(?i)^[^?#]*(?:\.(?:{_SUFFIXES})|/(?:{_MACHINE_FILES}))(?:[?#;]|$)|^/(?:{_MACHINE_PATHS})|^[^?#]*{_FEEDS}"
+_FILE = (
+    rf"(?i)^[^?#]*(?:\.(?:{_SUFFIXES})|/(?:{_MACHINE_FILES}))(?:[?#;]|$)|^/(?:{_MACHINE_PATHS})"
+    # What AMP's frames and lists, Next.js's prefetches and WooCommerce's scripts add to their requests.
+    r"|[?&](?:__amp_source_origin|parentOrigin|_rsc|wc-ajax)="
+)
 _WIKI_PAGE = r"^/wiki/[^/?#]+(?:[?#]|$)"  # such as /wiki/Node.js and /wiki/File:Map.png
+# A browser fetches these to show a page. A download says nothing about who fetched it.
+EMBEDDED = rf"(?i)\.(?:{_IMAGES}|css|m?js|woff2?|ttf|json)(?:[?#;]|$)|^/_(?:next|nuxt|ipx)/"
+ICON = r"(?i)/(?:favicon|apple-touch-icon|android-chrome|mstile)|manifest"
+ROBOTS = r"^/(?:robots\.txt|sitemap[^/]*\.xml)"
 # Browsers and their extensions ask for these by themselves.
 PROBE = (
     r"(?i)^/(?:\.well-known/|apple-app-site)|^[^?]*(?:/(?:favicon|apple-touch-icon|android-chrome|mstile)[^/?]*"
@@ -99,7 +104,7 @@ def count_bursts(rows: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
         at = _moments(referred, "referrer")
         files, others = _moments(rows.filter(kind=Kind.FILES), "referrer"), _moments(pages, "referrer")
         # Along with known assets, in the same second as another, or with another just after their page.
-        burst = (_near(at, files, 1, 1) > 0) | (_near(at, others, 0, 0) > 1)
+        burst = (_near(at, files, 2, 5) > 0) | (_near(at, others, 0, 0) > 1)
         burst |= (_near(at, _moments(pages, "page"), 3, 0) > 0) & (_near(at, others, 1, 1) > 1)
         bursts.append(referred.filter(burst))
     if len(blind):

@@ -15,7 +15,7 @@ from pagekin.urls import UrlRules, plain_host
 MOBILE_PREFIXES = ("/m", "/mobile", "/amp")
 # No one clicks on these. They are how scanners look for weak servers.
 _ATTACK = (
-    r"(?i)/\.(?:env|git|svn|aws|ssh|ds_store)|wp-login|wp-admin|wp-includes|wp-config|phpmyadmin|/cgi-bin/|/vendor/phpunit"
+    r"(?i)/\.(?:env|git|svn|aws|ssh|ds_store)|wp-login|wp-admin|wp-includes|wp-config|phpmyadmin|/vendor/phpunit"
     r"|/actuator/|/boaform|/hnap1|/etc/passwd|/administrator\b|/admin\.php|/manager/html|\.(?:sql|bak)$"
 )
 

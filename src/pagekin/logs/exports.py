@@ -7,17 +7,15 @@ from dataclasses import dataclass
 import polars as pl
 
 from pagekin.errors import PagekinError
-from pagekin.logs.fields import FIELDS
+from pagekin.logs.fields import FIELDS, HEADER_PREFIXES, HEADERS
 from pagekin.logs.parsing import Parsed, complete, time_text, with_headers
 from pagekin.logs.sources import Span
 from pagekin.logs.times import NUMERIC_DAY
 from pagekin.tables import read_batches
 
 _REQUIRED = (("url", "request"), ("time", "date"), ("visitor", "session", "client", "forwarded"))
-_HEADERS = ("referrer", "agent", "forwarded")
-_ALIASES = {
-    field: (*names, *(f"{prefix} {name}" for name in names for prefix in ("http", "cs") if field in _HEADERS))
-    for field, names in FIELDS.items()
+_ALIASES = FIELDS | {
+    field: [prefix + name for name in FIELDS[field] for prefix in ("", *HEADER_PREFIXES)] for field in HEADERS
 }
 _ROWS = 100_000
 

@@ -61,22 +61,21 @@ FIELDS: dict[str, tuple[str, ...]] = {
 }
 # fmt: on
 # A request header is named with one of these before it.
-_HEADER_PREFIXES = ("", "http", "cs", "request")
+HEADER_PREFIXES = ("http", "cs", "request")
+HEADERS = ("forwarded", "referrer", "agent", "host", "purpose", "destination")
 
 
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
+# A name that is listed as it stands is entered last, and so wins.
 _RANKS = {
     prefix + plain(name): (field, rank)
+    for prefix in (*HEADER_PREFIXES, "")
     for field, names in FIELDS.items()
+    if not prefix or field in HEADERS
     for rank, name in enumerate(names)
-    for prefix in (
-        _HEADER_PREFIXES
-        if field in ("forwarded", "referrer", "agent", "host", "purpose", "destination")
-        else ("",)
-    )
 }
 
 

@@ -59,7 +59,7 @@ def w3c(directive: str, separator: str = " ") -> Layout:
         pieces.pop()
     gate = r"\t" if separator == "\t" else r"^[^\t]*$"
     return Layout(
-        "CloudFront" if "x-edge-location" in names else "W3C", gate, (*pieces, None), separator, w3c=True
+        "CloudFront" if "x-edge-location" in names else "W3C", gate, tuple(pieces), separator, w3c=True
     )
 
 

@@ -35,17 +35,16 @@ class Outcome:
     pages: pl.Series  # places that were viewed or came before a view
     dropped: Counter[str]
     broken: pl.DataFrame  # page, status, referrer, outside, hits, visitors
-    redirects: pl.DataFrame  # page, location, hits
+    redirects: pl.DataFrame  # page, location, sure, hits, visitors
     bots: pl.DataFrame  # bot, page, status, hits
     spellings: pl.DataFrame  # target, spelling: the distinct viewed URLs that had a query
 
 
 def settle(bucket: tuple[Part, pl.DataFrame], terms: Terms) -> Outcome:
     """`bucket` is its rows, and the verdict on each of its visitors."""
-    rows, verdicts = as_frame(load([bucket[0]])), bucket[1]
-    rows = rows.drop("address", "agent", "section").filter(
-        pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE])
-    )
+    part, verdicts = bucket
+    rows = as_frame(load([part]), without=("address", "agent", "section"))
+    rows = rows.filter(pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE]))
     real = terms.places["real"].gather(rows["referrer"])
     rows = rows.with_columns(
         *verdicts.select("bot", "shared")[rows["visitor"]],
@@ -88,7 +87,11 @@ def settle(bucket: tuple[Part, pl.DataFrame], terms: Terms) -> Outcome:
 def _redirects(requests: pl.DataFrame) -> pl.DataFrame:
     """Where each permanent redirect led: as logged, or else the one page that its visitor got next."""
     second = pl.col("time") // SECOND
-    moves = requests.filter(_PERMANENT).select("visitor", "page", "referrer", "location", second=second)
+    # A crawler's next request may be for anything. One that followed a link is a browser's.
+    sure = pl.any_horizontal(pl.col("location", "referrer", "outside") > 0)
+    moves = requests.filter(_PERMANENT).select(
+        "visitor", "page", "referrer", "location", second=second, sure=sure
+    )
     # A browser keeps the referrer when it follows a redirect.
     after = requests.filter(was_shown(_STATUS), pl.col("visitor").is_in(moves["visitor"].implode()))
     after = after.group_by("visitor", "referrer", second=second).agg(
@@ -103,4 +106,5 @@ def _redirects(requests: pl.DataFrame) -> pl.DataFrame:
             after.with_columns(pl.col("second") - wait), on=["visitor", "referrer", "second"], how="left"
         )
         moves = moves.with_columns(location=pl.coalesce("location", "next")).drop("next")
-    return moves.filter(pl.col("location") > 0).group_by("page", "location").len("hits")
+    led = moves.filter(pl.col("location") > 0).group_by("page", "location")
+    return led.agg(pl.col("sure").sum(), hits=pl.len(), visitors=pl.col("visitor").n_unique())

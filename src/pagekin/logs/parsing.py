@@ -1,14 +1,15 @@
 """Lines in, fields out. Each line goes to the first format that can read it, so formats may be mixed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from pagekin.logs import formats
-from pagekin.logs.columns import once_each, patched
+from pagekin.logs.columns import distinct, once_each, patched
 from pagekin.logs.formats import Layout
 from pagekin.logs.json_lines import read_json
 from pagekin.logs.sources import MAX_LINE_BYTES, Text
@@ -17,6 +18,9 @@ from pagekin.logs.times import parse_times
 _WRAPPINGS = 3  # a container's prefix, inside syslog's, inside JSON
 # With escaped quotes gone, every quote marks a field's edge. Escaped bytes become what a URL would hold.
 _ESCAPES = {"\\\\": "%5C", '\\"': "%22", "\\x": "%"}
+_SAMPLE = 1024
+_COLOUR = "\x1b\\[[0-9;]*m"
+_PADDING = "\x00\ufeff \t\r"
 _AGENT_ESCAPES = {"%2520": " ", "%20": " ", "+": " "}
 
 Reader = tuple[str, str, Callable[[pl.DataFrame], pl.DataFrame]]  # name, gate, lines to fields
@@ -45,45 +49,41 @@ class Parsed:
 
 def parse_text(texts: Sequence[Text], dialect: Dialect, seed: int) -> Parsed:
     """Read runs of whole lines."""
-    lines = pl.concat(_lines(text, number) for number, text in enumerate(texts)).rechunk()
-    parsed = Parsed(lines=len(lines))
-    lines = _requests_only(lines, parsed.dropped)
-    if len(lines):
-        parsed.example = texts[lines["file"][0]].name, lines["text"][0]
-    left = [
-        _read_all(part.with_row_index("row"), _readers(part["header"][0], dialect), parsed, seed)
-        for part in (lines.partition_by("header") if lines["header"].n_unique() > 1 else [lines])
-        if len(part)
-    ]
-    for part in filter(len, left):
-        parsed.dropped["unreadable"] += len(part)
-        parsed.unreadable.update({texts[file].name: n for file, n in part["file"].value_counts().rows()})
-        parsed.example = texts[part["file"][0]].name, part["text"][0]
+    parsed = Parsed()
+    for header in dict.fromkeys(text.header for text in texts):
+        alike = [text for text in texts if text.header == header]
+        parts = [_lines(text.data) for text in alike]
+        files = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        lines = pl.concat(parts, rechunk=True).with_row_index("row")
+        parsed.lines += len(lines)
+        lines = _requests_only(lines, parsed.dropped)
+        if lines.is_empty():
+            continue
+        readers = _readers(header, dialect)
+        left = _read_any(_read_usual(lines, readers, parsed, seed), readers, parsed, seed)
+        parsed.dropped["unreadable"] += len(left)
+        for text, count in zip(alike, np.bincount(files[left["row"]]).tolist(), strict=False):
+            parsed.unreadable[text.name] += count
+        row, line = (left if len(left) else lines).row(0)
+        parsed.example = alike[files[row]].name, line
     return parsed
 
 
-def _lines(text: Text, number: int) -> pl.DataFrame:
-    data = text.data if text.data.isascii() else text.data.decode(errors="backslashreplace").encode()
-    lines = pl.read_lines(data, name="text")
-    header: pl.Expr = pl.lit(text.header, pl.String)
-    if lines["text"].str.contains("^\ufeff?#Fields:").any():
-        declared = pl.when(pl.col("text").str.contains("^\ufeff?#Fields:")).then("text")
-        header = declared.forward_fill().fill_null(header)
-    return lines.with_columns(file=pl.lit(number, pl.UInt32), header=header)
+def _lines(data: bytes) -> pl.DataFrame:
+    data = data if data.isascii() else data.decode(errors="backslashreplace").encode()
+    return pl.read_lines(data, name="text") if data else pl.DataFrame(schema={"text": pl.String})
 
 
 def _requests_only(lines: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
+    first = lines["text"].cast(pl.Binary).bin.get(0, null_on_oob=True).fill_null(0)
+    odd = (first <= ord("#")) | (first > ord("~"))
     # Rotation by truncating leaves NULs, and a coloured terminal leaves its codes.
-    text = lines["text"]
-    padded = text.str.contains("^[\x00\ufeff \t\r\x1b]") | text.str.ends_with("\r")
     text = patched(
-        text,
-        padded,
-        lambda some: some.str.replace_all("\x1b\\[[0-9;]*m", "").str.strip_chars("\x00\ufeff \t\r"),
+        lines["text"], odd, lambda some: some.str.replace_all(_COLOUR, "").str.strip_chars(_PADDING)
     )
     size = text.str.len_bytes()
     reasons = {"blank": size == 0, "too long": size > MAX_LINE_BYTES}
-    reasons["comment"] = text.str.starts_with("#") & ~reasons["too long"]
+    reasons["comment"] = text.str.starts_with("#") & ~reasons["too long"] if odd.any() else odd
     dropped.update({reason: int(which.sum()) for reason, which in reasons.items()})
     return lines.with_columns(text).filter(~pl.any_horizontal(reasons.values()))
 
@@ -96,32 +96,55 @@ def _readers(header: str | None, dialect: Dialect) -> list[Reader]:
     return readers
 
 
-def _read_all(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: int) -> pl.DataFrame:
-    """Add what can be read to `parsed`, and return the other lines."""
-    lines = lines.with_columns(inner="text")
-    for _ in range(_WRAPPINGS + 1):
-        for name, gate, read in readers:
-            mine = lines.filter(pl.col("inner").str.contains(gate))
-            if mine.is_empty():
-                continue
-            text = mine["inner"]
-            escaped = text.str.contains("\\", literal=True)
-            text = patched(text, escaped, lambda some: some.str.replace_many(_ESCAPES))
-            requests = read(mine.select("row", text=text, line=text.hash(seed)))
-            if len(requests) == len(lines):
-                lines = lines.clear()
-            elif len(requests):
-                lines = lines.join(requests, on="row", how="anti", maintain_order="left")
-            if len(requests):
-                parsed.requests.append(requests.drop("row"))
-                parsed.formats[name] += len(requests)
-            if lines.is_empty():
-                return lines
-        inner = _unwrapped(lines["inner"])
-        if inner.equals(lines["inner"]):
-            break
-        lines = lines.with_columns(inner=inner)
+def _read_usual(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: int) -> pl.DataFrame:
+    """Most blocks are in one format: find it from one line, and try it on all. Returns the others."""
+    probe = lines[len(lines) // 2]
+    for depth in range(_WRAPPINGS + 1):
+        for reader in readers:
+            if probe["text"].str.contains(reader[1]).any() and len(reader[2](_escaped(probe, seed))):
+                text = lines["text"]
+                for _ in range(depth):
+                    text = _unwrapped(text)
+                return _without(lines, _read(lines.with_columns(text), reader, parsed, seed))
+        probe = probe.with_columns(_unwrapped(probe["text"]))
     return lines
+
+
+def _read_any(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: int) -> pl.DataFrame:
+    """Try every format, under every wrapping. Returns the lines that none can read."""
+    inner = lines
+    for _ in range(_WRAPPINGS + 1):
+        for reader in readers:
+            if len(inner) and len(mine := inner.filter(pl.col("text").str.contains(reader[1]))):
+                rows = _read(mine, reader, parsed, seed)
+                lines, inner = _without(lines, rows), _without(inner, rows)
+        if inner.is_empty():
+            break
+        text = _unwrapped(inner["text"])
+        inner = inner.with_columns(text).filter(text != inner["text"])
+    return lines
+
+
+def _read(lines: pl.DataFrame, reader: Reader, parsed: Parsed, seed: int) -> pl.Series:
+    """Add what one format can read to `parsed`, and say which rows those were."""
+    name, _, read = reader
+    requests = read(_escaped(lines, seed))
+    if len(requests):
+        parsed.requests.append(requests.drop("row"))
+        parsed.formats[name] += len(requests)
+    return requests["row"]
+
+
+def _escaped(lines: pl.DataFrame, seed: int) -> pl.DataFrame:
+    text = lines["text"]
+    text = patched(text, text.str.contains("\\", literal=True), lambda some: some.str.replace_many(_ESCAPES))
+    return lines.with_columns(text, line=text.hash(seed))
+
+
+def _without(lines: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
+    if len(rows) == len(lines):
+        return lines.clear()
+    return lines.filter(~np.isin(lines["row"], rows, kind="table"))
 
 
 def _unwrapped(text: pl.Series) -> pl.Series:
@@ -136,26 +159,36 @@ def _message(records: pl.Series) -> pl.Series:
 
 
 def _json(dialect: Dialect, lines: pl.DataFrame) -> pl.DataFrame:
-    lines = lines.filter(pl.col("text").str.strip_chars_end(" ,").str.ends_with("}"))
+    lines = lines.filter(
+        pl.col("text").str.starts_with("{"), pl.col("text").str.strip_chars_end(" ,\r").str.ends_with("}")
+    )
+    if lines.is_empty():
+        return lines
     fields = read_json(lines["text"], dialect.choices).with_columns(lines["row"], lines["line"])
     return complete(with_headers(_best(fields)), dialect.time_format)
 
 
 def _cut(layout: Layout, lines: pl.DataFrame) -> pl.DataFrame:
     text, count = lines["text"], len(layout.pieces)
-    if layout.w3c:
-        text = text + layout.separator
-        if layout.separator == " ":
-            text = patched(text, text.str.contains('"|  '), _unquoted)
-    parts = text.str.splitn(layout.separator, count).struct.unnest().with_columns(lines["row"], lines["line"])
-    parts = parts.drop_nulls(f"field_{count - 1}")
-    columns = [
-        column
-        for number, piece in enumerate(layout.pieces)
-        if piece
-        for column in _fields(parts[f"field_{number}"], piece)
-    ]
-    fields = pl.DataFrame([parts["row"], parts["line"], *columns])
+    if layout.w3c and layout.separator == " ":
+        text = patched(text, text.str.contains('"|  '), _unquoted)
+    parts = text.str.split(layout.separator)
+    sizes = parts.list.len()
+    whole = sizes >= count
+    if not whole.all():
+        lines, parts, sizes = lines.filter(whole), parts.filter(whole), sizes.filter(whole)
+    columns = [lines["row"], lines["line"]]
+    for number, piece in enumerate(layout.pieces):
+        if piece is None:
+            continue
+        part = parts.list.get(number)
+        if formats.is_field(piece):
+            columns.append(part.alias(piece))
+            continue
+        if number == count - 1 and (sizes > count).any():
+            part = parts.list.slice(number).list.join(layout.separator)  # the last piece is all the rest
+        columns += _groups(part, piece)
+    fields = pl.DataFrame(columns)
     if clock := [name for name in fields.columns if name.startswith("clock__")]:
         fields = fields.with_columns(time__0=pl.concat_str(clock, separator=" ").str.strip_chars()).drop(
             clock
@@ -179,17 +212,18 @@ def _first_group(pattern: str, text: pl.Series) -> pl.Series:
     return text.str.extract(pattern)
 
 
-def _fields(part: pl.Series, piece: str) -> Iterator[pl.Series]:
-    if formats.is_field(piece):
-        yield part.alias(piece)
-    elif not (part == "").all():
-        yield from part.str.extract_groups(piece).struct.unnest()
+def _groups(part: pl.Series, pattern: str) -> list[pl.Series]:
+    """Finding groups is dear, so a part that repeats, such as the fields after the agent, is read once."""
+    if part.head(_SAMPLE).n_unique() > _SAMPLE // 8:
+        return part.str.extract_groups(pattern).struct.unnest().get_columns()
+    values, which = distinct(part.to_frame())
+    return values.to_series().str.extract_groups(pattern).struct.unnest()[which].get_columns()
 
 
 def _unquoted(text: pl.Series) -> pl.Series:
     """W3C lines with quoted values, rewritten as IIS would have written them."""
     value = pl.element().str.strip_chars('"').str.replace_all(" ", "%20", literal=True).replace("", "-")
-    return text.str.extract_all(r'(?:"[^"]*")+|[^ ]+').list.eval(value).list.join(" ") + " "
+    return text.str.extract_all(r'(?:"[^"]*")+|[^ ]+').list.eval(value).list.join(" ")
 
 
 def _w3c_unescaped(fields: pl.DataFrame) -> pl.DataFrame:

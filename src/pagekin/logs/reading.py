@@ -18,16 +18,16 @@ from pagekin import progress
 from pagekin.files import PathLike
 from pagekin.logs import messages, traffic
 from pagekin.logs.assets import files_by_name, find_assets
-from pagekin.logs.bots import Verdicts, judge, profile_visitors
-from pagekin.logs.buckets import Part, Shelf, load, shelving
+from pagekin.logs.bots import Verdicts, judge
+from pagekin.logs.buckets import Shelf, load, shelving
 from pagekin.logs.catalog import Catalog, build_catalog, merged
 from pagekin.logs.fields import chosen
 from pagekin.logs.format_strings import layouts_of, time_format_of
 from pagekin.logs.outcomes import Outcome, Terms, settle
 from pagekin.logs.parsing import Dialect
 from pagekin.logs.placing import Lookup, Placed, place
-from pagekin.logs.requests import Filters
-from pagekin.logs.rows import as_frame
+from pagekin.logs.profiles import profile_visitors
+from pagekin.logs.rows import Filters
 from pagekin.logs.scanning import Plan, Scan, scan_logs
 from pagekin.logs.sessions import joined
 from pagekin.logs.sources import find_files
@@ -130,14 +130,12 @@ def _sorted_out(catalog: Catalog, placed: Sequence[Placed], settings: Settings) 
     return catalog.places.select("attack", asset=asset, real=shown & ~asset, deep=deep)
 
 
-def _profile(rows: Part, places: pl.DataFrame) -> pl.DataFrame:
-    return profile_visitors(as_frame(load([rows])), places)
-
-
 def _judged(
     placed: Sequence[Placed], places: pl.DataFrame, settings: Settings, workers: Workers, shelf: Shelf
 ) -> tuple[Verdicts, list[int]]:
-    profiles = list(workers.map(partial(_profile, places=places), (shelf.take(one.rows) for one in placed)))
+    profiles = list(
+        workers.map(partial(profile_visitors, places=places), (shelf.take(one.rows) for one in placed))
+    )
     return judge(pl.concat(profiles), settings.keep_bots), [len(profile) for profile in profiles]
 
 

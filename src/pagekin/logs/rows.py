@@ -1,10 +1,14 @@
 """What a request is reduced to, once it has been read."""
 
+from collections.abc import Container
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from pagekin.urls import SCRIPT_PARAMS, UrlRules
 
 
 class Kind:
@@ -32,15 +36,35 @@ class Trait:
 
 
 # URLs are hashes into the block's `names`; 0 is none. `spelling` tells apart URLs that differ in their query.
-ROW = np.dtype(
-    [(name, "u8") for name in ("visitor", "address", "agent", "target", "referrer", "location", "spelling")]
-    + [("time", "i8"), ("line", "u4"), ("status", "u2"), ("kind", "u1"), ("traits", "u1")]
+ROW = pl.Schema(
+    dict.fromkeys(("visitor", "address", "agent", "target", "referrer", "location", "spelling"), pl.UInt64)
+    | {"time": pl.Int64, "line": pl.UInt32, "status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
 )
 # `served`, `html` and `file` say whether any request for the URL was answered so.
 NAMES = pl.Schema(
     {"id": pl.UInt64, "role": pl.Enum(["target", "referrer", "location", "crawler"])}
     | {"host": pl.String, "text": pl.String, "served": pl.Boolean, "html": pl.Boolean, "file": pl.Boolean}
 )
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What is wanted of a block. `seed` keys the hashes of addresses, and is never stored."""
+
+    rules: UrlRules
+    hosts: tuple[str, ...]
+    period: tuple[int, int]
+    keep_bots: bool
+    known_files: tuple[str, ...]  # supplied pages whose paths look like files'
+    seed: int
+
+    @property
+    def unneeded_values(self) -> str | None:
+        """Finds the values of query parameters that name no page. None if the user's patterns need them."""
+        if self.rules.include or self.rules.exclude or self.rules.rewrites:
+            return None
+        kept = "|".join(map(pl.escape_regex, sorted(self.rules.kept_params | SCRIPT_PARAMS)))
+        return rf"([?&](?:amp;)?(?i:{kept})=[^&]*)|([?&][A-Za-z0-9_.\[\]-]+=)[^&]*"
 
 
 def was_shown(status: pl.Expr) -> pl.Expr:
@@ -62,5 +86,7 @@ def as_array(frame: pl.DataFrame) -> NDArray[Any]:
     return frame.to_numpy(structured=True)
 
 
-def as_frame(rows: NDArray[Any]) -> pl.DataFrame:
-    return pl.DataFrame({name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or ()})
+def as_frame(rows: NDArray[Any], without: Container[str] = ()) -> pl.DataFrame:
+    return pl.DataFrame(
+        {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or () if name not in without}
+    )

@@ -13,8 +13,8 @@ from pagekin.logs.buckets import Batch, Shelf, batch
 from pagekin.logs.catalog import merged
 from pagekin.logs.exports import TableRows, parse_rows, table_blocks
 from pagekin.logs.parsing import Dialect, parse_text
-from pagekin.logs.requests import Filters, Requests, add_requests
-from pagekin.logs.rows import NAMES, as_array
+from pagekin.logs.requests import Requests, add_requests
+from pagekin.logs.rows import NAMES, Filters, as_array
 from pagekin.logs.sources import STDIN, Span, Text, blocks, shares
 from pagekin.workers import Workers
 

@@ -1,7 +1,6 @@
 """Files, folders, URLs and standard input, cut into blocks of whole lines."""
 
 import bz2
-import gzip
 import io
 import lzma
 import os
@@ -10,52 +9,59 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import zstandard
 from fsspec.core import url_to_fs
+from isal import isal_zlib
 
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
 from pagekin.tables import DAMAGE, table_format
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 24 << 20
 SPAN_BYTES = 256 << 20  # what a cluster's worker is given at a time
 MAX_LINE_BYTES = 64 << 10  # servers refuse a request line or header of more than 8 to 16 KB
 STDIN = "-"
-_READ_BYTES = 1 << 20
+_READ_BYTES = 2 << 20  # the allocator reuses pieces of this size, which makes reading three times as fast
+_MAGIC_BYTES = 8
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work
+_DIRECTIVE = re.compile(rb"#Fields:(?<![^\n\xbf]#Fields:)[^\r\n]{0,4000}")  # at the start of a line
 _ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|.{257}ustar", re.DOTALL)
 
 
-class _ZstdFrames(io.RawIOBase):
-    """Unlike zstandard's own reader, this notices when a file is cut off."""
+class _Frames:
+    """Compressed frames, one after another. Unlike the libraries' files, this yields all that is before a cut."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self.file, self.frame, self.unused = file, zstandard.ZstdDecompressor().decompressobj(), b""
+    def __init__(self, start: Callable[[], Any], feed: int, file: IO[bytes]) -> None:
+        self.start, self.feed, self.file = start, feed, file
+        self.frame, self.unused = start(), b""
 
     def read1(self, _size: int) -> bytes:
-        # Little is fed at a time, since 4 bytes can stand for 128 KB.
-        while data := self.unused or self.file.read(4 << 10):
+        while data := self.unused or self.file.read(self.feed):
             if self.frame.eof:
-                self.frame = zstandard.ZstdDecompressor().decompressobj()
+                self.frame = self.start()
             text = self.frame.decompress(data)
             self.unused = self.frame.unused_data if self.frame.eof else b""
             if text:
                 return text
         if not self.frame.eof:
-            raise EOFError("the file ends in the middle of a frame")
+            raise EOFError("it ends too soon")
         return b""
 
 
+# Little is fed at a time, since a byte of gzip can stand for 1 KB, and one of zstd for 32 KB.
+_GZIP = partial(_Frames, lambda: isal_zlib.decompressobj(wbits=31), 32 << 10)
+_ZSTD = partial(_Frames, lambda: zstandard.ZstdDecompressor().decompressobj(), 4 << 10)
 # Known by their first bytes, since rotated and piped logs have no telling name.
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": _GZIP,
     b"BZh": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": _ZstdFrames,
-    b"\x50\x2a\x4d\x18": _ZstdFrames,  # pzstd starts with a frame to skip
+    b"\x28\xb5\x2f\xfd": _ZSTD,
+    b"\x50\x2a\x4d\x18": _ZSTD,  # pzstd starts with a frame to skip
 }
 
 
@@ -76,7 +82,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Text:
-    """Whole lines of a file. `header` is the W3C "#Fields:" line in force at their start."""
+    """Whole lines of a file. `header` is the W3C "#Fields:" line in force for them."""
 
     name: str
     data: bytes
@@ -162,7 +168,7 @@ def blocks(spans: Iterable[Span]) -> Iterator[list[Text]]:
         for text in _texts(span):
             block.append(text)
             size += len(text.data)
-            if size >= BLOCK_BYTES // 2:
+            if size >= BLOCK_BYTES:
                 yield block
                 block, size = [], 0
     if block:
@@ -198,20 +204,23 @@ class _Counted(io.RawIOBase):
 
 def _texts(span: Span) -> Iterator[Text]:
     with _opened(span) as file:
-        stream = _Counted(file, b"" if span.size else file.read(8))
+        stream = _Counted(file, b"" if span.size else file.read(_MAGIC_BYTES))
         decompress = next(
             (way for magic, way in _DECOMPRESSORS.items() if stream.start.startswith(magic)), None
         )
         chunks = _inflated(decompress(stream)) if decompress else _plain(stream, span)
-        header, reported, is_w3c = None, 0, None
+        header, reported = None, 0
         for data, damage in _whole_lines(chunks):
-            if is_w3c is None:
+            if not reported and not span.start:
                 _refuse_other_files(span.name, data)
-                is_w3c = b"#Fields:" in data[:MAX_LINE_BYTES]
-            yield Text(span.name, data, header, stream.taken - reported, damage)
+            start = 0
+            for match in _DIRECTIVE.finditer(data) if b"#" in data else ():
+                if (declared := match[0].decode(errors="replace")) != header:
+                    if match.start() > start:
+                        yield Text(span.name, data[start : match.start()], header)
+                    header, start = declared, match.start()
+            yield Text(span.name, data[start:], header, stream.taken - reported, damage)
             reported = stream.taken
-            if is_w3c and (at := data.rfind(b"#Fields:")) >= 0:
-                header = data[at : at + MAX_LINE_BYTES].splitlines()[0].decode(errors="replace")
 
 
 def _refuse_other_files(name: str, start: bytes) -> None:
@@ -226,8 +235,8 @@ Chunks = Iterator[tuple[list[bytes], str | None]]  # some bytes, and the damage 
 
 def _plain(stream: _Counted, span: Span) -> Chunks:
     if span.size is None:
-        while data := stream.read(BLOCK_BYTES):
-            yield [data, stream.read(BLOCK_BYTES)] if len(data) <= 8 else [data], None
+        while data := stream.read(_READ_BYTES):
+            yield [data, stream.read(_READ_BYTES)] if len(data) <= _MAGIC_BYTES else [data], None
         return
     # A line belongs to the span in which it starts.
     file, end = stream.file, span.start + span.size
@@ -235,7 +244,7 @@ def _plain(stream: _Counted, span: Span) -> Chunks:
         file.seek(span.start - 1)
         _rest_of_line(file)
     data = b"\n"
-    while file.tell() < end and (more := stream.read(min(BLOCK_BYTES, end - file.tell()))):
+    while file.tell() < end and (more := stream.read(min(_READ_BYTES, end - file.tell()))):
         yield [data := more], None
     if not data.endswith(b"\n"):
         yield [_rest_of_line(file)], None
@@ -257,13 +266,13 @@ def _inflated(file: Any) -> Chunks:
     parts: list[bytes] = []
     size = 0
     try:
-        while data := file.read1(_READ_BYTES):
+        while data := file.read1(_READ_BYTES // 8):
             parts.append(data)
             size += len(data)
-            if size >= BLOCK_BYTES:
+            if size >= _READ_BYTES:
                 yield parts, None
                 parts, size = [], 0
-    except DAMAGE as error:
+    except (*DAMAGE, isal_zlib.error) as error:
         yield parts, str(error)
     else:
         yield parts, None
@@ -272,11 +281,12 @@ def _inflated(file: Any) -> Chunks:
 def _whole_lines(chunks: Chunks) -> Iterator[tuple[bytes, str | None]]:
     rest = b""
     for parts, damage in chunks:
-        data = b"".join([rest, *parts])
+        data = b"".join(parts)
         end = len(data) if damage else data.rfind(b"\n") + 1
-        # The start of an endless line is enough to count it as too long.
-        rest = data[end:].lstrip(b"\0")[: MAX_LINE_BYTES + 1]
         if end or damage:
-            yield data[:end], damage
+            yield b"".join([rest, memoryview(data)[:end]]), damage
+            rest = b""
+        # The start of an endless line is enough to count it as too long.
+        rest = (rest + data[end:]).lstrip(b"\0")[: MAX_LINE_BYTES + 1]
     if rest:
         yield rest, None

@@ -91,12 +91,9 @@ def broken_table(catalog: Catalog, outcomes: Sequence[Outcome], numbers: np.ndar
 
 
 def redirect_table(catalog: Catalog, outcomes: Sequence[Outcome]) -> pl.DataFrame:
-    rows = (
-        pl.concat(outcome.redirects for outcome in outcomes)
-        .group_by("page", "location")
-        .agg(pl.col("hits").sum())
-    )
-    rows = rows.filter(pl.col("hits") >= _AGREEMENT * pl.col("hits").sum().over("page"))
+    rows = pl.concat(outcome.redirects for outcome in outcomes).group_by("page", "location").sum()
+    agreed = pl.col("hits") >= _AGREEMENT * pl.col("hits").sum().over("page")
+    rows = rows.filter(agreed, (pl.col("sure") > 0) | (pl.col("visitors") > 1))
     # A URL that was also served redirects only some visitors, as from http or to a mobile site.
     rows = rows.filter(pl.col("page") != pl.col("location"), ~catalog.places["served"].gather(rows["page"]))
     keys = catalog.places["key"]
