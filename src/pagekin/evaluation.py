@@ -105,7 +105,8 @@ def _evaluate(whole: Site, settings: Settings, held_out: float) -> RunEvaluation
         "clicks": len(test.answers),
         "margin": round(min(len(test.answers) ** -0.5, 1), 3),
     }
-    few = f"Only {counts['clicks']} clicks were held out, so differences under {counts['margin']} may be chance."
+    clicks, margin = counts["clicks"], counts["margin"]
+    few = f"Only {clicks} clicks were held out, so differences under {margin} may be chance."
     return RunEvaluation(
         counts,
         _recommendations(site, content, clustering, test),
@@ -149,6 +150,8 @@ def _recommendations(site: Site, content: Content, clustering: Clustering, test:
         "most similar text": _best(content.neighbours, wanted, views)[last],
         "most viewed pages": ours[:, :0],
     }
+    if links.is_empty():
+        del methods["most viewed links"]
     rare, rows = views[last] < RARE_VIEWS, []
     for method, offered in methods.items():
         places = test.places(offered)
@@ -165,7 +168,7 @@ def _recommendations(site: Site, content: Content, clustering: Clustering, test:
 
 
 def _best(scores: Matrix, wanted: Array, views: Array) -> Ints:
-    """For each row of scores, the best works that may be offered, padded with -1. Ties go to the more viewed."""
+    """Each row's best works that may be offered, padded with -1. Ties go to the more viewed."""
     scores = scores.multiply(wanted * (1 + 1e-4 * views / (views.max() + 1.0))).tocsr()
     scores.eliminate_zeros()
     scores = top_per_row(scores, TOP + RECENT).tocoo()

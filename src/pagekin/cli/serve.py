@@ -24,7 +24,7 @@ from pagekin.errors import PagekinError, import_extra
     metavar="URL",
     help="A site whose scripts may call this one (CORS). Repeatable.",
 )
-@click.option("--share-all", is_flag=True, help="Show the report and traffic figures to other machines too.")
+@click.option("--share-all", is_flag=True, help="Show the report and traffic to other machines too.")
 def command(
     folder: str, model: str | None, host: str, port: int, origins: tuple[str, ...], share_all: bool
 ) -> None:
@@ -39,7 +39,7 @@ def command(
         )
     except OSError as error:
         raise PagekinError(
-            f"Cannot listen on {host} port {port}: {error.strerror or error}. Choose another --port or --host."
+            f"Cannot listen on {host} port {port}: {error.strerror or error}. Try another --port or --host."
         ) from error
     with listener:
         # Without this, headers and body go out 40 ms apart. Connections inherit it.

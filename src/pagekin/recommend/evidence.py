@@ -84,7 +84,7 @@ def worth_offering(site: Site) -> Array:
 
 
 def most_alike(content: Content) -> Matrix:
-    """The few works whose text is close enough to each work's to say so. On one site, all have some likeness."""
+    """The few works close enough in text to each work to say so. On one site, all have some likeness."""
     return top_per_row(keep(content.neighbours, content.neighbours.data >= ALIKE_COSINE), FROM_TEXT)
 
 

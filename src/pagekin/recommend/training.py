@@ -15,7 +15,7 @@ MIN_CLICKS = 100  # fewer teach nothing
 MAX_CLICKS = 20_000  # more add nothing
 RIVALS = 15  # candidates drawn to compete with each real click
 BLOCK_CLICKS = 256  # their features fit in a core's cache
-BELIEF = 10
+BELIEF = 20  # clicks' worth of trust in the prior weights
 IMPOSSIBLE = -50.0
 
 

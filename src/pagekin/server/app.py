@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
+import polars as pl
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
@@ -14,6 +15,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from pagekin import __version__
+from pagekin.classify.model import Model, classify_documents
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
 from pagekin.recommend.model import DEFAULT_TOP
@@ -81,7 +83,7 @@ def _for_visitors(routes: APIRouter, latest: Latest) -> None:
 
     @routes.get("/health")
     async def health() -> dict[str, str]:
-        """`status` is "ok", or "stale" if a newer run could not be loaded. `run` changes with each new one."""
+        """`status` is "ok", or "stale" if a newer run could not be loaded. `run` names the one in use."""
         return {
             "status": "stale" if latest.fault else "ok",
             "run": latest.run.folder.name,
@@ -126,7 +128,17 @@ def _for_owners(latest: Latest) -> APIRouter:
 
 
 def _for_classifying(routes: APIRouter, model: PathLike | None) -> None:
-    pass
+    classifier = None if model is None else Model.load(model)
+
+    # Not async: this takes long enough to hold up other requests, so it runs on a thread.
+    @routes.post("/classify", response_model=schemas.Classified, response_model_exclude_unset=True)
+    def classify(asked: schemas.Documents) -> dict[str, Any]:
+        """File documents with the model given to `--model`."""
+        if classifier is None:
+            raise HTTPException(404, "There is no classifier. Start the server with --model MODEL.")
+        columns = dict.fromkeys(schemas.Document.model_fields, pl.String)
+        documents = pl.DataFrame([document.model_dump() for document in asked.documents], columns)
+        return {"documents": classify_documents(classifier, documents, top=asked.top).to_dicts()}
 
 
 def _known(run: Snapshot, url: str) -> str:

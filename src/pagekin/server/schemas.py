@@ -1,8 +1,8 @@
 """What requests may hold, and what answers do. These also make the OpenAPI description."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pagekin.recommend.model import DEFAULT_TOP, Recommendation
 
@@ -13,6 +13,7 @@ MAX_TOP = 100
 MAX_DOCUMENTS = 100
 
 Url = Annotated[str, Field(max_length=MAX_URL_CHARS)]
+Text = Annotated[str, Field(max_length=MAX_BODY_BYTES)]  # checking a length also refuses broken Unicode
 Top = Annotated[int, Field(ge=1, le=MAX_TOP)]
 
 
@@ -44,10 +45,16 @@ class Document(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    text: str | None = None
-    html: str | None = None
-    title: str | None = None
+    text: Text | None = None
+    html: Text | None = None
+    title: Text | None = None
     url: Url | None = None
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if self.text is None and self.html is None:
+            raise ValueError("a document needs text or html")
+        return self
 
 
 class Documents(BaseModel):
@@ -55,3 +62,17 @@ class Documents(BaseModel):
 
     documents: list[Document] = Field(min_length=1, max_length=MAX_DOCUMENTS)
     top: Top | None = None
+
+
+class Filed(BaseModel):
+    url: str | None
+    label: str | None = Field(description="A class, only its parent, or null for none of these.")
+    best: str
+    confidence: float
+    terms: list[str]
+    classes: list[str] = Field([], description="With `top`: the likeliest, and their `confidences`.")
+    confidences: list[float] = []
+
+
+class Classified(BaseModel):
+    documents: list[Filed]
