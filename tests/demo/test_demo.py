@@ -5,6 +5,8 @@ from collections import Counter
 import pytest
 import samples
 
+from pagekin.advice import KINDS
+from pagekin.analysis import analyze
 from pagekin.demo import write_demo
 from pagekin.demo.website import read_pages
 from pagekin.errors import PagekinError
@@ -51,3 +53,14 @@ def test_a_users_own_files_are_left_alone(tmp_path, name, after_a_demo):
     with pytest.raises(PagekinError, match="left alone"):
         write_demo(tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_the_demo_shows_its_subjects_its_faults_and_its_missing_links(tmp_path):
+    site, log = write_demo(tmp_path)
+    run, pages = analyze(log, site), read_pages()
+    found = {(pages[url].subject, cluster) for url, cluster in run.pages["url", "cluster"].rows()}
+    pairs = [(subject, cluster) for subject, cluster in found if subject]
+    assert len(pairs) == len({cluster for _, cluster in pairs}) == 6
+    assert set(run.advice["kind"]) == set(KINDS)
+    planted = {(url, target) for url, page in pages.items() for target in page.missing}
+    assert planted <= set(run.links.head(20)["source", "target"].rows())

@@ -93,7 +93,7 @@ def simulated_run(count=30):
             {"bot": "Googlebot", "section": "/tea/", "status": [200, 404], "hits": [15, 5]}
         ),
         changes=pl.DataFrame(
-            [("page", "new", urls[1], ""), ("advice", "fixed", "d", "/old is no longer broken.")],
+            [("page", "new", urls[1], ""), ("advice", "fixed", "d", "broken_link at /old: Not found.")],
             schema=["what", "change", "item", "detail"],
             orient="row",
         ),

@@ -42,6 +42,7 @@ def downloaded(page):
 def test_the_overview_says_what_visitors_come_for_and_what_to_fix(show, run):
     page = show(render(run))
     assert "Visitors come most often for tea (50%), followed by sailing (33%)" in page.inner_text(".lede")
+    assert "Search engines bring 75% of visits" in page.inner_text(".lede")
     assert page.locator(".fixes > li").count() == 10
     assert "These visits are simulated." in page.inner_text("main")
     assert "1 problem fixed and 1 new page" in page.inner_text("main")
@@ -114,6 +115,15 @@ def test_renaming_gives_lines_that_toml_reads_and_keeps_earlier_names(show, run)
     page.keyboard.press("Enter")
     assert tomllib.loads(page.inner_text("pre")) == {"names": {"0": 'Tea \\ "chai" 茶', "2": "chess"}}
     assert "茶" in go(page, "topics")
+
+
+def test_changes_read_as_words(show, run):
+    page = show(render(run), "changes?only=advice-fixed")
+    assert page.inner_text("tbody").split("\t") == [
+        "Problem fixed",
+        "/old",
+        "Broken link. It was: Not found.",
+    ]
 
 
 def test_hostile_text_stays_text_in_every_view_and_download(show, run):

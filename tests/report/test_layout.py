@@ -38,6 +38,14 @@ def test_neighbours_on_the_map_are_similar_and_do_not_overlap(planted):
     assert np.array_equal(places, place(vectors, hard(half // 2, 12)))
 
 
+@pytest.mark.parametrize("clusters", [1, 2, 12])
+def test_unplaced_pages_have_an_island_of_their_own(planted, clusters):
+    vectors, half = planted
+    cluster = np.where(np.arange(1200) % 9 == 0, -1, half % clusters)
+    places = place(vectors, hard(cluster, clusters))
+    assert KDTree(places[cluster >= 0]).query(places[cluster < 0])[0].min() > 1.5
+
+
 def test_similar_clusters_lie_together(planted):
     vectors, half = planted
     places = place(vectors, hard(half // 2, 12))

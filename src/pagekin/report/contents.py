@@ -72,6 +72,7 @@ def contents(run: "Run") -> dict[str, Any]:
         "changed": changes.group_by("what", "change").len("count").sort("what", "change").to_dicts(),
         "unplaced": run.pages["cluster"].null_count(),
         "parameters": privacy.public_parameters(run.summary.get("params", {})),
+        "from_search": run.pages["search_entrances"].sum(),
         "copies": run.pages["copy_of"].count(),
         "unnamed": {
             "pages": len(every_page.filter(~pl.col("named"))),

@@ -1,5 +1,6 @@
 """Round islands packed into the shape of a screen, with similar ones side by side."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,21 +13,35 @@ STEPS = 150
 CROWD = 40  # more islands than this are drawn in more gently, or they would crush those in the middle
 ATTRACTION = 0.13  # how much of the way to its likes an island goes in a step
 GRAVITY = 0.13  # and how much of the way to the middle
-SIDEWAYS_GRAVITY = GRAVITY / 4.5  # which leaves the map about half again as wide as it is high
+STRETCHES = (1.5, 2.5, 4.5)  # how much weaker gravity is sideways: whichever best fills a screen
+WIDTH_TO_HEIGHT = 1.5
 
 
 def arrange(radii: Floats, likeness: Floats, *, last_apart: bool) -> Floats:
     """The centre of each island. None overlaps another, and the last may be set apart, at the side."""
-    if last_apart and len(radii) > 1:
-        others = _packed(radii[:-1], likeness[:-1, :-1])
-        clearance = np.sqrt(((radii[:-1] + radii[-1]) ** 2 - others.imag**2).clip(0))
-        centres = np.append(others, (others.real + clearance).max())
-    else:
-        centres = _packed(radii, likeness)
+    packed = slice(-1 if last_apart and len(radii) > 1 else None)
+    layouts = [_packed(radii[packed], likeness[packed, packed], stretch) for stretch in STRETCHES]
+    if packed.stop:
+        layouts = [whole for layout in layouts for whole in _with_last_beside(layout, radii)]
+    centres = min(layouts, key=lambda layout: _screen_height(layout, radii))
     return np.column_stack([centres.real, centres.imag])
 
 
-def _packed(radii: Floats, likeness: Floats) -> Points:
+def _screen_height(centres: Points, radii: Floats) -> float:
+    """The height of the smallest screen that shows every island."""
+    width, height = ((axis + radii).max() - (axis - radii).min() for axis in (centres.real, centres.imag))
+    return max(width / WIDTH_TO_HEIGHT, height)
+
+
+def _with_last_beside(others: Points, radii: Floats) -> Iterator[Points]:
+    """The last island brought in from the right until it touches, at each of several heights."""
+    for y in np.linspace(others.imag.max(), others.imag.min(), 7):
+        room = (radii[:-1] + radii[-1]) ** 2 - (others.imag - y) ** 2
+        x = (others.real + np.sqrt(room.clip(0))).max(where=room >= 0, initial=0)
+        yield np.append(others, x + 1j * y)
+
+
+def _packed(radii: Floats, likeness: Floats, stretch: float) -> Points:
     """Let likes attract and islands jostle, ever more gently."""
     if len(radii) == 1:
         return np.zeros(1, complex)
@@ -40,7 +55,7 @@ def _packed(radii: Floats, likeness: Floats) -> Points:
     centres = _spectral_start(ties) * np.sqrt((radii**2).sum())
     for heat in np.linspace(1, -0.3, STEPS).clip(0) * min(1, CROWD / len(radii)):
         pull = np.einsum("ij,j->i", ties, centres) - ties.sum(axis=1) * centres
-        centres += heat * (ATTRACTION * pull - SIDEWAYS_GRAVITY * centres.real - 1j * GRAVITY * centres.imag)
+        centres += heat * (ATTRACTION * pull - GRAVITY * (centres.real / stretch + 1j * centres.imag))
         for _ in range(2):
             offsets = centres[:, None] - centres
             overlap = (reach / (np.abs(offsets) + 1e-9) - 1).clip(0)
@@ -59,4 +74,4 @@ def _spectral_start(ties: Floats) -> Points:
     vectors = np.linalg.eigh(joined / np.outer(roots, roots))[1] / roots[:, None]
     ranks = vectors[:, [-2, -min(3, count)]].round(6).argsort(axis=0, kind="stable").argsort(axis=0)
     x, y = ((ranks + 0.5) / count * 2 - 1).T
-    return 1.5 * x + 1j * y
+    return WIDTH_TO_HEIGHT * x + 1j * y

@@ -2,6 +2,8 @@
 
 const CHANGED_THINGS = { page: ["page", "pages"], cluster: ["topic", "topics"], advice: ["problem", "problems"] };
 
+const FINDING_DETAIL = /^(\w+) at (.+?): (.*)$/s; // kind, URL and reason
+
 const changeKind = (row) => `${row.what}-${row.change}`;
 const changeName = (row) => sentenceCase(`${CHANGED_THINGS[row.what][0]} ${row.change}`.replace(/(.*) new/, "new $1"));
 
@@ -11,8 +13,14 @@ function changedItem(row) {
     const topic = topicById.get(Number(row.item));
     return topic ? topicLink(topic) : `Topic ${row.item}`;
   }
-  const finding = findings.find(({ id }) => id === row.item);
-  return finding?.url ? urlLink(finding.url, pageAndUrl) : el("span.note", row.item);
+  const [, , url = row.item] = row.detail.match(FINDING_DETAIL) ?? [];
+  return urlLink(url, pageAndUrl);
+}
+
+function changeDetail(row) {
+  if (row.what !== "advice") return row.detail === pageByUrl.get(row.item)?.title ? "" : row.detail;
+  const [, kind, , reason = row.detail] = row.detail.match(FINDING_DETAIL) ?? [];
+  return [kind && `${kindName(kind)}. `, row.change === "fixed" && "It was: ", evidence({ reason })];
 }
 
 function changesInWords() {
@@ -36,7 +44,7 @@ function changesView() {
       columns: [
         { name: "Change", value: changeName, cell: (row) => el("strong", changeName(row)), style: "short" },
         { name: "What", value: (row) => row.item, cell: changedItem, style: "page" },
-        { name: "Detail", value: (row) => row.detail, style: "prose" },
+        { name: "Detail", value: (row) => row.detail, cell: changeDetail, style: "prose" },
       ],
     });
   return [heading("Changes", changesInWords()), changes.length > 0 && el("section.card", table()), leftOut("changes", "changes")];

@@ -12,13 +12,11 @@ function siteInWords() {
   const named = (topic) => el("a", { href: topicAddress(topic) }, el("bdi", topic.label));
   if (topics.length === 1) return [`This site has ${size} and one topic, `, named(topics[0]), "."];
   const [first, second] = topicsByDemand.map((topic) => [named(topic), ` (${percent(demand(topic))})`]);
-  const entrances = total(topics, (topic) => topic.entrances);
-  const searched = total(topics, (topic) => topic.search_entrances) / entrances;
   return [
     `This site's ${size} fall into ${count(topics.length, "topic")}. `,
     visitsWithTopic ? "Visitors come most often for " : "The largest is ",
     [first, second && [", followed by ", second], ". "],
-    hasSearch && `Search engines bring ${percent(searched)} of visits.`,
+    hasSearch && `Search engines bring ${percent(DATA.from_search / summary.sessions)} of visits.`,
   ];
 }
 
@@ -53,9 +51,9 @@ function overview() {
     warnings(),
     hasPrevious && el("p", changesInWords()),
     hasLog && definitions("figures", [
-      ["visitors", number(summary.visitors)],
-      ["visits", number(summary.sessions)],
-      ["page views", number(summary.views)],
+      tally(summary.visitors, "visitor"),
+      tally(summary.sessions, "visit"),
+      tally(summary.views, "page view"),
       ["pages a visit", (summary.views / summary.sessions).toFixed(1)],
     ]),
     topics.length > 0 && el("div.columns.wide-first", card("The site at a glance", explore, siteMap()), demandCard()),

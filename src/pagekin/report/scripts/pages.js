@@ -57,11 +57,11 @@ function pageView({ url }) {
   return [
     heading(el("bdi", page.title), null, liveLink(page)),
     hasLog && definitions("figures", [
-      ["views", number(page.views)],
-      ["visitors", number(page.visitors)],
-      ["visits began here", number(page.entrances)],
+      tally(page.views, "view"),
+      tally(page.visitors, "visitor"),
+      tally(page.entrances, "visit", " began here"),
       hasSearch && ["of them from search", number(page.search_entrances)],
-      ["visits ended here", number(page.exits)],
+      tally(page.exits, "visit", " ended here"),
     ]),
     el(
       "div.columns",
@@ -76,7 +76,7 @@ function pageView({ url }) {
 }
 
 function membershipBars(page) {
-  if (!page.topic) return note("Nothing that is known of this page places it in a topic.");
+  if (!page.topic) return note("It is in no one topic: it serves the whole site, or too little is known of it.");
   const shares = [{ topic: page.topic, share: page.membership }, ...sideMemberships.filter((row) => row.page === page)];
   const bar = ({ topic, share }) => ({ label: topicLink(topic, { dotted: false }), value: share, text: percent(share), group: topic });
   return bars(shares.map(bar), { full: 1 });

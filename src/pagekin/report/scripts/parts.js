@@ -15,6 +15,9 @@ function definitions(style, pairs) {
   return el(`dl.${style}`, rows);
 }
 
+/** A count and its caption, for `definitions`. */
+const tally = (value, noun, rest = "") => [`${noun}${value === 1 ? "" : "s"}${rest}`, number(value)];
+
 const tint = (group) => `--colour: var(${group?.colour ?? "--unplaced"})`;
 const dot = (group) => el("span.dot", { style: tint(group) });
 

@@ -12,7 +12,7 @@ function focus(topic) {
 }
 
 const fromSearch = (item) => (item.entrances ? item.search_entrances / item.entrances : null);
-const hasSearch = topics.some((topic) => topic.search_entrances > 0);
+const hasSearch = DATA.from_search > 0;
 
 function topicsView() {
   if (topics.length === 0) return heading("Topics", "There was too little evidence to group any pages.");
@@ -59,9 +59,9 @@ function topicView({ id }) {
     heading(title, null, kicker),
     el("div.heading", chips(topic.keywords), renameForm(topic, title)),
     definitions("figures", [
-      ["pages", number(topic.pages)],
+      tally(topic.pages, "page"),
       hasLog && [`views, ${percent(topic.views / summary.views)} of all`, number(topic.views)],
-      hasLog && ["visits were mainly for it", number(topic.sessions)],
+      hasLog && tally(topic.sessions, "visit", " mainly for it"),
       hasSearch && ["of arrivals came from search", percent(fromSearch(topic))],
       topic.staying != null && ["of its clicks stay in it", percent(topic.staying)],
       topic.entropy != null && [`focus (entropy ${topic.entropy.toPrecision(2)})`, focus(topic)],
