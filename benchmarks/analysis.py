@@ -92,7 +92,7 @@ def on_texts(task: str, source: Path, folder: Path) -> list[Job]:
 def at_scale(pages: int, folder: Path) -> Job:
     def quality(_: str) -> str:
         found = pl.read_csv(folder / "out" / "pages.csv", columns=["section", "cluster"]).fill_null(-1)
-        return f"AMI with the planted subjects {adjusted_mutual_info_score(found['section'], found['cluster']):.3f}"
+        return f"planted subjects' AMI {adjusted_mutual_info_score(*found):.3f}"
 
     command = (
         *PAGEKIN,

@@ -17,6 +17,4 @@ if __name__ == "__main__":
         np.isin(row[row != page], found[[page]].indices).mean()
         for page, row in zip(asked, exact, strict=True)
     ]
-    print(
-        f"{len(vectors):,} pages: recall {np.mean(hits):.3f} of the {NEIGHBOURS} nearest, on {len(asked):,} of them"
-    )
+    print(f"{len(vectors):,} pages: recall {np.mean(hits):.3f} at {NEIGHBOURS} neighbours")

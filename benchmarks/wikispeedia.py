@@ -81,4 +81,5 @@ def quality(data: Path, pages_csv: Path) -> str:
         (count / len(pairs) / 2) ** 2 for count in Counter(end for pair in pairs for end in pair).values()
     )
     modularity = sum(a == b for a, b in pairs) / len(pairs) - chance
-    return f"{len(set(cluster.values()))} clusters, subject AMI {agreement:.3f}, click modularity {modularity:.3f}"
+    count = len(set(cluster.values()))
+    return f"{count} clusters, subject AMI {agreement:.3f}, click modularity {modularity:.3f}"

@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from pagekin.analysis import analyze as analyze
     from pagekin.classify.estimator import DocumentClassifier as DocumentClassifier
     from pagekin.classify.evaluation import evaluate_classifier as evaluate_classifier
+    from pagekin.classify.model import Model as Model
+    from pagekin.classify.model import classify_batches as classify_batches
+    from pagekin.classify.model import classify_documents as classify_documents
+    from pagekin.classify.training import Recipe as Recipe
+    from pagekin.classify.training import train as train
     from pagekin.cluster.estimators import CARD as CARD
     from pagekin.cluster.estimators import PageClusterer as PageClusterer
     from pagekin.errors import PagekinError as PagekinError
@@ -24,22 +29,24 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "analyze": "analysis",
-    "CARD": "cluster.estimators",
-    "DocumentClassifier": "classify.estimator",
-    "evaluate_classifier": "classify.evaluation",
-    "evaluate_run": "evaluation",
-    "load_recommender": "recommend.model",
-    "PageClusterer": "cluster.estimators",
-    "PagekinError": "errors",
-    "read_logs": "logs",
-    "read_pages": "pages",
-    "read_site": "reading",
-    "Run": "run",
-    "Settings": "settings",
-    "Workers": "workers",
+_PUBLIC = {
+    "analysis": ["analyze"],
+    "classify.estimator": ["DocumentClassifier"],
+    "classify.evaluation": ["evaluate_classifier"],
+    "classify.model": ["Model", "classify_batches", "classify_documents"],
+    "classify.training": ["Recipe", "train"],
+    "cluster.estimators": ["CARD", "PageClusterer"],
+    "errors": ["PagekinError"],
+    "evaluation": ["evaluate_run"],
+    "logs": ["read_logs"],
+    "pages": ["read_pages"],
+    "reading": ["read_site"],
+    "recommend.model": ["load_recommender"],
+    "run": ["Run"],
+    "settings": ["Settings"],
+    "workers": ["Workers"],
 }
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
