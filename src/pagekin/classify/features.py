@@ -16,8 +16,8 @@ from pagekin.workers import LOCAL
 FIELD_WEIGHTS = {"body": 1.0, "lead": 0.45, "title": 0.45, "headings": 0.3, "url": 0.5, "form": 0.6}
 PAIR_WEIGHT = 0.8
 # As in BM25, the count at which a term has half of its greatest weight.
-SATURATION = 1.2
-IDF_POWER = 0.75
+SATURATION = 1.5
+IDF_POWER = 0.8
 # Limits that keep a model's size, and the memory to train it, in bounds whatever the corpus.
 MOST_TERMS = 400_000
 PAIR_SAMPLE = 4_000_000  # tokens
@@ -78,11 +78,12 @@ class Columns:
 
 @dataclass(frozen=True)
 class Rows:
-    """A batch as `features`, and its `body` alone over its own terms, which are at `columns`."""
+    """A batch as `features`, and its `body` alone over its own `terms`, which are at `columns`."""
 
     features: Any
     body: Any
     columns: Ints
+    terms: pl.Series
 
 
 def learn_columns(batches: Sequence[Mapping[str, Counted]]) -> dict[str, Columns]:
@@ -105,7 +106,7 @@ def to_rows(batch: Mapping[str, Counted], fields: Mapping[str, Columns]) -> Rows
             sparse.csr_array((terms.data * weight, columns[terms.indices], terms.indptr), shape),
             pairs * weight,
         ]
-    return Rows(sparse.hstack(blocks, format="csr"), *weighed["body"][:2])
+    return Rows(sparse.hstack(blocks, format="csr"), *weighed["body"][:2], batch["body"].tokens.vocabulary)
 
 
 def _weighed(counts: Any, rarities: Any) -> Any:

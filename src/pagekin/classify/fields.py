@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pagekin.text import words
 from pagekin.text.stemming import Stemmed, stem_texts, stem_tokens
@@ -20,6 +21,10 @@ class Fields:
 
     body: Stemmed
     terms: dict[str, Tokens]
+
+    @property
+    def english(self) -> NDArray[np.bool_]:
+        return (self.body.langs == "en").to_numpy()
 
 
 def whole_text(documents: pl.DataFrame) -> pl.Series:

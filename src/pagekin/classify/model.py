@@ -10,9 +10,12 @@ import polars as pl
 
 from pagekin import progress
 from pagekin.classify import levels, saving
+from pagekin.classify.blending import Blend
+from pagekin.classify.experts import Experts
 from pagekin.classify.features import Columns
 from pagekin.classify.measures import Subjects
 from pagekin.classify.paper import Paper
+from pagekin.classify.referee import Referee
 from pagekin.classify.verdict import Verdict
 from pagekin.classify.weighted import Weighted
 from pagekin.classify.widening import Widened
@@ -60,7 +63,19 @@ class Model:
     @classmethod
     def load(cls, path: PathLike, *, tagger: Tagger | None = None) -> Self:
         """Read a saved model. A paper model that was trained with a `tagger` needs it again."""
-        kinds = (cls, Weighted, Columns, Widened, Thesaurus, Paper, Subjects, Template)
+        kinds = (
+            cls,
+            Weighted,
+            Columns,
+            Experts,
+            Widened,
+            Blend,
+            Referee,
+            Thesaurus,
+            Paper,
+            Subjects,
+            Template,
+        )
         model = saving.load(path, {kind.__name__: kind for kind in kinds})
         if isinstance(model.method, Paper) and model.method.tagged:
             return replace(model, method=replace(model.method, tagger=tagger))

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from pagekin.classify.examples import COLUMNS, Examples, checked_classes, read_examples
 from pagekin.classify.fields import whole_text
@@ -26,12 +25,14 @@ from pagekin.text.languages import commonest
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.stemming import stem_texts
 from pagekin.text.terms import batches
-from pagekin.text.thesaurus import Thesaurus, wordnet
+from pagekin.text.thesaurus import Thesaurus, selector, wordnet
 from pagekin.workers import LOCAL, Workers
 
 METHODS = ("weighted", "paper")
 # Enough documents to show a corpus's template and language.
 _SAMPLE = 2_000
+# Nouns are looked for in this fraction of a batch.
+_NOUN_COST = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +112,7 @@ def fit(examples: Examples, recipe: Recipe) -> Model:
         "documents": len(frame),
         "classes": len(classes),
         "language": language,
-        "experts": [name for name, weight in method.blend.items() if weight]
+        "experts": [name for name, weight in method.blend.weights.items() if weight]
         if isinstance(method, Weighted)
         else [],
         "warnings": examples.warnings,
@@ -122,14 +123,16 @@ def fit(examples: Examples, recipe: Recipe) -> Model:
 def _weighted(frame: pl.DataFrame, classes: pl.Series, language: str, recipe: Recipe) -> Weighted:
     from pagekin.classify.learning import learn_weighted  # Numba is slow to import
 
-    english = language == "en"
-    thesauri = dict(recipe.thesauri) if english else {}
-    if recipe.nouns and english:
-        sample = frame[batches(frame["text"], cost=4)[0]]
+    views: dict[str, Thesaurus | None] = {"spelling": None}
+    if language == "en":
+        views |= recipe.thesauri | ({"wordnet": None} if recipe.wordnet else {})
+    if language == "en" and recipe.nouns:
+        # Nouns are a thesaurus in which each calls up only itself. A sample holds all that matter.
+        sample = frame[batches(frame["text"], cost=_NOUN_COST)[0]]
         found = stem_nouns(whole_text(sample), sample["lang"], language, recipe.tagger).terms
         nouns = found.vocabulary.gather(np.flatnonzero(np.bincount(found.ids)))
-        thesauri["nouns"] = Thesaurus(nouns, sparse.eye_array(len(nouns), dtype=np.float32, format="csr"))
-    return learn_weighted(frame, classes, language, thesauri, wordnet=recipe.wordnet and english)
+        views["nouns"] = Thesaurus(nouns, selector(np.arange(len(nouns)), len(nouns)))
+    return learn_weighted(frame, classes, language, views)
 
 
 def _paper(frame: pl.DataFrame, _: pl.Series, language: str, recipe: Recipe) -> Paper:

@@ -1,40 +1,54 @@
 """Evidence from what a document's words call up, so that a word never seen in training still counts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.classify.rates import product
+from pagekin.classify import rates
 from pagekin.text.stemming import is_filler
 from pagekin.text.terms import unit_rows
 from pagekin.text.thesaurus import Thesaurus, selector, wordnet
 from pagekin.text.tokens import number, positions, starts_of
 
-_GRAM = 4
 ENGLISH_ONLY = ("wordnet", "nouns", "odp")
+RATIO_SMOOTHING = 0.04
+CONTRAST_SMOOTHING = 1.0
+_GRAM = 4
 
 
 @dataclass(frozen=True)
 class Widened:
-    """`weights` for `concepts` × classes."""
+    """One view's two experts, as `concepts` × classes weights, and its `thesaurus` unless built in."""
 
+    thesaurus: Thesaurus | None
     concepts: pl.Series
-    weights: Any
+    ratios: Any
+    contrasts: Any
 
-    def of_terms(self, calls: Any, concepts: pl.Series) -> Any:
-        """Terms × classes weights, for terms that call up some `concepts` as `related` says."""
-        return product(calls @ selector(positions(concepts, self.concepts), len(self.concepts)), self.weights)
+    @classmethod
+    def learn(cls, thesaurus: Thesaurus | None, calls: Any, concepts: pl.Series, counts: Any) -> Self:
+        """Widen terms × classes `counts` by the terms × `concepts` matrix that `related` gave."""
+        widened = calls.T.tocsr() @ counts
+        used = np.flatnonzero(np.diff(widened.indptr))
+        widened = widened[used]
+        ratios = rates.log_ratios(widened, RATIO_SMOOTHING)[0]
+        return cls(thesaurus, concepts.gather(used), ratios, rates.contrasts(widened, CONTRAST_SMOOTHING))
+
+    def of_terms(self, view: str, terms: pl.Series) -> Iterator[tuple[str, Any]]:
+        """Each expert's name and dense `terms` × classes weights."""
+        calls, concepts = related(view, self.thesaurus, terms)
+        known = calls @ selector(positions(concepts, self.concepts), len(self.concepts))
+        yield "ratios", rates.product(known, self.ratios)
+        yield "contrasts", rates.product(known, self.contrasts)
 
 
-def related(view: str, terms: pl.Series, own: Mapping[str, Thesaurus]) -> tuple[Any, pl.Series]:
-    """Terms × concepts and the concepts' names, by "spelling", "wordnet" or a model's `own` thesaurus."""
-    if view == "spelling":
-        return _grams(terms)
-    return (wordnet() if view == "wordnet" else own[view]).related(terms)
+def related(view: str, thesaurus: Thesaurus | None, terms: pl.Series) -> tuple[Any, pl.Series]:
+    """Terms × the concepts that they call up, and the concepts' names."""
+    return _grams(terms) if view == "spelling" else (thesaurus or wordnet()).related(terms)
 
 
 def _grams(terms: pl.Series) -> tuple[Any, pl.Series]:
