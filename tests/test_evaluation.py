@@ -2,17 +2,10 @@ import json
 import random
 
 import samples
-from samples import line, write
+from walks import walks
 
 from pagekin.analysis import analyze
 from pagekin.evaluation import evaluate_run
-
-
-def walk_log(paths):
-    lines = (
-        line(600 * who + 20 * n, url, who) for who, path in enumerate(paths) for n, url in enumerate(path)
-    )
-    return write("access.log", *lines)
 
 
 def by_method(rows):
@@ -23,7 +16,7 @@ def test_a_run_is_set_beside_baselines_and_other_settings():
     chance, subjects = random.Random(0), list(samples.SUBJECTS)
     starts = [(chance.choice(subjects), chance.randrange(6)) for _ in range(300)]
     paths = [[f"/{subject}/{n}.html", f"/{subject}/{(n + 1) % 6}.html"] for subject, n in starts]
-    analyze(walk_log(paths), samples.site(subjects, each=6), out="out")
+    analyze(walks(*paths), samples.site(subjects, each=6), out="out")
     summary = json.loads(samples.pagekin("evaluate", "out", "--json").out)
     assert (summary["sessions"], summary["held_out_sessions"], summary["clicks"]) == (240, 60, 60)
     methods, clusters = by_method(summary["recommendations"]), by_method(summary["clusters"])
@@ -39,7 +32,7 @@ def test_a_run_is_set_beside_baselines_and_other_settings():
 
 def test_nothing_is_learned_from_the_held_out_sessions():
     paths = [["/tea/0.html", "/tea/1.html"]] * 40 + [["/tea/0.html", "/sailing/3.html"]] * 10
-    analyze(walk_log(paths), samples.site(), out="out")
+    analyze(walks(*paths), samples.site(), out="out")
     assert evaluate_run("out").recommendations["hit_at_3"].max() == 0
 
 

@@ -3,7 +3,8 @@ import random
 import polars as pl
 import pytest
 import samples
-from samples import line, prose, write
+from samples import prose, write
+from walks import walks
 
 from pagekin.analysis import analyze
 
@@ -12,22 +13,6 @@ def page(name, title, body, subject="tea"):
     write(
         f"site/{name}.html",
         f"<meta charset=utf-8><title>{title}</title><p>{prose(subject, name)}. {body}</p>",
-    )
-
-
-def walks(*paths):
-    return write(
-        "access.log",
-        *(
-            line(
-                600 * who + 20 * step,
-                url,
-                who,
-                referrer=f"https://example.org{path[step - 1]}" if step else "-",
-            )
-            for who, path in enumerate(paths)
-            for step, url in enumerate(path)
-        ),
     )
 
 
@@ -54,7 +39,7 @@ def test_a_mention_gives_the_words_to_link(title, sentence, anchor):
     page("linked", "More notes", sentence.replace(anchor, f'<a href="target.html">{anchor}</a>'))
     run = analyze(pages="site")
     assert pairs(run) == [("/source", "/target")]
-    assert run.links["anchor"][0] == anchor and f'mentions "{anchor}" once' in run.links["reason"][0]
+    assert run.links["anchor"][0] == anchor and f'mentions "{anchor}"' in run.links["reason"][0]
 
 
 def test_a_word_inside_another_and_a_private_page_are_not_suggested():

@@ -1,4 +1,5 @@
 import json
+import pickle
 import random
 from pathlib import Path
 
@@ -6,28 +7,12 @@ import numpy as np
 import polars as pl
 import pytest
 import samples
-from samples import line, prose, write
+from samples import prose, write
+from walks import walks
 
 from pagekin.analysis import analyze
 from pagekin.errors import PagekinError
 from pagekin.recommend.model import Recommender, load_recommender
-
-
-def visits(*paths):
-    """A log in which each path is one visitor's, ten minutes after the one before."""
-    return write(
-        "access.log",
-        *(
-            line(
-                600 * who + 20 * step,
-                url,
-                who,
-                referrer=f"https://example.org{path[step - 1]}" if step else "-",
-            )
-            for who, path in enumerate(paths)
-            for step, url in enumerate(path)
-        ),
-    )
 
 
 def urls(answer):
@@ -45,7 +30,7 @@ def out(tmp_path_factory):
             "site/draft.html", f"<meta name=robots content=noindex><title>Draft</title><p>{prose('tea', 9)}"
         )
         paths = [["/tea/0.html", "/sailing/2.html"]] * 6 + [["/tea/0.html", "/"]] * 9
-        log = visits(*paths, *[["/tea/0.html", "/draft.html"]] * 7, *[["/tea/0.html", "/reset/k3v9q7"]] * 2)
+        log = walks(*paths, *[["/tea/0.html", "/draft.html"]] * 7, *[["/tea/0.html", "/reset/k3v9q7"]] * 2)
         analyze(log, site, out="out")
     return folder / "out"
 
@@ -84,6 +69,12 @@ def test_a_batch_gives_what_single_calls_do(out):
     pages = [f"/{subject}/{n}" for subject in ("tea", "sailing", "none") for n in range(4)]
     histories = [chance.choices(pages, k=chance.randrange(9)) for _ in range(150)]
     assert list(recommender.recommend_many(histories, 4)) == [recommender.recommend(h, 4) for h in histories]
+
+
+def test_a_used_recommender_can_be_sent_to_another_process(out):
+    recommender = load_recommender(out)
+    answer = recommender.recommend("/tea/0")
+    assert pickle.loads(pickle.dumps(recommender)).recommend("/tea/0") == answer
 
 
 def test_the_command_answers_one_visit(out):
@@ -127,7 +118,7 @@ def test_it_learns_that_this_sites_visitors_turn_by_where_they_came_from():
         [f"/{a}/{chance.randrange(4)}.html", "/junction", f"/{b}/{chance.randrange(4)}.html"]
         for a, b in turns
     ]
-    recommender = analyze(visits(*paths), samples.site()).recommender
+    recommender = analyze(walks(*paths), samples.site()).recommender
     for came, goes in turns[:2]:
         answer = recommender.recommend([f"/{came}/0", "/junction"], top=4)
         assert sorted(urls(answer)) == [f"/{goes}/{n}" for n in range(4)]
@@ -135,7 +126,7 @@ def test_it_learns_that_this_sites_visitors_turn_by_where_they_came_from():
 
 
 def test_a_log_alone_is_enough():
-    recommender = analyze(visits(*[["/a", "/b"]] * 9, *[["/a", "/c"]] * 5)).recommender
+    recommender = analyze(walks(*[["/a", "/b"]] * 9, *[["/a", "/c"]] * 5)).recommender
     assert urls(recommender.recommend("/a")) == ["/b", "/c"]
 
 

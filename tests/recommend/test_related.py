@@ -1,5 +1,6 @@
 import samples
-from samples import line, prose, write
+from samples import prose, write
+from walks import walks
 
 from pagekin.analysis import analyze
 
@@ -21,14 +22,18 @@ def test_related_pages_share_a_subject_and_are_not_home_menu_or_private():
 
 
 def test_traffic_alone_does_not_make_a_page_related():
-    log = [line(600 * who, "/tea/0.html", who) for who in range(20)]
-    log += [line(600 * who + 30, "/sailing/0.html", who) for who in range(20)]
-    run = analyze(write("access.log", *log), samples.site())
+    run = analyze(walks(*[["/tea/0.html", "/sailing/0.html"]] * 20), samples.site())
     assert related(run, "/tea/0.html") == ["/tea/1.html", "/tea/2.html", "/tea/3.html"]
 
 
 def test_without_text_visits_decide():
-    pairs = [("/alpha", "/beta"), ("/gamma", "/delta")] * 6
-    log = (line(600 * who + 30 * n, url, who) for who, pair in enumerate(pairs) for n, url in enumerate(pair))
-    run = analyze(write("access.log", *log))
+    run = analyze(walks(*[["/alpha", "/beta"], ["/gamma", "/delta"]] * 6))
     assert (related(run, "/beta"), related(run, "/gamma")) == (["/alpha"], ["/delta"])
+
+
+def test_a_sidebar_that_lists_every_page_hides_none():
+    urls = {f"/{subject}/{n}.html": prose(subject, n) for subject in samples.SUBJECTS for n in range(4)}
+    sidebar = "".join(f'<a href="{url}">{url}</a>' for url in urls)
+    for url, text in urls.items():
+        write(f"site{url}", f"<nav>{sidebar}</nav><p>{text}")
+    assert related(analyze(pages="site"), "/tea/0.html") == ["/tea/1.html", "/tea/2.html", "/tea/3.html"]

@@ -19,9 +19,9 @@ from pagekin.text import url_words
 PER_PAGE = 5
 MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
 BLOCK_SOURCES = 1_000
-# A link is suggested if the site links at least this share of pairs like it...
-MIN_CHANCE, MIN_CHANCE_IF_READ = 0.3, 0.1  # a page with `MIN_VISITORS` is worth a longer shot
-# ...or if so many visitors, and this share of the page's, got there by a longer way.
+# A link is suggested if the site links this share of pairs like it. A page that is read gets longer shots.
+MIN_CHANCE, MIN_CHANCE_IF_READ = 0.3, 0.1
+# It is also suggested if so many visitors, and this share of the page's, got there by a longer way.
 MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15
 DETOUR_WORTH = 0.5  # of a visitor who took the longer way; twice this where the text mentions the target
 
@@ -79,18 +79,18 @@ def _described(site: Site, links: pl.DataFrame, mentions: pl.DataFrame) -> pl.Da
         .join(titles, on="work", how="left")
     )
 
-    def counted(name: str, one: str, many: str) -> pl.Expr:
-        number = pl.col(name)
-        return pl.when(number == 1).then(pl.lit(one)).when(number > 1).then(pl.format(many, number))
-
+    times = pl.when(pl.col("count") > 1).then(pl.format(" {} times", "count")).otherwise(pl.lit(""))
     evidence = [
         pl.when(pl.col("reached") > 1).then(
-            pl.format("{} visitors got to the target by a longer way, within four clicks", "reached")
+            pl.format("{} visitors got from this page to the target by a longer way", "reached")
         ),
-        pl.format('The text mentions "{}" {}', "words", counted("count", "once", "{} times")),
+        pl.format('This page mentions "{}"{}', "words", times),
         pl.when("back").then(pl.lit("The target links here")),
-        pl.when("similar").then(pl.lit("The two are on a similar subject")),
-        counted("visitors", "The page had 1 visitor", "The page had {} visitors"),
+        pl.when("similar").then(pl.lit("They are on a similar subject")),
+        pl.when(pl.col("visitors") > 1).then(pl.format("This page had {} visitors", "visitors")),
+        pl.when(~site.pages["supplied"].gather(links["source"])).then(
+            pl.lit("Its links were not supplied, so it may have this one where nobody notices it")
+        ),
     ]
     last_words = url_words(pl.col("key").str.extract("(/[^/]*)$")).replace("", None)
     return links.select(

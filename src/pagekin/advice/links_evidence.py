@@ -37,8 +37,6 @@ PRIORS = {
     "steps back": (0.0, 0.0),
     "text": (2.0, 3.0),
     "alike": (0.0, 0.0),  # among the few closest in text
-    "title words": (0.5, 1.0),  # the share of the target's title that the text holds, in any form or order
-    "title weight": (1.0, 1.0),  # and how much those words weigh in it
     "cluster": (0.2, 0.3),
     "peers link": (0.3, 0.5),  # pages with similar text link to it
     "peers click": (0.0, 0.0),
@@ -139,20 +137,9 @@ class LinkEvidence:
         columns |= {name: values[source] for name, values in self._of_source.items()}
         columns |= {name: values[target] for name, values in self._of_target.items()}
         columns["text"] = paired_dots(self._content.vectors, source, target)
-        columns |= _of_titles(self._content, source, target)
         columns["cluster"] = (self._cluster[source] == self._cluster[target]) & (self._cluster[source] >= 0)
         features = np.stack([columns[name] for name in PRIORS], dtype=np.float32).T
         return Candidates(source, target, self._of_mention["row"][mention].astype(np.int64) - 1, features)
-
-
-def _of_titles(content: Content, source: Array, target: Array) -> dict[str, Array]:
-    titles = content.title_terms[target]
-    pair = rows_of(titles)
-    weights = content.terms[source[pair], titles.indices] if len(pair) else titles.data
-    return {
-        "title words": np.bincount(pair, titles.data**2 * (weights > 0), len(source)),
-        "title weight": np.sqrt(np.bincount(pair, titles.data * weights, len(source))),
-    }
 
 
 def _of_works(

@@ -12,7 +12,8 @@ from pagekin.text.tokens import UNSPACED
 from pagekin.workers import LOCAL
 
 # Small blocks of text reuse memory, but each builds the search automaton anew.
-MIN_BLOCK_BYTES, BLOCK_BYTES_PER_PHRASE = 8_000_000, 200
+# Building it for a byte of phrases takes as long as searching thirty of text.
+BLOCK_BYTES, BLOCK_BYTES_PER_PHRASE_BYTE = (8_000_000, 100_000_000), 120
 # Words that are not a page's title name it only if they link to it on this share of the pages that
 # use them. "Options" links to the page on options now and then, but mostly means something else.
 MIN_ANCHOR_SHARE = 0.15
@@ -27,7 +28,7 @@ def find_mentions(site: Site, sources: Array) -> pl.DataFrame:
     phrases, links = phrases_of(site), site.work_links
     patterns = _patterns(phrases)
     texts = site.works.select("title", "text", source=pl.col("work").cast(pl.UInt32))[sources]
-    size = max(MIN_BLOCK_BYTES, BLOCK_BYTES_PER_PHRASE * len(patterns))
+    size = np.clip(BLOCK_BYTES_PER_PHRASE_BYTE * int(patterns.str.len_bytes().sum()), *BLOCK_BYTES)
     block = np.cumsum(texts["text"].str.len_bytes().to_numpy(), dtype=np.int64) // size
     edges = [0, *(np.flatnonzero(np.diff(block)) + 1), len(texts)]
 

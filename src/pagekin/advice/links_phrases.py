@@ -9,6 +9,7 @@ from pagekin.text import stop_words
 from pagekin.text.tokens import UNSPACED
 
 MAX_WORDS, MAX_CHARS = 8, 80
+MAX_PHRASES = 200_000  # those of the busiest pages; this bounds the memory of searching for them
 MAX_NAMESAKES = 2  # a part that more titles share is the site's or a section's name
 
 _PUNCTUATION = (string.punctuation.translate(str.maketrans("", "", "_+#")) + "\n\t").encode()
@@ -58,12 +59,14 @@ def phrases_of(site: Site) -> pl.DataFrame:
     ranked = pl.concat([phrases, _other_numbers(phrases)]).sort(
         pl.col("uses") + pl.col("is_title"), "target", "spelling"
     )
-    return ranked.unique("key", keep="last").sort("key").with_row_index("phrase")
+    ranked = ranked.unique("key", keep="last")
+    views = pl.lit(site.works["views"].gather(ranked["target"]))
+    return ranked.sort(views, "key").tail(MAX_PHRASES).with_row_index("phrase")
 
 
 def _other_numbers(phrases: pl.DataFrame) -> pl.DataFrame:
-    """Plain titles with an "s" added or taken off. How often each is linked shows if it means the page."""
-    plain = phrases.filter("is_title", pl.col("spelling").str.contains(r"^[\p{L} ]*[a-z]{4}$"))
+    """Short titles with an "s" added or taken off. How often each is linked shows if it means the page."""
+    plain = phrases.filter("is_title", pl.col("spelling").str.contains(r"^(\p{L}+ )?\p{L}*[a-z]{4}$"))
     both = pl.col("key", "spelling")
     other = pl.when(pl.col("key").str.ends_with("s")).then(both.str.head(-1)).otherwise(both + "s")
     return plain.with_columns(other, is_title=False, uses=pl.col("uses") * 0)

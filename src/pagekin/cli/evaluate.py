@@ -26,7 +26,7 @@ HEADINGS = {
 @click.command()
 @click.argument("source", metavar="DIR|SOURCE")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-@options.with_settings(*classify_evaluation.OPTIONS)
+@options.with_settings(*classify_evaluation.OPTIONS, *options.PAGES, *options.INPUT)
 def command(source: str, as_json: bool, settings: Settings, **for_classifier: Any) -> None:
     """Measure quality on held-out data.
 

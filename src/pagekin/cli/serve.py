@@ -1,3 +1,4 @@
+import contextlib
 import socket
 
 import click
@@ -49,4 +50,5 @@ def command(
         say(f"Serving {folder} at http://{address}:{port}/ until Ctrl+C.", err=True)
         # Requests hold visitors' histories, so they are not logged.
         config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False, ws="none")
-        uvicorn.Server(config).run([listener])
+        with contextlib.suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from pagekin.site import Site
 
+MAX_DEPTH = 20  # folders of an unknown URL that are looked for
+
 
 @dataclass(frozen=True)
 class Texts:
@@ -79,15 +81,14 @@ class Catalogue:
         return None
 
     def nearby(self, url: str) -> Array:
-        """The pages in the deepest folder of a URL that holds any, short of the whole site."""
+        """The pages in the deepest folder of a URL that holds any."""
         for key in self._keys_for(url):
-            folder = key.partition("?")[0]
-            while "/" in folder:
+            parts = key.partition("?")[0].split("/")[:MAX_DEPTH]
+            for depth in range(len(parts), 0, -1):
                 # "0" is the character after "/".
-                first, end = (bisect_left(self.keys, folder + mark) for mark in "/0")
+                first, end = (bisect_left(self.keys, "/".join(parts[:depth]) + mark) for mark in "/0")
                 if end > first:
                     return self.named[first:end]
-                folder = folder.rpartition("/")[0]
         return self.named[:0]
 
     def _keys_for(self, url: str) -> list[str]:

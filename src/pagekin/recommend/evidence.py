@@ -60,6 +60,8 @@ def gather(
         visitors[span] = values["steps"]
         of_pair[span] = _of_pairs(values, source, target, of_work)
 
+    # The home page says nothing of what a visit is about.
+    cluster = np.where(home_works(site), -1, clustering.cluster).astype(np.int32)
     paths, path_counts = _paths(trails, count)
     return Evidence(
         pairs=keys_of(pairs),
@@ -68,8 +70,8 @@ def gather(
         of_pair=of_pair,
         of_work=np.stack([of_work[name] for name in OF_WORK], axis=1, dtype=np.float32),
         vectors=vectors,
-        cluster=clustering.cluster.astype(np.int32),
-        membership=(row_max(clustering.memberships) * (clustering.cluster >= 0)).astype(np.float32),
+        cluster=cluster,
+        membership=(row_max(clustering.memberships) * (cluster >= 0)).astype(np.float32),
         together=keys_of(together),
         closeness=together.data.astype(np.float32),
         paths=paths,

@@ -1,7 +1,7 @@
 """The next pages for a visit so far."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from pagekin.files import PathLike
 from pagekin.recommend import saving
 from pagekin.recommend.catalogue import Catalogue
 from pagekin.recommend.features import COLUMN, RECENT, Array, Evidence
-from pagekin.recommend.offers import Offers
+from pagekin.recommend.offers import NO_EDITION, Offers
 from pagekin.recommend.ranker import Floats, Ints, Ranker
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ FORMAT = 1
 DEFAULT_TOP = 10
 BLOCK_VISITS = 64  # their features fit in a core's cache
 STANDBY = 500  # popular pages looked through to fill a short answer
+FALLBACK = "Fallback for an unknown page"
 # Said of a page that fewer than two visitors went to next. The first that holds is given.
 REASONS = (
     "Linked from this page, and on a similar subject",
@@ -39,7 +40,7 @@ REASONS = (
 
 @dataclass(frozen=True, slots=True)
 class Recommendation:
-    """`score` is the estimated chance that this page is the visitor's next, if they go on to one like it."""
+    """`score` is the estimated chance that this page is next, among those that could be offered."""
 
     url: str
     title: str
@@ -60,7 +61,7 @@ class Answer:
         return {"pages": pages, "fallback": self.fallback}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recommender:
     """Says which pages to offer a visitor. Get one from `load_recommender`; threads may share it.
 
@@ -96,6 +97,13 @@ class Recommender:
                 by_popularity(site),
                 tuple(clustering.labels),
             )
+
+    def __repr__(self) -> str:
+        return f"<Recommender: {len(self.catalogue.urls):,} pages>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the caches out when a copy goes to another process."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def save(self, folder: PathLike) -> None:
         saving.save(self, folder, FORMAT)
@@ -149,8 +157,8 @@ class Recommender:
         visit, pair, page = visit[allowed], pair[allowed], page[allowed]
 
         features = self.evidence.features(recent, visit, pair)
-        # Rounding keeps the order the same whatever else is in the batch.
-        odds = np.exp(self.ranker.score(features).astype(np.float64).round(3))
+        # Sums in double precision, rounded, come out the same whatever else is in the batch.
+        odds = np.exp(self.ranker.score(features.astype(np.float64)).round(5).clip(-500, 500))
         chances = (odds / np.bincount(visit, odds)[visit]).round(4)
         order = np.lexsort((-odds, visit))
         best = order[np.arange(len(visit)) - np.searchsorted(visit, visit) < top]
@@ -180,17 +188,14 @@ class Recommender:
         edition, seen = self.offers.usual, np.zeros(0, np.int64)
         pages = self.catalogue.nearby(url)
         if 0 < len(pages) < len(self.catalogue.named):
-            if len(editions := np.unique(self.offers.edition[pages[:: 1 + len(pages) // STANDBY]])) <= 2:
-                edition = int(editions[-1]) or edition
+            editions = set(self.offers.edition[pages[:: 1 + len(pages) // STANDBY]].tolist()) - {NO_EDITION}
+            if len(editions) == 1:
+                edition = editions.pop()
             ranks = self._ranks[self.offers.work[pages]]
             ranks = np.unique(np.partition(ranks, min(STANDBY, len(ranks) - 1))[:STANDBY])
             works = self.popular[ranks[ranks < len(self.popular)]]
-            self._add(
-                chosen, works, "Fallback for an unknown page: popular in its section", seen, edition, top
-            )
-        self._add(
-            chosen, self.popular, "Fallback for an unknown page: popular on this site", seen, edition, top
-        )
+            self._add(chosen, works, f"{FALLBACK}: popular in its section", seen, edition, top)
+        self._add(chosen, self.popular, f"{FALLBACK}: popular on this site", seen, edition, top)
         return chosen
 
     def _add(

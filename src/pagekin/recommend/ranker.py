@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class Ranker:
         none = np.zeros(0, np.float32)
         return cls(np.array(weights, np.float32), np.zeros((len(weights), 0), np.float32), none, none)
 
-    def score(self, features: Floats) -> Floats:
+    def score(self, features: NDArray[np.floating[Any]]) -> Floats:
         units = features @ self.hidden
         units += self.bias
         return features @ self.linear + np.maximum(units, 0, out=units) @ self.output

@@ -18,8 +18,9 @@ CANDIDATES = 24  # kept for each work, as an edition may lack some
 # Text leads, as visitors also go on to pages that are merely popular. The rest decide between near equals.
 WEIGHTS = {"text": 0.65, "visits": 0.15, "links": 0.1, "cluster": 0.1}
 MIN_VISITORS = 3  # who must join two pages whose words do not
-# A longer menu is a table of contents, which points the reader to nothing in particular.
-MAX_MENU_LINKS = 40
+# A menu that lists over half of the site, within these bounds, is a table of contents: it points the
+# reader to nothing in particular.
+MENU_LINKS = (10, 40)
 # A short list is better than one padded with pages far less close than its first.
 MIN_SHARE_OF_BEST = 0.4
 BLOCK_WORKS = 20_000
@@ -56,7 +57,8 @@ def _scores(site: Site, content: Content, clustering: Clustering) -> Matrix:
     in_text = site.work_links.filter(~pl.col("template"))
     links = site.matrix(in_text["source"], in_text["target"])
     links = (links + links.T) / 2
-    in_menu = site.work_links.filter("template").filter(pl.len().over("source") <= MAX_MENU_LINKS)
+    longest = int(np.clip(len(site.works) // 2, *MENU_LINKS))
+    in_menu = site.work_links.filter("template").filter(pl.len().over("source") <= longest)
     menus = site.matrix(in_menu["source"], in_menu["target"])
     wanted, cluster = worth_offering(site), clustering.cluster
 
