@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 import polars as pl
+import wikispeedia
 from timing import PAGEKIN, Job
 from warcio.warcwriter import WARCWriter
 
@@ -95,7 +96,11 @@ def jobs(data: Path, work: Path) -> list[Job]:
         return Job(task, tool, command, prepare, figures=lambda out: out.partition(" to ")[0], large=large)
 
     webkb = work / "webkb-pages"
-    real = [("WebKB", webkb, once(write_webkb, webkb, data))]
+    wiki = work / "wikispeedia"
+    real = [
+        ("Wikispeedia", wiki / "site", partial(wikispeedia.write, data, wiki)),
+        ("WebKB", webkb, once(write_webkb, webkb, data)),
+    ]
     real += [(name, folder, None) for name, folder in DEBIAN_MANUALS.items() if folder.exists()]
     found = []
     for name, folder, prepare in real:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-import numpy as np
 import polars as pl
 
 MIN_COPY = 30  # characters; shorter texts ("Loading...") are alike by chance
@@ -176,6 +175,7 @@ def _compared(marked: pl.DataFrame, *, by_title: bool) -> tuple[pl.Expr, pl.Expr
 
 def _works(pages: pl.DataFrame) -> pl.Series:
     """A number shared by pages that have one stem or one text, or that name each other as translations."""
+    import numpy as np
     from scipy import sparse
 
     row, size = pl.col("row"), pl.col("text").str.len_chars()

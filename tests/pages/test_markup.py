@@ -108,6 +108,7 @@ def test_deep_nesting_is_refused_quickly():
         ("README.md", '+++\ntitle = "Tea"\ndraft = true\n+++\nLeaves', "/", "Tea", True),
         ("g/a.md", "\ufeff---\ntitle: Tea: a guide\ndraft: true\n---\nLeaves", "/g/a", "Tea: a guide", True),
         ("g/a.md", "---\ntitle: 1984\nslug: b\n---\nLeaves {{< note >}}", "/g/b", "1984", False),
+        ("a.md", '---\ntitle: "\\ud83c\\udf75"\n---\nLeaves', "/a", "🍵", False),
         ("g/a.md", "---\npermalink: /tea/\n---\nLeaves", "/tea/", "", False),
     ],
 )

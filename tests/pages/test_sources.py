@@ -41,6 +41,7 @@ def test_which_files_are_pages():
         write(f"site/{name}", f"<p>{name}")
     write("site/login.php", "<html><?php $password = 'x'; ?>")
     write("site/program", "\0ELF")
+    write("site/access.log.1", "192.0.2.1 - -")
     found = ["/100%25.html", "/a%20b.HTM", "/c.html.de", "/feed.php", "/notes.txt", "/post/7", "/%C3%A9.html"]
     assert sorted(urls("site")) == sorted(found)
     assert urls("site/notes.txt") == ["/notes.txt"]
@@ -175,6 +176,7 @@ def test_a_folder_of_table_parts():
     for n in range(2):
         write_table(pl.DataFrame({"url": [f"/{n}"], "text": ["a"]}), f"parts/{n}.parquet")
     write("parts/_SUCCESS")
+    write("parts/README.md", "About the data")
     assert urls("parts") == ["/0", "/1"]
 
 

@@ -19,14 +19,15 @@ FROM_NOWHERE = 10
 def broken_links(site: Site) -> Iterator[Finding]:
     if site.views.is_empty() and not site.whole:
         raise Unchecked("access logs or the whole site's pages")
-    pages = site.pages.select("work", "original", "offered", origin="url").with_row_index("source")
+    pages = site.pages.select("work", "original", "offered", "generated", "edition", "section", origin="url")
+    pages = pages.with_row_index("source")
     # A page that mostly answers was down for a while, or has been put back.
     working = site.pages.select("url", "views", "supplied")
     asked = site.broken.filter(pl.col("status").is_in(GONE)).join(working, on="url", how="left")
     asked = asked.filter(
         ~pl.col("supplied").fill_null(False), pl.col("views").fill_null(0) < pl.col("hits").sum().over("url")
     )
-    absent = pl.col("missing") & site.whole if "missing" in site.dangling.columns else pl.lit(False)
+    absent = pl.col("missing") & site.whole
     shown = site.dangling.filter(absent | pl.col("url").is_in(asked["url"].implode()))
     ways = pl.concat(
         [
@@ -40,17 +41,10 @@ def broken_links(site: Site) -> Iterator[Finding]:
     ways = ways.with_columns(target=unmarked(pl.col("url")), origin=pl.when("offered").then("origin"))
 
     visitors, origin = pl.col("visitors"), pl.col("origin")
-    ways = ways.sort(
-        "visitors",
-        "original",
-        "url",
-        "origin",
-        "referrer",
-        descending=[True, True, False, False, False],
-        nulls_last=True,
-    )
+    order = (-visitors, origin.is_null(), "generated", ~pl.col("original"), "url", origin, "referrer")
+    ways = ways.sort(*order, nulls_last=True)
     targets = ways.group_by("target").agg(
-        pl.col("url").first(),
+        pl.col("url", "edition", "section").first(),
         pl.col("shown").any(),
         pl.col("anchor").filter(pl.col("anchor") != "").first(),
         visitors.sum(),
@@ -62,9 +56,12 @@ def broken_links(site: Site) -> Iterator[Finding]:
     enough = (
         (pl.col("inside") >= FROM_THE_SITE) | (pl.col("outside") >= FROM_OUTSIDE) | (visitors >= FROM_NOWHERE)
     )
-    for row in targets.filter(pl.col("shown") | enough).iter_rows(named=True):
+    for row in targets.filter((pl.col("shown") & (pl.col("origins").list.len() > 0)) | enough).iter_rows(
+        named=True
+    ):
         urls = [row["url"], *row["origins"]]
-        yield Finding(row["target"], urls, _reason(row), row["visitors"], _group(row))
+        brief = f"{urls[0]} (on {urls[1]})" if row["origins"] else None
+        yield Finding(row["target"], urls, _reason(row), row["visitors"], _group(row), brief)
 
 
 def _reason(row: dict[str, Any]) -> str:
@@ -86,7 +83,10 @@ def _reason(row: dict[str, Any]) -> str:
 
 
 def _group(row: dict[str, Any]) -> str | None:
+    if not row["visitors"]:
+        place = f"the {row['edition']} edition" if row["edition"] else row["section"]
+        return f"links in {place} lead to pages that do not exist"
     if len(row["origins"]) == 1:
-        return f"links on {row['origins'][0]} lead to pages that do not exist"
+        return f"links that visitors follow from {row['origins'][0]} lead to pages that do not exist"
     folder = row["target"].partition("?")[0].rstrip("/").rpartition("/")[0]
-    return f"URLs under {folder}/ are linked or asked for, but do not exist" if folder else None
+    return f"URLs that visitors ask for under {folder}/ do not exist" if folder else None

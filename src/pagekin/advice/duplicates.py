@@ -22,7 +22,8 @@ def duplicates(site: Site, content: Content) -> Iterator[Finding]:
     need_text(site)
     works = articles(site).filter(pl.col("text").str.len_bytes() >= SHORTEST)
     pages = site.pages.select("key", "url", "title", "text", "visitors", "section")
-    sets, least = DisjointSet(), {}
+    sets = DisjointSet()
+    least: dict[int, float] = {}
     for a, b in _candidates(site, content, works).iter_rows():
         joined = a in sets and b in sets and sets.connected(a, b)
         needed = ALIKE_UNDER_ONE_TITLE if pages["title"][a] == pages["title"][b] else ALIKE

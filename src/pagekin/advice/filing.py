@@ -33,8 +33,8 @@ def misfiled(site: Site, content: Content, clustering: Clustering) -> Iterator[F
         ~pl.col("front"),
     )
     nearest = _nearest(content, strays).join(works.select("section", other="work"), on="other", how="left")
-    nearest = nearest.join(strays.select("work", "home"), on="work").group_by("work")
-    votes = nearest.agg(nearest=pl.len(), agree=(pl.col("section") == pl.col("home")).sum())
+    nearest = nearest.join(strays.select("work", "home"), on="work")
+    votes = nearest.group_by("work").agg(nearest=pl.len(), agree=(pl.col("section") == pl.col("home")).sum())
     # A page that most of its topic's section links to is found from there already.
     at_home = works.filter(pl.col("section") == pl.col("home")).select("cluster", source="work")
     linked = site.work_links.join(at_home, on="source").group_by("cluster", work="target").len("linked")

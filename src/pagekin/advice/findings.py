@@ -19,6 +19,7 @@ from pagekin.settings import DEFAULTS, Settings
 from pagekin.site import Site
 
 MOST_APART = 3  # more findings than this that say the same thing become one
+MOST_BRIEFS = 10  # more than a list of URLs needs, as `urls` cannot show which page goes with which
 _SCHEMA = pl.Schema(
     dict.fromkeys(["id", "kind", "url", "reason"], pl.String)
     | {"visits": pl.UInt32, "urls": pl.List(pl.String)}
@@ -92,5 +93,9 @@ def _grouped(findings: Iterable[Finding]) -> Iterable[Finding]:
             yield from members
         else:
             urls = [one.urls[0] for one in members] + [url for one in members for url in one.urls[1:]]
-            reason = f"{len(members):,} {group}: {listed(one.brief or one.urls[0] for one in members)}."
+            briefs = [one.brief for one in members if one.brief]
+            names = (
+                listed(briefs, MOST_BRIEFS) if len(briefs) == len(members) else listed(urls[: len(members)])
+            )
+            reason = f"{len(members):,} {group}: {names}."
             yield Finding(group, list(dict.fromkeys(urls)), reason, sum(one.visits for one in members))

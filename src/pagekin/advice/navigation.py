@@ -26,7 +26,7 @@ _BY_DESIGN = (
 
 
 def orphans(site: Site) -> Iterator[Finding]:
-    lonely = _unlinked(site, "target").filter(pl.col("work").ne_missing(_home(site)))
+    lonely = _unlinked(site, "target").filter(~pl.col("work").is_in(_homes(site)))
     for work in lonely.iter_rows(named=True):
         found = f", yet {counted(work['visitors'], 'visitor')} found it" if work["visitors"] else ""
         reason = f"No other page or menu links to it{found}."
@@ -45,12 +45,14 @@ def dead_ends(site: Site) -> Iterator[Finding]:
 
 
 def buried(site: Site) -> Iterator[Finding]:
-    _unlinked(site, "target")
+    _unlinked(site, "target")  # depth means nothing where orphans cannot be judged
     need_logs(site)
-    if (home := _home(site)) is None:
+    if not (homes := _homes(site)):
         raise Unchecked("the home page")
     graph = site.matrix(site.work_links["source"], site.work_links["target"])
-    depths, parents = csgraph.dijkstra(graph, indices=home, unweighted=True, return_predecessors=True)
+    depths, parents, _ = csgraph.dijkstra(
+        graph, indices=homes, unweighted=True, min_only=True, return_predecessors=True
+    )
     rank = pl.col("visitors").rank("min", descending=True)
     works = articles(site).with_columns(rank=rank, popular=rank <= max(POPULAR_SHARE * len(site.works), 1))
     works = works.with_columns(depth=depths[works["work"].to_numpy()]).filter(pl.col("depth").is_finite())
@@ -83,16 +85,10 @@ def _unlinked(site: Site, end: str) -> pl.DataFrame:
     return found
 
 
-def _home(site: Site) -> int | None:
-    """The work at the site's root, or at the root of the folder that was supplied."""
-    names = pl.concat(
-        [site.pages.with_row_index("page").filter("supplied").select("key", "page"), site.aliases]
+def _homes(site: Site) -> list[int]:
+    """The supplied works that are home pages, or that a home page redirects to."""
+    redirected = site.pages["work"].gather(
+        site.aliases.filter(pl.col("key").str.contains("^[^/]*/$"))["page"]
     )
-    prefix = (site.summary.get("prefix") or "/").split("//")[-1].partition("/")[2].rstrip("/")
-    roots = names.filter(pl.col("key").str.replace("^[^/]*/", "").is_in([prefix, ""]))
-    if roots.is_empty():  # a crawl of one folder: the page whose key begins every other
-        keys = site.pages.filter("supplied")["key"]
-        roots = names.filter(pl.col("key") == keys[0]) if keys.str.starts_with(keys[0]).all() else roots
-    # With several hosts, depth from one home page would wrong the others.
-    works = site.pages["work"].gather(roots["page"]).unique()
-    return works[0] if len(works) == 1 else None
+    is_home = pl.col("work").is_in(redirected.implode()) | pl.Series(site.homes)
+    return site.works.filter("supplied", is_home)["work"].to_list()

@@ -43,6 +43,7 @@ _HOUSEKEEPING = re.compile(
 _LOOKS_LIKE_HTML = re.compile(
     rb"\s*(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|[a-z][a-z0-9]*[\s>])", re.IGNORECASE
 )
+_LOG_NAME = re.compile(r"(^|[/._-])logs?([._-][^/]*)?$|(^|/)logs?/", re.IGNORECASE)
 
 Read = Callable[[], bytes]
 
@@ -179,28 +180,28 @@ def _pages(names: Sequence[str], read: Read, notes: Notes) -> Iterator[Raw]:
     """One file's content, under each of its names that is a page's."""
     body = None
     for name in names:
+        path, mark, query = map(os.fsencode, name.partition("?") if "=" in name else (name, "", ""))
+        url = "/" + quote(path, "/!$&'()*+,;=:@") + quote(mark + query, "?=&%+")
         kind = file_type(name)
         try:
             body = read() if body is None and kind is not None else body
         except (tarfile.TarError, zipfile.BadZipFile, *DAMAGE):
-            notes.skip(UNREADABLE, name)
+            notes.skip(UNREADABLE, url)
             continue
         if body is not None and kind == _UNKNOWN:
             kind = _sniffed(name, body)
         if kind is None or body is None:
-            notes.skip(NOT_A_PAGE, name)
+            notes.skip(NOT_A_PAGE, url)
         elif len(body) > MAX_PAGE_BYTES:
-            notes.skip(TOO_LARGE, name)
+            notes.skip(TOO_LARGE, url)
         else:
-            path, mark, query = name.partition("?") if "=" in name else (name, "", "")
-            url = "/" + quote(os.fsencode(path), "/!$&'()*+,;=:@") + mark + quote(os.fsencode(query), "=&%+")
-            yield Raw(url, body, kind, os.fsencode(posixpath.dirname(path)).decode(errors="replace"))
+            yield Raw(url, body, kind, posixpath.dirname(path).decode(errors="replace"))
 
 
 def _sniffed(name: str, body: bytes) -> str | None:
-    """Binary files, and programs that a server would run, are not pages."""
+    """Binary files, logs, and programs that a server would run are not pages."""
     if b"\0" in body[:1024] or body.startswith(b"#!") or b"<?php" in body or b"<%@" in body:
         return None
     if _LOOKS_LIKE_HTML.match(body):
         return HTML
-    return None if posixpath.splitext(name)[1][1:].isalpha() else TEXT
+    return None if posixpath.splitext(name)[1][1:].isalpha() or _LOG_NAME.search(name) else TEXT

@@ -45,7 +45,7 @@ def may_act(url: httpx.URL) -> bool:
 
 
 def same_origin(a: httpx.URL, b: httpx.URL) -> bool:
-    return (a.scheme, a.host, a.port) == (b.scheme, b.host, b.port)
+    return (a.scheme, a.raw_host, a.port) == (b.scheme, b.raw_host, b.port)
 
 
 def parsed(href: str, base: httpx.URL) -> httpx.URL | None:
@@ -77,6 +77,8 @@ class Frontier:
     def add(self, url: httpx.URL | None, *, listed: bool = True, next_up: bool = False) -> None:
         if url is None or not same_origin(url, self.start) or not f"{url.path}/".startswith(self.folder):
             return
+        if len(url.raw_path) > MAX_URL or url.path.count("/") > MAX_SEGMENTS or _ASSET.search(url.path):
+            return
         pairs = parse_qsl(url.query.decode())
         kept = [(k, v) for k, v in pairs if k.lower() in self.rules.kept_params or not NEVER_A_PAGE.search(k)]
         acts = may_act(url)
@@ -87,8 +89,6 @@ class Frontier:
         if name in self._seen:
             return
         self._seen.add(name)
-        if _ASSET.search(url.path) or len(name) > MAX_URL or url.path.count("/") > MAX_SEGMENTS:
-            return
         if acts:
             self.notes.count("may act", 1)
         elif not self.robots.can_fetch(name, AGENT) or not self.robots.can_fetch(str(url), AGENT):

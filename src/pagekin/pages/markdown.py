@@ -9,7 +9,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from pagekin.pages.markup import Markup, read_html, too_deep
-from pagekin.pages.topics import spelled
+from pagekin.pages.topics import paired, spelled
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _SOURCE_NAME = re.compile(r"(?:(?<![^/])(?:_?index|readme))?\.(?:md|markdown|mdx)(?=$|[#?])", re.IGNORECASE)
@@ -26,7 +26,7 @@ def read_markdown(source: str, url: str | None) -> tuple[Markup | None, str | No
     if too_deep(html):
         return None, url
     page, matter = read_html(html), matter or {}
-    said = {key: value for key, value in matter.items() if isinstance(value, str)}
+    said = {key: paired(value) for key, value in matter.items() if isinstance(value, str)}
     page.title = said.get("title") or page.title
     page.lang = said.get("lang") or said.get("language")
     page.topics = spelled(matter["topics"]) if matter.get("topics") else page.topics

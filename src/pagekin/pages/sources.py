@@ -29,6 +29,7 @@ FIELDS = {
     "noindex": [],
 }
 _WARC = re.compile(r"\.(warc|wet)(\.\w+)?$", re.IGNORECASE)
+_BESIDE_DATA = re.compile(r"(^|/)(readme|licen[cs]e|_[a-z_]+$)", re.IGNORECASE)
 # A `text` cell may hold HTML all the same, as the body column of a CMS export does.
 _HTML_START = r"(?i)^<(!doctype html|!--|html|head|title|meta|body|div|p|h[1-6]|article|section)[\s>]"
 
@@ -81,15 +82,12 @@ def _folder(folder: str, settings: Settings, notes: Notes) -> Iterator[pl.DataFr
     """A folder of pages or, if it holds none, of the parts of a table or web archive."""
     names = folders.list_folder(folder)
     parts = [name for name in names if tables.table_format(name) or _WARC.search(name)]
-    if parts and not any(folders.file_type(name) or (name.isdigit()) for name in map(_base, names)):
+    pages = (name for name in names if folders.file_type(name) is not None and not _BESIDE_DATA.search(name))
+    if parts and not any(pages):
         for name in parts:
             yield from _file(f"{folder}/{name}", settings, notes)
     else:
         yield from batched(folders.folder_pages(folder, names, notes))
-
-
-def _base(name: str) -> str:
-    return name.rpartition("/")[2]
 
 
 def _table(source: Source, settings: Settings) -> Iterator[pl.DataFrame]:

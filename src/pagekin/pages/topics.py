@@ -46,5 +46,10 @@ def spelled(topics: Any) -> str:
     """Topics that were given as data, in the tag's spelling."""
     if isinstance(topics, dict):
         pairs = [(topics["topic"], topics.get("weight", 1))] if "topic" in topics else topics.items()
-        return "; ".join(f"{name}: {weight}" for name, weight in pairs)
-    return "; ".join(map(spelled, topics)) if isinstance(topics, list) else str(topics)
+        topics = [f"{name}: {weight}" for name, weight in pairs]
+    return "; ".join(map(spelled, topics)) if isinstance(topics, list) else paired(str(topics))
+
+
+def paired(text: str) -> str:
+    """JSON and YAML escape an emoji as two halves, which are not text until they are joined."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
