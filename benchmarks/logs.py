@@ -1,4 +1,4 @@
-"""Logs to sessions: against GoAccess, in every format and compression, and at size. The logs are simulated."""
+"""Simulated logs to sessions: against GoAccess, in every format and compression, and at size."""
 
 import bz2
 import gzip
@@ -18,7 +18,10 @@ PAGES, AGENTS, SECTIONS = 20_000, 2_000, 40
 CHUNK = 500_000  # lines, and six hours
 START = 1_767_225_600  # 1 January 2026
 BOT = "Mozilla/5.0 (compatible; {}/2.1; +https://crawler.example/about)"
-BROWSER = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{}.0 Safari/537.36"
+BROWSER = (
+    "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
+    "Chrome/{}.0 Safari/537.36"
+)
 
 _COMMON = '{client} - - [{clf}] "GET {url} HTTP/1.1" {status} {size}'
 _COMBINED = _COMMON + ' "{referrer}" "{agent}"'
@@ -28,14 +31,14 @@ FORMATS = {
     "virtual host": f'www.example.org:443 {_COMBINED} "-" rt=0.004',
     "syslog": "Jan  1 00:00:00 web1 nginx[71]: " + _COMBINED,
     "IIS": "{date} {clock} 10.0.0.4 GET {url} - 443 - {client} {plus} {referrer} {status} 0 0 15",
-    "CloudFront": "{date}\t{clock}\tFRA2\t{size}\t{client}\tGET\td1.cloudfront.net\t{url}\t{status}\t{referrer}"
-    "\t{escaped}\t-\t-\tHit\tMRVMF7KydIvxMWfJ\twww.example.org\thttps\t217\t0.001\t-\tTLSv1.3",
-    "ALB": "h2 {date}T{clock}.{size}Z app/web/50dc6c {client}:2817 10.0.0.1:80 0.001 0.102 0.000 {status} {status} "
-    '225 {size} "GET https://www.example.org:443{url} HTTP/2.0" "{agent}" TLS_AES_128_GCM_SHA256 TLSv1.3',
+    "CloudFront": "{date}\t{clock}\tFRA2\t{size}\t{client}\tGET\td1.cloudfront.net\t{url}"
+    "\t{status}\t{referrer}\t{escaped}\t-\t-\tHit\tMRVMF7KydIvxMWfJ\twww.example.org\thttps\t217\t0.001\t-\tTLSv1.3",
+    "ALB": "h2 {date}T{clock}.{size}Z app/web/50dc6c {client}:2817 10.0.0.1:80 0.001 0.102 0.000 "
+    '{status} {status} 225 {size} "GET https://www.example.org:443{url} HTTP/2.0" "{agent}" TLS TLSv1.3',
     "S3": "b659b576" * 8 + ' bucket [{clf}] {client} - 3E57427F WEBSITE.GET.OBJECT key "GET {url} HTTP/1.1" '
     '{status} - {size} {size} 10 9 "{referrer}" "{agent}" -',
-    "HAProxy": "{client}:55008 [{local}.584] web~ back/one 0/0/0/72/72 {status} {size} - - ---- 5/4/0/1/0 0/0 "
-    '{{{referrer}|{agent}}} "GET {url} HTTP/1.1"',
+    "HAProxy": "{client}:55008 [{local}.584] web~ back/one 0/0/0/72/72 {status} {size} "
+    '- - ---- 5/4/0/1/0 0/0 {{{referrer}|{agent}}} "GET {url} HTTP/1.1"',
     "Caddy": '{{"level":"info","ts":{second}.{size},"request":{{"client_ip":"{client}","method":"GET",'
     '"host":"www.example.org","uri":"{url}","headers":{{"User-Agent":["{agent}"],"Referer":["{referrer}"]}}}},'
     '"size":{size},"status":{status}}}',
@@ -43,8 +46,8 @@ FORMATS = {
     "CSV": '{date} {clock},{client},{url},{status},{referrer},"{agent}"',
 }
 HEADERS = {
-    "IIS": "#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query s-port cs-username c-ip cs(User-Agent) "
-    "cs(Referer) sc-status sc-substatus sc-win32-status time-taken\n",
+    "IIS": "#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query s-port cs-username c-ip "
+    "cs(User-Agent) cs(Referer) sc-status sc-substatus sc-win32-status time-taken\n",
     "CSV": "time,ip,url,status,referrer,user_agent\n",
 }
 CUSTOM = '$time_iso8601|$remote_addr|$status|"$request"|"$http_referer"|"$http_user_agent"'

@@ -146,7 +146,7 @@ def plain_host(authority: str) -> str:
     if not host.isascii():
         with contextlib.suppress(UnicodeError):
             host = host.encode("idna").decode()
-    return host if re.fullmatch(r"[a-z0-9_.:\[\]-]*", host) else quote(host, safe="", errors="replace")
+    return quote(host, safe="%:[]", errors="replace").lower()
 
 
 def split_key(key: str) -> tuple[str, str]:

@@ -49,7 +49,7 @@ def client_addresses(client: pl.Series, forwarded: pl.Series) -> pl.Series:
 
 def _first(lists: pl.Series) -> pl.Series:
     hops = lists.str.split(",").to_frame("text").with_row_index().explode("text")
-    text = hops["text"].str.strip_chars()
+    text = hops["text"].str.strip_chars(" +").str.strip_prefix("%20")
     hops = hops.with_columns(text=text, hop=patched(text, text.str.contains(":", literal=True), _plain))
     private = pl.col("hop").str.contains(PRIVATE)
     # A private address with a port is a backend, in a field that only looks like X-Forwarded-For.

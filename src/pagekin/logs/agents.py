@@ -5,6 +5,9 @@ from functools import cache
 
 import polars as pl
 
+from pagekin.logs.columns import patched
+
+_SPACES = {"%2520": " ", "%20": " ", "+": " "}
 # The maintained list also names programs that people browse with, and an Android build.
 _PEOPLE = ("AP3A.240617.008", "Code/1.", "Fluid", "MetaIAB Facebook", "Trae/", "Viber", "Nitro-")
 # Crawlers that are not listed yet still give a contact, or call themselves what they are.
@@ -13,6 +16,13 @@ _CALLED = r"(?i)([a-z][\w.-]{0,40}(?:bot|crawler|spider|scraper|scanner|fetcher)
 _PHONES = r"(?i)cubot|\bbot[ -]?[0-9]* build|\bibot\b"
 _BROWSER = r"^(?:Mozilla/[0-9.]+ ?[(\[]|Mozilla/[0-3]|Opera|UCWEB|Dillo|NetSurf|NCSA.Mosaic|BlackBerry|Nokia)"
 _TEXT_BROWSER = r"^(?:Lynx|w3m|E?Links|Emacs|URL/Emacs|edbrowse)"
+
+
+def unescaped(agents: pl.Series) -> pl.Series:
+    """Formats that cannot hold a space have their own ways to write one."""
+    return patched(
+        agents, ~agents.str.contains(" ", literal=True), lambda some: some.str.replace_many(_SPACES)
+    )
 
 
 def describe_agents(agents: pl.Series) -> pl.DataFrame:

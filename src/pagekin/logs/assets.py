@@ -12,12 +12,16 @@ from pagekin.logs.times import SECOND
 
 _IMAGES = "png|jpe?g|gif|webp|avif|svgz?|ico|bmp|xbm|tiff?|heic|jxl|cur"
 _SUFFIXES = (
-    f"{_IMAGES}|css|[cm]?js|(?:css|js)\\.map|wasm|json|webmanifest|xml|xsl|rss|atom|rdf|ics|woff2?|ttf|otf|eot|swf|axd"
+    rf"{_IMAGES}|css|[cm]?js|(?:css|js)\.map|wasm|json|webmanifest|woff2?|ttf|otf|eot|swf|axd"
+    "|xml|xsl|rss|atom|rdf|ics"
     "|mp[34g]|mpeg|m4[avs]|m3u8|mpd|ts|webm|og[gva]|opus|wav|flac|aac|mov|avi|wmv|flv|mkv|vtt|srt"
     "|pdf|epub|docx?|xlsx?|pptx?|od[tsp]|rtf|ps|csv|tsv|log|ipynb|parquet"
     "|zip|gz|tgz|bz2|xz|zst|7z|rar|tar|jar|war|whl|gem|deb|rpm|apk|exe|msi|dmg|pkg|iso|bin|asc|sig|torrent"
 )
-_MACHINE_FILES = r"(?:robots|ads|app-ads|security|humans|llms|llms-full)\.txt|xmlrpc\.php|wp-cron\.php|admin-ajax\.php|objects\.inv"
+_MACHINE_FILES = (
+    r"(?:robots|ads|app-ads|security|humans|llms|llms-full)\.txt|(?:xmlrpc|wp-cron|admin-ajax)\.php"
+    r"|objects\.inv"
+)
 _MACHINE_PATHS = (
     r"\.well-known/|cdn-cgi/|wp-json/|_next/|_nuxt/|_vercel/|_ipx/|socket\.io/|apple-app-site"
     r"|(?:healthz|healthcheck|readyz|livez|feed|rss|comments/feed)/?(?:[?#]|$)"

@@ -29,7 +29,7 @@ class Verdicts:
 
 
 def judge(profiles: pl.DataFrame, keep_bots: bool) -> Verdicts:
-    """Decide from all the profiles at once. Visitors are counted, not requests, so a bot cannot outvote people."""
+    """Decide from all profiles at once. Visitors are counted, not requests, so no bot outvotes people."""
     files = col("fetches") * _VIEWS_PER_FETCH >= col("views").clip(1)
     visitors = profiles.with_columns(viewer=col("views") > 0, files=files, loads=files | col("icons"))
     visitors = _with_sharing(_with_expected_files(visitors))

@@ -50,17 +50,16 @@ def _day_first(name: str, batches: Iterator[pl.DataFrame]) -> bool:
     example, matters = "", False
     for batch in batches:
         times = time_text(batch)
-        for first, mark, second in (
-            times.str.extract_groups(NUMERIC_DAY).struct.unnest().drop_nulls().unique().rows()
-        ):
+        days = times.str.extract_groups(NUMERIC_DAY).struct.unnest().drop_nulls()
+        for first, mark, second in days.unique(maintain_order=True).rows():
             if mark == "." or max(int(first), int(second)) > 12:
                 return int(second) <= 12
             matters |= int(first) != int(second)
         example = example or next(iter(times.filter(times.str.contains(NUMERIC_DAY))), "")
     if matters:
         raise PagekinError(
-            f"In {name}, the date in {example!r} is ambiguous: the day or the month may come first. Save dates "
-            "as YYYY-MM-DD, or give their pattern, as in --log-format '%{%d/%m/%Y %H:%M:%S}t'."
+            f"In {name}, the date in {example!r} is ambiguous: the day or the month may come first. "
+            "Save dates as YYYY-MM-DD, or give their pattern, as in --log-format '%{%d/%m/%Y %H:%M:%S}t'."
         )
     return True
 

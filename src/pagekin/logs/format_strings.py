@@ -26,6 +26,7 @@ _SHAPES = {
 }
 # fmt: on
 _ANYTHING = ".*?"
+_PATH = "/[^?]*?"  # decoded, so it may hold spaces
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def layouts_of(text: str | None) -> tuple[Layout, ...]:
     tokens, time_format = (_nginx(template), None) if is_nginx else _apache(template)
     fields = {token.group.partition("__")[0] for token in tokens if isinstance(token, _Slot) and token.group}
     for wanted, names in (
-        ({"time"}, "time (%t or $time_local)"),
+        ({"time", "clock"}, "time (%t or $time_local)"),
         ({"request", "url"}, "request (%r or $request)"),
         ({"client", "forwarded", "visitor"}, "client (%h or $remote_addr)"),
     ):
@@ -100,9 +101,11 @@ def _nginx(template: str) -> list[str | _Slot]:
         "time_iso8601": "[0-9T:+-]{25}",
         "msec": r"[0-9]+\.[0-9]{3}",
     }
-    shapes |= {"is_args": r"\??", "uri": "[^?]*?", "request_uri": "/[^ ]*?|-|", "scheme": "https?"}
+    shapes |= {"query": r"\?[^ ]*?|-|", "uri": _PATH, "request_uri": "[^ ]*?", "scheme": "https?"}
     tokens: list[str | _Slot] = []
     end = 0
+    # nginx writes a dash for empty $args, even straight after the path.
+    template = re.sub(r"\$\{?is_args\}?\$\{?(?:args|query_string)\}?", "${query}", template)
     for match in _NGINX.finditer(template):
         name = (match[1] or match[2]).lower()
         # These are the machine's name and the request's type, not the site's and the response's.
@@ -134,9 +137,7 @@ def _apache(template: str) -> tuple[list[str | _Slot], str | None]:
             tokens.append(_slot(prefix + (match[1] or ""), at))
         else:
             name = "remote_addr" if (letter, argument) == ("a", "c") else _LETTERS.get(letter, "")
-            tokens.append(_slot(name, at, {"U": "/[^?]*?", "q": r"(?:\?[^ ]*?)?"}.get(letter)))
-    if clock:
-        tokens.append(_Slot("time__0", ""))
+            tokens.append(_slot(name, at, {"U": _PATH, "q": r"(?:\?[^ ]*?)?"}.get(letter)))
     return [*tokens, template[end:]], checked_format(" ".join(clock)) if clock else None
 
 
@@ -160,7 +161,7 @@ def _piece(part: list[str | _Slot], last: bool) -> str | None:
     slots = [token for token in part if isinstance(token, _Slot)]
     if not any(slot.group for slot in slots):
         return None
-    if len(part) == 1 and slots[0].shape and not last:
+    if len(part) == 1 and not last:
         return slots[0].group
     if isinstance(part[-1], _Slot) and part[-1].shape == _ANYTHING:
         part[-1] = dataclasses.replace(part[-1], shape=".*")

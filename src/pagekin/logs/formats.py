@@ -20,7 +20,7 @@ class Layout:
     pieces: tuple[str | None, ...]
     separator: str = '"'
     time_format: str | None = None
-    w3c: bool = False  # any value may be quoted, and an agent's spaces are escaped
+    escapes: tuple[tuple[str, str, str], ...] = ()  # field, pattern, and what was sent
 
 
 _STAMP = r"\[(?P<time>[^\]]+)\]"
@@ -58,9 +58,12 @@ def w3c(directive: str, separator: str = " ") -> Layout:
     while pieces and pieces[-1] is None:
         pieces.pop()
     gate = r"\t" if separator == "\t" else r"^[^\t]*$"
-    return Layout(
-        "CloudFront" if "x-edge-location" in names else "W3C", gate, tuple(pieces), separator, w3c=True
-    )
+    if "x-edge-location" in names:
+        twice = tuple((name, "%25([0-9A-Fa-f]{2})", "%$1") for name in ("url", "query", "referrer"))
+        return Layout("CloudFront", gate, tuple(pieces), separator, escapes=twice)
+    # IIS writes a space in a path as "+", and by default refuses a real one.
+    escapes = (("url", r"\+", "%20"),) if "sc-substatus" in names else ()
+    return Layout("W3C", gate, tuple(pieces), separator, escapes=escapes)
 
 
 _CLOUDFRONT = (
@@ -91,7 +94,8 @@ LAYOUTS = (
         "HAProxy",
         r"^[^ ]+:[0-9]+ \[",
         (
-            rf"^(?P<client>[^ ]+):[0-9]+ {_STAMP} [^ ]+ [^ ]+ [^ ]+ (?P<status>[0-9]{{3}}|-1) (?P<captures>.*)",
+            rf"^(?P<client>[^ ]+):[0-9]+ {_STAMP} [^ ]+ [^ ]+ [^ ]+ (?P<status>[0-9]{{3}}|-1) "
+            r"(?P<captures>.*)",
             "request",
             None,
         ),
@@ -101,10 +105,10 @@ LAYOUTS = (
 
 # HAProxy lists captured headers without their names, so each is known by its look.
 CAPTURES = {
-    "agent": r"[{|]((?:Mozilla|Opera|curl|Wget|python|Go-http)[^|}]*|[^{|}]*(?i:bot)[^|}]*/[0-9][^|}]*)",
-    "referrer": r"^[^{]*\{(?:[^}]*\|)?(https?://[^|}]*)",
-    "host": r"^[^{]*\{(?:[^}]*\|)?((?:[a-z0-9-]+\.)+[a-z]{2,})(?::[0-9]+)?[|}]",
-    "forwarded": r"^[^{]*\{(?:[^}]*\|)?((?:[0-9]+\.){3}[0-9]+(?:,[^|}]*)?)[|}]",
+    "agent": r"(?:^|\|)((?:Mozilla|Opera|curl|Wget|python|Go-http)[^|}]*|[^{|}]*(?i:bot)[^|}]*/[0-9][^|}]*)",
+    "referrer": r"^(?:[^}]*\|)?(https?://[^|}]*)",
+    "host": r"^(?:[^}]*\|)?((?:[a-z0-9-]+\.)+[a-z]{2,})(?::[0-9]+)?[|}]",
+    "forwarded": r"^(?:[^}]*\|)?((?:[0-9]+\.){3}[0-9]+(?:,[^|}]*)?)[|}]",
 }
 
 _SYSLOG_TIME = rf"(?:[A-Z][a-z]{{2}} +[0-9]+ [0-9:.]+|{_ISO})"

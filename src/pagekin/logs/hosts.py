@@ -77,4 +77,4 @@ def strangers(targets: pl.DataFrame, referring: pl.Series) -> list[str]:
     """Hosts that a hostless log names only in a few requests, as when the server is tried as a proxy."""
     sizes = dict(targets.group_by("host").len().rows())
     few = _MIN_TRAFFIC * sizes.get("", 0)
-    return sorted(set(host for host, size in sizes.items() if host and size < few) - set(referring))
+    return sorted({host for host, size in sizes.items() if host and size < few} - set(referring))

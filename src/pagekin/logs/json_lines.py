@@ -18,28 +18,26 @@ _KEY = re.compile(r'"([^"]{1,60})"\s*:\s*[^\s{]')
 # Caddy gives the response's headers the same names as the request's.
 _RESPONSE = '"resp_headers"'
 _RESPONSE_KEYS = {"Content-Type": "type__0", "Location": "location__0"}
-# Servers use these for something else, or leave them empty.
-_NOT_IN_SERVER_LOGS = ("visitor", "session", "serial", "event")
+# In a server's log, keys like these are a login name, a request's number and so on.
+_ANALYTICS = ("visitor", "session", "serial", "event")
 
 
 def read_json(lines: pl.Series, choices: Mapping[str, str]) -> pl.DataFrame:
     """A ranked column (see `Layout`) for each key that names a field. `choices` maps keys to fields."""
     keys = _keys(lines)
-    sources = {key: (choices[key], -1) if key in choices else field_of(key) for key in keys}
-    is_log = any(found and found[0] == "status" for found in sources.values())
-    columns = {}
-    for number, (key, found) in enumerate(sources.items()):
-        if (
-            found
-            and key not in _RESPONSE_KEYS
-            and not (is_log and found[0] in _NOT_IN_SERVER_LOGS and found[1] >= 0)
-        ):
-            columns[f"{found[0]}__{(found[1] + 1) * len(keys) + number}"] = _values(lines, key)
+    sources = {key: found for key in keys if (found := field_of(key)) and key not in _RESPONSE_KEYS}
+    if {field for field, _ in sources.values()} >= {"status", "client"}:
+        sources = {key: found for key, found in sources.items() if found[0] not in _ANALYTICS}
+    sources |= {key: (choices[key], -1) for key in keys if key in choices}
+    columns = {
+        f"{field}__{(rank + 1) * len(keys) + number}": _values(lines, key)
+        for number, (key, (field, rank)) in enumerate(sources.items())
+    }
     if keys.keys() & _RESPONSE_KEYS:
         response = lines.str.slice(lines.str.find(_RESPONSE, literal=True))
         response = response.zip_with(lines.str.contains(_RESPONSE, literal=True), lines.clear(len(lines)))
         columns |= {name: _values(response, key) for key, name in _RESPONSE_KEYS.items()}
-    return pl.DataFrame(columns, height=len(lines))
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=len(lines))
 
 
 def _keys(lines: pl.Series) -> dict[str, None]:

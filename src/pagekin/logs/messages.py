@@ -18,7 +18,16 @@ _SHOWN_CHARACTERS = 400
 _TRACKING = r"(?i)utm_|_|mc_|pk_|mtm_|.*(?:clid|braid|token|sess|sid$|srsltid|gad_)|(?:q|s|query|search|ref)$"
 _FORMAT_HELP = (
     "If these are access logs, give their format with --log-format: "
-    "the Apache LogFormat or nginx log_format string, as it is in the server's configuration."
+    "the Apache LogFormat or nginx log_format string, as it is in the server's configuration. "
+    "A table's name must end in .csv, .jsonl or .parquet."
+)
+_JSON_HELP = (
+    "JSON needs a time, a URL and a client. Name their keys, as in --column time=when, "
+    "or give the server's format with --log-format."
+)
+_TABLE_HELP = (
+    "Each row needs a visitor, a URL, and a date with the time of day. "
+    "Choose columns with --column, or give the time's pattern, as in --log-format '%{%d/%m/%Y %H:%M}t'."
 )
 _REMEDIES = {
     "bot": "--keep-bots",
@@ -39,11 +48,8 @@ def nothing_usable(scan: Scan, dropped: Counter[str], files: Sequence[Span]) -> 
     name, line = scan.example
     shown = f"A line of {name}:\n  {line[:_SHOWN_CHARACTERS]}"
     if dropped["unreadable"] and not +scan.formats:
-        advice = _FORMAT_HELP
-        if "table" in scan.formats or any(file.is_table for file in files):
-            advice = "Each row needs a visitor, a URL, and a date with the time of day. Choose columns with --column."
-        elif line.startswith("{"):
-            advice = "JSON needs a time, a URL and a client. Name their keys, as in --column time=when, or use --log-format."
+        advice = _JSON_HELP if line.startswith("{") else _FORMAT_HELP
+        advice = _TABLE_HELP if any(file.is_table for file in files) else advice
         return PagekinError(f"No line of {where} could be read.{damage} {shown}\n{advice}")
     reasons = ", ".join(f"{reason} {count:,}" for reason, count in dropped.most_common() if count)
     remedies = list(dict.fromkeys(_REMEDIES[reason] for reason in +dropped if reason in _REMEDIES))
@@ -67,8 +73,9 @@ def warnings(scan: Scan, verdicts: Verdicts, views: pl.DataFrame, params: Mappin
     shared = verdicts.visitors.filter("shared")["views"].sum() / len(views)
     if shared >= 0.05:
         found.append(
-            f"{min(shared, 1):.0%} of views come from the addresses of a CDN or proxy, not of visitors. Only referrers "
-            "join those into sessions, and bots among them are known only by name. Log the X-Forwarded-For header."
+            f"{min(shared, 1):.0%} of views come from the addresses of a CDN or proxy, not of visitors. "
+            "Only referrers join those into sessions, and bots among them are known only by name. "
+            "Log the X-Forwarded-For header."
         )
     pages = views["page"].n_unique()
     for name, merged in params.items():
@@ -83,16 +90,14 @@ def warnings(scan: Scan, verdicts: Verdicts, views: pl.DataFrame, params: Mappin
 
 def _thin(scan: Scan, views: pl.DataFrame) -> Iterator[str]:
     span, sessions = scan.times[1] - scan.times[0], views["session"][-1] + 1
+    visits, verdict = _count(sessions, "session"), "too little to show how the site is used"
     if span < (ENOUGH_DAYS - 1) * DAY:
-        unit, name = (
-            (DAY, "day") if span >= 2 * DAY else (HOUR, "hour") if span >= 2 * HOUR else (MINUTE, "minute")
-        )
-        yield (
-            f"The logs cover only {_count(max(round(span / unit), 1), name)}, with {_count(sessions, 'session')}: "
-            "too little to show how the site is used. Give a week or more."
-        )
+        units = ((DAY, "day"), (HOUR, "hour"))
+        unit, name = next((one for one in units if span >= 2 * one[0]), (MINUTE, "minute"))
+        length = _count(max(round(span / unit), 1), name)
+        yield f"The logs cover only {length}, with {visits}: {verdict}. Give a week or more."
     elif sessions < ENOUGH_SESSIONS:
-        yield f"The logs hold only {_count(sessions, 'session')}: too little to show how the site is used. Give a longer period."
+        yield f"The logs hold only {visits}: {verdict}. Give a longer period."
 
 
 def _damage(scan: Scan) -> Iterator[str]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from pagekin.logs import formats
-from pagekin.logs.columns import distinct, once_each, patched
+from pagekin.logs.columns import distinct, patched
 from pagekin.logs.formats import Layout
 from pagekin.logs.json_lines import read_json
 from pagekin.logs.sources import MAX_LINE_BYTES, Text
@@ -21,7 +21,6 @@ _ESCAPES = {"\\\\": "%5C", '\\"': "%22", "\\x": "%"}
 _SAMPLE = 1024
 _COLOUR = "\x1b\\[[0-9;]*m"
 _PADDING = "\x00\ufeff \t\r"
-_AGENT_ESCAPES = {"%2520": " ", "%20": " ", "+": " "}
 
 Reader = tuple[str, str, Callable[[pl.DataFrame], pl.DataFrame]]  # name, gate, lines to fields
 
@@ -169,47 +168,43 @@ def _json(dialect: Dialect, lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _cut(layout: Layout, lines: pl.DataFrame) -> pl.DataFrame:
+    fields = pl.DataFrame(_pieces(layout, lines))
+    if clock := [name for name in fields.columns if name.startswith("clock__")]:
+        time = pl.concat_str(clock, separator=" ").str.strip_chars()
+        fields = fields.with_columns(time__0=time).drop(clock)
+    fields = _best(fields)
+    if "captures" in fields:
+        captures, which = distinct(fields.select(pl.col("captures").str.splitn("{", 2).struct[1]))
+        headers = {name: pl.first().str.extract(look) for name, look in formats.CAPTURES.items()}
+        fields = fields.drop("captures").hstack(captures.select(**headers)[which])
+    for name, pattern, replacement in (one for one in layout.escapes if one[0] in fields):
+        fields = fields.with_columns(pl.col(name).str.replace_all(pattern, replacement))
+    return complete(fields.drop_nulls("status") if "status" in fields else fields, layout.time_format)
+
+
+def _pieces(layout: Layout, lines: pl.DataFrame) -> list[pl.Series]:
+    """The fields of those lines that have enough parts."""
     text, count = lines["text"], len(layout.pieces)
-    if layout.w3c and layout.separator == " ":
+    if layout.separator == " ":
         text = patched(text, text.str.contains('"|  '), _unquoted)
     parts = text.str.split(layout.separator)
     sizes = parts.list.len()
     whole = sizes >= count
+    if "referrer" in layout.pieces:
+        # An agent here means that the fields are in another order.
+        referrers = parts.list.get(layout.pieces.index("referrer"), null_on_oob=True)
+        whole &= ~referrers.str.starts_with("Mozi").fill_null(False)
     if not whole.all():
         lines, parts, sizes = lines.filter(whole), parts.filter(whole), sizes.filter(whole)
     columns = [lines["row"], lines["line"]]
     for number, piece in enumerate(layout.pieces):
-        if piece is None:
-            continue
-        part = parts.list.get(number)
-        if formats.is_field(piece):
-            columns.append(part.alias(piece))
-            continue
-        if number == count - 1 and (sizes > count).any():
-            part = parts.list.slice(number).list.join(layout.separator)  # the last piece is all the rest
-        columns += _groups(part, piece)
-    fields = pl.DataFrame(columns)
-    if clock := [name for name in fields.columns if name.startswith("clock__")]:
-        fields = fields.with_columns(time__0=pl.concat_str(clock, separator=" ").str.strip_chars()).drop(
-            clock
-        )
-    fields = _best(fields)
-    if "captures" in fields:
-        captures = fields["captures"].str.extract(r"\{.*", 0)
-        fields = fields.drop("captures").with_columns(
-            once_each(captures, partial(_first_group, pattern)).alias(name)
-            for name, pattern in formats.CAPTURES.items()
-        )
-    if layout.w3c:
-        fields = _w3c_unescaped(fields)
-    if "referrer" in fields:
-        # An agent here means that the fields are in another order.
-        fields = fields.filter(~pl.col("referrer").str.starts_with("Mozilla/").fill_null(False))
-    return complete(fields.drop_nulls("status") if "status" in fields else fields, layout.time_format)
-
-
-def _first_group(pattern: str, text: pl.Series) -> pl.Series:
-    return text.str.extract(pattern)
+        if piece and formats.is_field(piece):
+            columns.append(parts.list.get(number).alias(piece))
+        elif piece and number == count - 1 and (sizes > count).any():  # the last piece is all the rest
+            columns += _groups(parts.list.slice(number).list.join(layout.separator), piece)
+        elif piece:
+            columns += _groups(parts.list.get(number), piece)
+    return columns
 
 
 def _groups(part: pl.Series, pattern: str) -> list[pl.Series]:
@@ -224,15 +219,6 @@ def _unquoted(text: pl.Series) -> pl.Series:
     """W3C lines with quoted values, rewritten as IIS would have written them."""
     value = pl.element().str.strip_chars('"').str.replace_all(" ", "%20", literal=True).replace("", "-")
     return text.str.extract_all(r'(?:"[^"]*")+|[^ ]+').list.eval(value).list.join(" ")
-
-
-def _w3c_unescaped(fields: pl.DataFrame) -> pl.DataFrame:
-    if "agent" in fields:
-        agents = once_each(fields["agent"], lambda each: each.str.replace_many(_AGENT_ESCAPES))
-        fields = fields.with_columns(agents)
-    if "forwarded" in fields:
-        fields = fields.with_columns(pl.col("forwarded").str.replace_many(_AGENT_ESCAPES))
-    return fields
 
 
 def _best(fields: pl.DataFrame) -> pl.DataFrame:

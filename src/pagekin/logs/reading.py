@@ -123,7 +123,7 @@ def _placed(
 
 
 def _sorted_out(catalog: Catalog, placed: Sequence[Placed], settings: Settings) -> pl.DataFrame:
-    """For each place: is it an `asset`, and could a click have come from it (`real`, and `deep` if not home)."""
+    """For each place: is it an `asset`, could a click come from it (`real`), is it not home (`deep`)."""
     asset = find_assets(catalog.places, pl.concat(one.bursts for one in placed))
     shown = pl.col("served") | pl.col("supplied") | ~pl.col("requested") | settings.all_statuses
     deep = pl.col("key").str.contains("/.")

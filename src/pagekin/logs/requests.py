@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from pagekin.logs import addresses, targets
-from pagekin.logs.agents import describe_agents
+from pagekin.logs.agents import describe_agents, unescaped
 from pagekin.logs.assets import files_by_type
 from pagekin.logs.columns import distinct
 from pagekin.logs.rows import NAMES, ROW, Filters, Kind, Trait, section, was_shown
@@ -54,16 +54,16 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
     people = _describe_people(logged, filters.seed)
     frame = pl.DataFrame(
         [
-            *fields.select("time", "line", *(name for name in _HEADERS if name in fields), **_status(fields)),
+            *fields.select(
+                "time", "line", *(name for name in _HEADERS if name in fields), status=_status(fields)
+            ),
             *urls.select("valid", "get", "file", "mark", "probe", "spelling", target="id")[url],
             *people.drop("bot")[who],
             url.alias("url"),
             who.alias("who"),
         ]
     )
-    traits = (
-        pl.col("traits") + pl.col("counted") * Trait.COUNTED + Trait.REFERRER_LOGGED * ("referrer" in fields)
-    )
+    traits = pl.col("traits") + Trait.REFERRER_LOGGED * ("referrer" in fields)
     if "search" in frame:
         traits += pl.col("search").str.to_lowercase().is_in(["true", "1"]).fill_null(False) * Trait.SEARCH
     frame = frame.with_row_index("row").with_columns(traits=traits)
@@ -90,11 +90,11 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
     _add_rows(pl.concat([frame, marks]), fields, urls["host"], filters, into)
 
 
-def _status(fields: pl.DataFrame) -> dict[str, pl.Expr]:
+def _status(fields: pl.DataFrame) -> pl.Expr:
     """A table with no statuses lists only views."""
     text = pl.col("status") if "status" in fields else pl.lit(None, pl.String)
     number = text.str.head(3).cast(pl.UInt16, strict=False).fill_null(0)
-    return {"status": pl.when(text.is_null()).then(200).otherwise(number), "counted": text.is_null()}
+    return pl.when(text.is_null()).then(200).otherwise(number)
 
 
 def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
@@ -102,10 +102,10 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
     nothing = pl.repeat(None, len(logged), dtype=pl.String, eager=True)
     client, forwarded, agent, visitor, session = (logged.get_column(name, default=nothing) for name in _WHO)
     agents, which = distinct(agent.to_frame("agent"))
-    frame = describe_agents(agents["agent"])[which].with_columns(
+    agent = unescaped(agents["agent"])
+    frame = describe_agents(agent).with_columns(agent=agent.hash(5), logged=agent.is_not_null())[which]
+    frame = frame.with_columns(
         text=addresses.client_addresses(client, forwarded),
-        agent=agent.hash(5),
-        logged=agent.is_not_null(),
         name=visitor.fill_null(session).replace("-", None),
     )
     # A table's own name for a visitor is better than their address.
@@ -123,6 +123,7 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
         traits=pl.col("browser") * Trait.BROWSER
         + pl.col("text_only") * Trait.TEXT_ONLY
         + pl.col("logged") * Trait.AGENT_LOGGED
+        + pl.col("name").is_not_null() * Trait.COUNTED
         + pl.col("edge") * Trait.EDGE
         + pl.col("private") * Trait.PRIVATE,
     )
@@ -143,7 +144,7 @@ def _files_apart(
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """Split into what assets say about their visitors, files that were missing, and what may be pages."""
     html, typed = files_by_type(frame)
-    frame = frame.with_columns(html=html, file=pl.col("file") & ~html & ~pl.col("counted"))
+    frame = frame.with_columns(html=html, file=pl.col("file") & ~html)
     if typed.any():
         # An answer of "not modified" has no type, so a URL that was once a file is remembered as one.
         unnamed = frame["url"].filter(typed & ~frame["file"]).unique()

@@ -112,7 +112,8 @@ def _read(plan: Plan, block: Block) -> tuple[Scan, list[pl.DataFrame]]:
     if plan.polars != pl.__version__:
         # Hashes differ between versions, so a visitor would be counted once for each.
         raise PagekinError(
-            f"A worker has Polars {pl.__version__}, but this machine has {plan.polars}. Install the same on all."
+            f"A worker has Polars {pl.__version__}, but this machine has {plan.polars}. "
+            "Install the same version on all."
         )
     scan = Scan()
     if isinstance(block, TableRows):

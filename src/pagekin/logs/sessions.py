@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
+from polars import col
 
 from pagekin.logs.buckets import Rows
 from pagekin.logs.rows import Trait, has
 
 _TIE_ROUNDS = 16  # the longest chain of clicks within one tick of the log's clock that is put in order
 _MIX = 0x9E3779B97F4A7C15
-
-_VISITOR, _TIME, _PAGE, _REFERRER = (pl.col(name) for name in ("visitor", "time", "page", "referrer"))
 
 
 def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -22,14 +21,18 @@ def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.D
     views = _ties_in_order(views.select("visitor", "time", "page", "referrer", "traits", "shared"))
     if views["shared"].any():
         views = _untangled(views, timeout)
-    same = (_VISITOR == _VISITOR.shift()).fill_null(False)
-    views = views.with_columns(first=~same | (_TIME.diff() > timeout), previous=_PAGE.shift() * same)
-    # A browser that reloads a page sends its first referrer again.
-    reload = (pl.col("previous") == _PAGE) & ((_REFERRER == _REFERRER.shift()) | (_REFERRER == 0))
-    by_order = pl.when(pl.col("first") | has(Trait.SEARCH)).then(0).otherwise("previous")
-    source = pl.when(has(Trait.REFERRER_LOGGED) & referrers).then(_REFERRER).otherwise(by_order)
+    same = (col("visitor") == col("visitor").shift()).fill_null(False)
     views = views.with_columns(
-        source=pl.when(reload | (source == _PAGE)).then(0).otherwise(source).cast(pl.UInt32),
+        first=~same | (col("time").diff() > timeout), previous=col("page").shift() * same
+    )
+    # A browser that reloads a page sends its first referrer again.
+    reload = (col("previous") == col("page")) & (
+        (col("referrer") == col("referrer").shift()) | (col("referrer") == 0)
+    )
+    by_order = pl.when(col("first") | has(Trait.SEARCH)).then(0).otherwise("previous")
+    source = pl.when(has(Trait.REFERRER_LOGGED) & referrers).then(col("referrer")).otherwise(by_order)
+    views = views.with_columns(
+        source=pl.when(reload | (source == col("page"))).then(0).otherwise(source).cast(pl.UInt32),
         search=has(Trait.SEARCH),
     )
     return views.select("time", "page", "referrer", "source", "search"), _sessions(views)
@@ -37,13 +40,15 @@ def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.D
 
 def _ties_in_order(views: pl.DataFrame) -> pl.DataFrame:
     """Order the views of one second by which led to which, so that the order of lines never matters."""
-    tied = (_VISITOR == _VISITOR.shift()) & (_TIME == _TIME.shift())
+    tied = (col("visitor") == col("visitor").shift()) & (col("time") == col("time").shift())
     marked = views.with_row_index("row").with_columns(tied=tied.fill_null(False))
-    ties = marked.with_columns(tick=(~pl.col("tied")).cum_sum().cast(pl.UInt64) * (1 << 32))
-    ties = ties.filter(pl.col("tied") | pl.col("tied").shift(-1, fill_value=False))
+    ties = marked.with_columns(tick=(~col("tied")).cum_sum().cast(pl.UInt64) * (1 << 32))
+    ties = ties.filter(col("tied") | col("tied").shift(-1, fill_value=False))
     if ties.is_empty():
         return views
-    ties = ties.with_columns(own=pl.col("tick") + _PAGE, parent=pl.col("tick") + _REFERRER, depth=_TIE_ROUNDS)
+    ties = ties.with_columns(
+        own=col("tick") + col("page"), parent=col("tick") + col("referrer"), depth=_TIE_ROUNDS
+    )
     depths = np.full(len(ties), _TIE_ROUNDS)
     own, parent = ties["own"], ties["parent"]
     level = ~parent.is_in(own.implode())
@@ -68,14 +73,17 @@ def _untangled(views: pl.DataFrame, timeout: int) -> pl.DataFrame:
     links = shared.join_asof(
         earlier, left_on="row", right_on="parent", by=["visitor", "referrer"],
         allow_exact_matches=False, check_sortedness=False,
-    ).filter(_TIME - pl.col("then") <= timeout)  # fmt: skip
+    ).filter(col("time") - col("then") <= timeout)  # fmt: skip
     root = np.arange(len(views))
     root[links["row"]] = links["parent"]
     while ((above := root[root]) != root).any():
         root = above
-    person = pl.when("shared").then(pl.Series(root)).otherwise(pl.col("row").min().over("visitor"))
+    person = pl.when("shared").then(pl.Series(root)).otherwise(col("row").min().over("visitor"))
     return (
-        views.with_columns(visitor=person).sort("visitor", "row").with_columns(_VISITOR.rle_id()).drop("row")
+        views.with_columns(visitor=person)
+        .sort("visitor", "row")
+        .with_columns(col("visitor").rle_id())
+        .drop("row")
     )
 
 
@@ -90,7 +98,7 @@ def _sessions(views: pl.DataFrame) -> pl.DataFrame:
     sessions = sessions.with_columns(
         length=np.diff(starts, append=len(views)).astype(np.uint32), content=np.add.reduceat(content, starts)
     )
-    return sessions.with_columns(pl.col("content").bitwise_xor().over("visitor"))
+    return sessions.with_columns(col("content").bitwise_xor().over("visitor"))
 
 
 def joined(sessions: Sequence[pl.DataFrame], views: Iterable[Rows], pages: np.ndarray) -> pl.DataFrame:
@@ -101,7 +109,7 @@ def joined(sessions: Sequence[pl.DataFrame], views: Iterable[Rows], pages: np.nd
     """
     offsets = np.cumsum([0, *(len(one) and one["visitor"][-1] + 1 for one in sessions)])
     table = pl.concat(
-        one.with_columns(_VISITOR.cast(pl.UInt32) + int(at))
+        one.with_columns(col("visitor").cast(pl.UInt32) + int(at))
         for one, at in zip(sessions, offsets, strict=False)
     )
     # Visitors who start together are ordered by what they did, which their hashes have no part in.

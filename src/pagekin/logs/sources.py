@@ -1,6 +1,7 @@
 """Files, folders, URLs and standard input, cut into blocks of whole lines."""
 
 import bz2
+import dataclasses
 import io
 import lzma
 import os
@@ -33,7 +34,7 @@ _ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|.{257}ustar", re.DOTALL)
 
 
 class _Frames:
-    """Compressed frames, one after another. Unlike the libraries' files, this yields all that is before a cut."""
+    """Compressed frames in a row. Unlike the libraries' files, this gives all that comes before a cut."""
 
     def __init__(self, start: Callable[[], Any], feed: int, file: IO[bytes]) -> None:
         self.start, self.feed, self.file = start, feed, file
@@ -74,10 +75,7 @@ class Span:
     length: int  # of the file
     start: int = 0
     size: int | None = None
-
-    @property
-    def is_table(self) -> bool:
-        return table_format(self.name) in ("csv", "parquet")
+    is_table: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,10 +97,18 @@ def find_files(logs: Sequence[PathLike]) -> list[Span]:
             spans = [Span("standard input", STDIN, 0)] if name == STDIN else _files(name)
         except (OSError, ValueError, ImportError) as error:
             raise PagekinError(f"Cannot read {name}: {error}. Check the path.") from error
-        found |= {span.url: span for span in spans}
+        found |= {span.url: dataclasses.replace(span, is_table=_is_table(span)) for span in spans}
     if not found:
         raise PagekinError("No log was given. Name a file or a folder, or - for standard input.")
     return sorted(found.values(), key=lambda span: span.url)
+
+
+def _is_table(file: Span) -> bool:
+    """JSON Lines are read as a log is, but one JSON array cannot be."""
+    if file.name.lower().endswith(".json"):
+        with _opened(file) as stream:
+            return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{", stream.read(100)))
+    return table_format(file.name) in ("csv", "parquet")
 
 
 def refuse_to_overwrite(logs: Sequence[PathLike], out: str) -> None:

@@ -1,7 +1,7 @@
 """Times in any spelling become microseconds since 1970, UTC. A time with no offset is taken as UTC."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -141,7 +141,7 @@ def _bound(option: str, text: str) -> tuple[int, int]:
         moment = datetime.fromisoformat(text)
     except ValueError as error:
         raise PagekinError(
-            f"{option} is {text!r}, but must be an ISO date or time, as in {date(2025, 3, 4)} or 2025-03-04T09:30."
+            f"{option} is {text!r}, but must be an ISO date or time: 2025-03-04 or 2025-03-04T09:30."
         ) from error
     start = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
     return start, start + (DAY - 1 if len(text) <= len("YYYY-MM-DD") else 0)

@@ -1,0 +1,104 @@
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+import polars as pl
+import pytest
+from samples import line, pagekin, write
+
+from pagekin.errors import PagekinError
+from pagekin.logs import read_logs
+from pagekin.logs.times import parse_times
+from pagekin.settings import Settings
+
+MOMENT = datetime(2025, 3, 14, 21, 5, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_the_output_is_an_input(suffix):
+    lines = [line(0, "/a?x=1", referrer="https://duckduckgo.com/"), line(0, "/a?x=2"), line(5, "/c", 2)]
+    write("access.log", *lines, line(9, "/b?id=2", referrer="https://example.org/a"), line(9000, "/a"))
+    pagekin("sessions", "access.log", "--out", f"views.{suffix}")
+    first, again = read_logs("access.log"), read_logs(f"views.{suffix}")
+    assert again.views.equals(first.views)
+    assert again.urls.equals(first.urls)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "2025-03-14T21:05:00Z",
+            "2025-03-14 21:05:00 UTC",
+            "2025-03-14 16:05:00.000-05",
+            "2025-03-14T21:05",
+        ),
+        *(
+            "2025-03-15T02:35:00+0530",
+            "2025/3/14 21:05",
+            "14.03.2025 21:05",
+            "14/3/25 21:05:00",
+            "14-Mar-2025 21:05",
+        ),
+        *("March 14th, 2025 at 9:05 p.m.", "Fri, 14 Mar 2025 21:05:00 GMT", "14/Mar/2025:22:05:00 +0100"),
+        *(
+            "1741986300",
+            "1741986300000",
+            "1741986300000000",
+            "1.7419863e9",
+            "202503142105",
+            "45730,878472222",
+        ),
+    ],
+)
+def test_spellings_of_a_time(text):
+    assert parse_times(pl.Series([text, "soon", None]), day_first=True).to_list() == [
+        MOMENT.timestamp() * 1e6,
+        None,
+        None,
+    ]
+
+
+TABLES = {
+    "spreadsheet.csv": "\ufeffPage views;;\r\n;;\r\nUSER ID;Page Path;Timestamp\r\n"
+    "7;/a;14.03.2025 21:05\r\n;;\r\n7;/b;14.03.2025 21:06\r\n",
+    "american.csv": "Date,Time,Session,URL\n3/14/2025,9:05 PM,7,example.org/a\n"
+    "3/14/2025,9:06 PM,7,example.org/b\n",
+    "warehouse.csv": "event_date,event_timestamp,event_name,user_pseudo_id,page_location\n"
+    "20250314,1741986300000000,page_view,1.2,https://example.org/a\n"
+    "20250314,1741986310000000,scroll,1.2,https://example.org/a\n"
+    "20250314,1741986360000000,page_view,1.2,https://example.org/b?email=x\n",
+    "log.tsv": "ip\ttime\turl\n192.0.2.1\t1741986300\t/a\n192.0.2.1\t1741986301\t/a.css\n"
+    "192.0.2.1\t1741986360\t/b\n",
+    "array.json": json.dumps(
+        [{"visitor": 7, "time": 1741986300 + 60 * n, "url": f"/{p}"} for n, p in enumerate("ab")], indent=1
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_tables_as_people_save_them(name):
+    Path(name).write_bytes(TABLES[name].encode())
+    expected = [(0, MOMENT, "/a"), (0, MOMENT.replace(minute=6), "/b")]
+    assert read_logs(name).table().select("session", "time", "url").rows() == expected
+
+
+def test_an_ambiguous_date_is_not_guessed():
+    write("views.csv", "visitor,time,url", "7,04/03/2025 10:00,/a")
+    with pytest.raises(PagekinError, match=r"04/03/2025 10:00.* is ambiguous"):
+        read_logs("views.csv")
+    assert read_logs("views.csv", Settings(log_format="%{%m/%d/%Y %H:%M}t")).views["time"][0].month == 4
+    write("views.csv", "visitor,time,url", "7,04/03/2025 10:00,/a", "7,13/03/2025 10:00,/a")
+    assert read_logs("views.csv").views["time"][0].month == 3
+
+
+def test_columns_can_be_named():
+    write("views.csv", "wer,wann,seite", "7,2025-03-14 21:05,/a")
+    with pytest.raises(PagekinError, match="--column url=NAME"):
+        read_logs("views.csv")
+    assert len(read_logs("views.csv", Settings(column=["visitor=wer", "time=wann", "url=Seite"])).views) == 1
+
+
+def test_dates_without_times_cannot_make_sessions():
+    with pytest.raises(PagekinError, match="time of day"):
+        read_logs(write("views.csv", "visitor,date,url", "7,2025-03-14,/a"))

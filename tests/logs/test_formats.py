@@ -1,0 +1,137 @@
+import bz2
+import gzip
+import io
+import json
+import lzma
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import zstandard
+from samples import BROWSER, line, pagekin, write
+from stories import BOT, COMBINED, GIVEN, IIS, RECOGNISED, START, VIEWS, told
+
+from pagekin.errors import PagekinError
+from pagekin.logs import read_logs, sources
+from pagekin.settings import Settings
+
+
+def views(*logs, **settings):
+    rows = read_logs(logs, Settings(**settings)).table().select("visitor", "time", "url").rows()
+    return [(visitor, (time - START).total_seconds() / 60, url) for visitor, time, url in rows]
+
+
+@pytest.mark.parametrize("name", RECOGNISED)
+def test_formats_are_recognised(name):
+    assert views(write("log", *[IIS] * ("IIS" in name), *told(RECOGNISED[name]))) == VIEWS
+
+
+@pytest.mark.parametrize("log_format", GIVEN, ids=range(len(GIVEN)))
+def test_a_format_string_is_needed_and_enough(log_format):
+    write("log", *told(GIVEN[log_format]))
+    assert views("log", log_format=log_format) == VIEWS
+    with pytest.raises(PagekinError, match="--log-format"):
+        read_logs("log")
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        "<190>Jun  1 10:00:00 web1 nginx: {}".format,
+        "<134>1 2026-06-01T10:00:00Z web1 nginx 7 - - {}".format,
+        "2026-06-01T10:00:00.1+00:00 web1 docker[7]: web-1  | {}".format,
+        "2026-06-01T10:00:00.123456789Z stdout F {}".format,
+        "\x1b[36mweb_1  |\x1b[0m 2026-06-01T10:00:00.1Z {}".format,
+        lambda text: json.dumps({"log": text + "\n", "stream": "stdout", "time": "2026-06-01T11:00:00Z"}),
+    ],
+)
+@pytest.mark.parametrize("name", ["combined", "Caddy"])
+def test_prefixes(name, wrap):
+    assert views(write("log", *map(wrap, told(RECOGNISED[name])))) == VIEWS
+
+
+def test_formats_may_change_within_a_file():
+    names = ["combined", "ELB", "Cloudflare", "S3", "HAProxy"]
+    assert views(write("log", *(told(RECOGNISED[name])[n] for n, name in enumerate(names)))) == VIEWS
+
+
+def test_a_w3c_header_holds_across_reads(monkeypatch):
+    monkeypatch.setattr(sources, "_READ_BYTES", 150)
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 300)
+    moved = "{ip} " + RECOGNISED["IIS"].replace(" {ip}", "")
+    header = IIS.replace(" c-ip", "").replace(": ", ": c-ip ")
+    assert (
+        views(write("log", "\ufeff" + IIS, *told(RECOGNISED["IIS"])[:3], header, *told(moved)[3:])) == VIEWS
+    )
+
+
+def test_json_keys_can_be_named():
+    write("log", *told('{{"at":{epoch},"peer":"{ip}","wanted":"{url}","ua":"{agent}"}}'))
+    assert views("log", column=["time=at", "client=peer", "url=wanted"]) == VIEWS
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstandard.compress])
+def test_compression_is_known_by_content_and_a_cut_keeps_what_came_before(compress):
+    first, second = "\n".join(told(COMBINED)) + "\n", line(0, "/late") + "\n"
+    Path("log").write_bytes(compress(first[:100].encode()) + compress(first[100:].encode()))
+    assert views("log") == VIEWS
+    Path("log").write_bytes(compress(first.encode()) + compress(second.encode())[:20])
+    traffic = read_logs("log")
+    assert len(traffic.views) == 3
+    assert any("log is cut off" in warning for warning in traffic.summary["warnings"])
+
+
+def test_folders_patterns_and_standard_input(monkeypatch):
+    lines = told(COMBINED)
+    write("logs/a.log", *lines[:2]), write("logs/old/b.log", *lines[1:]), write("logs/.hidden", line(0, "/x"))
+    assert views("logs") == views("logs/**/*.log") == VIEWS
+    data = gzip.compress("\r\n".join(lines).encode())
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=io.BytesIO(data)))
+    assert views("-") == VIEWS
+
+
+def test_bad_lines_cost_only_themselves(monkeypatch):
+    monkeypatch.setattr(sources, "_READ_BYTES", 50_000)
+    good = [text.encode() for text in told(COMBINED)]
+    bad = [b"\x16\x03\x01\xfe", good[0][:60], good[0][:-9], b"", b"x" * 400_000, b"# note"]
+    bad.append(good[0].replace(b"GET /a HTTP/1.1", b"\\x16\\x03"))
+    Path("log").write_bytes(b"\0" * 999 + b"\n".join([good[0], *bad, *good[1:]]))
+    assert views("log") == VIEWS
+    summary = read_logs("log").summary
+    junk = {"unreadable": 3, "blank": 1, "too long": 1, "comment": 1, "malformed request": 1}
+    assert (summary["lines"], summary["dropped"]) == (12, junk | {"asset": 1, "bot": 1})
+
+
+def test_escapes_and_raw_bytes_name_one_page():
+    spellings = [b"/caf%C3%A9", b"/caf\\xc3\\xa9", "/café".encode(), b"/caf\xe9", b"/caf%E9"]
+    quoted = BROWSER + ' (8\\" \\\\)'
+    lines = [line(n, "URL", n, agent=quoted).encode().replace(b"URL", url) for n, url in enumerate(spellings)]
+    Path("log").write_bytes(b"\n".join(lines))
+    assert read_logs("log").table()["url"].to_list() == ["/caf%C3%A9"] * 3 + ["/caf%E9"] * 2
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (b"2026/06/01 10:00:00 [notice] started\n", [], "[notice] started"),
+        (b"", [], "no requests"),
+        (b"PK\x03\x04....", [], "archive"),
+        (line(0, "/a").encode("utf-16"), [], "UTF-16"),
+        (line(0, "/a", agent=BOT).encode(), [], "--keep-bots"),
+        (line(0, "/a").encode(), ["--since", "2030-01-01"], "--since"),
+        (line(0, "/a").encode(), ["--since", "last week"], "ISO date"),
+        (line(0, "/a").encode(), ["--log-format", "%h %t"], "no request"),
+        (line(0, "/a").encode(), ["--log-format", "%h %{%H:%M}t %r"], "year"),
+    ],
+)
+def test_failures_say_what_to_do(content, options, message):
+    Path("log").write_bytes(content)
+    assert message in pagekin("sessions", "log", "--out", "views.csv", *options, status=1).err
+    assert not Path("views.csv").exists()
+
+
+def test_the_output_may_not_replace_a_log():
+    before = write("log.jsonl", *told(RECOGNISED["Caddy"])).read_bytes()
+    assert "one of the logs" in pagekin("sessions", ".", "--out", "log.jsonl", status=1).err
+    assert Path("log.jsonl").read_bytes() == before
