@@ -184,3 +184,16 @@ def test_a_preview_that_runs_no_script_shows_topics_and_fixes(browser, run):
     assert "sailing (pages: 10)" in page.inner_text("main")
     assert "/tea/0 No page links to it." in page.inner_text("main")
     page.close()
+
+
+def test_dragging_the_map_opens_no_page(show, run):
+    page = show(render(run), "map?page=/tea/0")
+    page.locator("canvas").hover()
+    assert "/tea/0" in page.inner_text(".tip")
+    box = page.locator("canvas").bounding_box()
+    x, y = box["x"] + box["width"] / 2 + 200, box["y"] + box["height"] / 2
+    page.mouse.down()
+    page.mouse.move(x, y, steps=3)
+    page.mouse.up()
+    page.mouse.move(x + 1, y)
+    assert "/tea/0" in page.inner_text(".tip") and "#/map" in page.url

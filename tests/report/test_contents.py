@@ -65,6 +65,10 @@ def test_a_site_that_is_noindex_throughout_is_still_reported(run):
     assert "/tea/0" in render(replace(run, pages=run.pages.with_columns(offered=False, visitors=0)))
 
 
+def test_private_links_stay_unnamed_even_when_a_crawl_fetched_nothing_else(run):
+    assert "/tea/0" not in render(replace(run, pages=run.pages.with_columns(offered=False, visitors=1)))
+
+
 def test_excluded_paths_are_not_given_away(run):
     assert "board-minutes" not in render(run)
 
@@ -82,7 +86,7 @@ def test_what_does_not_fit_is_the_least_viewed_and_still_counts_in_totals(make_r
         assert data["tables"][table] == whole["tables"][table]
 
 
-def test_the_room_adds_up_to_less_than_mail_servers_take():
+def test_the_room_adds_up_to_well_under_25_megabytes():
     assert sum(contents.ROOM.values()) < 22_000_000
 
 

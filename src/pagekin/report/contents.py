@@ -5,23 +5,25 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from pagekin.report import privacy, totals
+from pagekin.site import PUBLIC_VISITORS
 
 if TYPE_CHECKING:
     from pagekin.run import Run
 
-# The room for each table, in bytes of JSON. Together they stay under the 25 MB that mail servers take.
+# The room for each table, in bytes of JSON. Together they keep the file under 25 MB.
 ROOM = {
     "pages": 11_000_000,
     "memberships": 1_000_000,
     "steps": 3_000_000,
     "related": 2_000_000,
-    "links": 1_200_000,
+    "links": 2_400_000,
     "advice": 1_000_000,
     "changes": 500_000,
     "flows": 500_000,
     "crawlers": 20_000,
 }
 RELATED_SHOWN = 6
+LINKS_WITH_ROOM = 1000  # the best links, whose pages are kept however little they are viewed
 URLS_SHOWN = 50  # of one finding
 LEAST_MEMBERSHIP = 0.05  # below this, a page's share in another cluster is not worth a line
 # The settings stay out: patterns given to --exclude often name private places.
@@ -77,7 +79,7 @@ def contents(run: "Run") -> dict[str, Any]:
         "unnamed": {
             "pages": len(every_page.filter(~pl.col("named"))),
             "advice": len(run.advice) - len(advice),
-            "visitors": privacy.FEWEST_VISITORS,
+            "visitors": PUBLIC_VISITORS,
         },
         "tables": {name: _columns(table) for name, table in shown.items()},
     }
@@ -85,7 +87,9 @@ def contents(run: "Run") -> dict[str, Any]:
 
 def _page_rows(run: "Run", pages: pl.DataFrame) -> pl.DataFrame:
     """Pages in the order in which they earn room: those cited elsewhere, then by traffic."""
-    cited = pl.concat([run.clusters["typical"].explode(), *run.links.head(1000).select("source", "target")])
+    cited = pl.concat(
+        [run.clusters["typical"].explode(), *run.links.head(LINKS_WITH_ROOM).select("source", "target")]
+    )
     # Without traffic, take the same share of every cluster.
     turn = pl.col("membership").rank("ordinal", descending=True).over("cluster") / pl.len().over("cluster")
     ranked = pages.sort(

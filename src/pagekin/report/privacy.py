@@ -4,18 +4,18 @@ from collections.abc import Mapping
 
 import polars as pl
 
-FEWEST_VISITORS = 5  # as for recommendations: fewer can be one family, sent one link
+from pagekin.site import PUBLIC_VISITORS
+
 PUNCTUATION = '.,;:()"“”'
 
 
 def named(pages: pl.DataFrame) -> pl.Series:
     """Whether each page may be named."""
-    supplied, offered = pl.col("supplied"), pl.col("offered")
-    # A staging site is noindex throughout, so there the mark singles nothing out.
-    is_staging = ~offered.any() | (offered.filter(supplied).mean() < 0.1).fill_null(False)
-    return pages.select(
-        offered | (pl.col("visitors") >= FEWEST_VISITORS) | (supplied & is_staging)
-    ).to_series()
+    supplied, offered, visitors = pl.col("supplied"), pl.col("offered"), pl.col("visitors")
+    # A staging site is noindex throughout, so there the mark singles nothing out. A visited page is no
+    # exception, as a crawl may have fetched it only because the log named it.
+    is_staged = supplied & ~(supplied & offered).any() & (visitors == 0)
+    return pages.select(offered | (visitors >= PUBLIC_VISITORS) | is_staged).to_series()
 
 
 def public_advice(advice: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
@@ -31,14 +31,13 @@ def public_changes(changes: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
 
 def public_parameters(merged: Mapping[str, int]) -> dict[str, int]:
     """The dropped query parameters that are common. In "/?k7x9" the name is itself the secret."""
-    return {name: urls for name, urls in merged.items() if urls >= FEWEST_VISITORS}
+    return {name: urls for name, urls in merged.items() if urls >= PUBLIC_VISITORS}
 
 
 def public_section(pages: pl.DataFrame) -> pl.Expr:
     """`section`, or null where no named page lies in it: a folder's name can be a secret too."""
-    return pl.when(pl.col("section").is_in(pages.filter("named")["section"].unique().implode())).then(
-        "section"
-    )
+    public = pages.filter("named")["section"].unique().implode()
+    return pl.when(pl.col("section").is_in(public)).then("section")
 
 
 def _hidden(pages: pl.DataFrame) -> pl.Series:

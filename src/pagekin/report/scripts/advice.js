@@ -2,8 +2,11 @@
 
 const FIRST_FIXES = 10;
 const FIRST_LINKS = 2;
+const NOTHING_TO_FIX = "The checks that could be made found nothing to fix.";
 
-const isNewFinding = new Set(changes.filter((row) => row.what === "advice" && row.change === "new").map((row) => row.item));
+const isNewFinding = new Set(
+  changes.filter((row) => row.what === "advice" && row.change === "new").map((row) => row.item),
+);
 const newChip = (finding) => isNewFinding.has(finding.id) && [" ", el("span.chip", "new")];
 const concerns = (finding, page) => finding.url === page.url || finding.urls?.includes(page.url);
 
@@ -30,7 +33,8 @@ function evidence(finding) {
 /** What a finding is about: a page, the first of several, or a topic. */
 function subjectOf(finding, draw) {
   const topic = pageByUrl.get(finding.url)?.topic;
-  if (finding.kind === "scattered" && topic) return el("a", { href: topicAddress(topic) }, el("bdi", topic.label));
+  if (finding.kind === "scattered" && topic)
+    return el("a", { href: topicAddress(topic) }, el("bdi", topic.label));
   return finding.url && urlLink(finding.url, draw);
 }
 
@@ -42,9 +46,17 @@ function anchorHint({ source, anchor, reason }) {
 }
 
 function fixList(someFindings, someLinks) {
-  const others = ({ kind, count }) => count > 2 && !["broken_link", "scattered"].includes(kind) && ` and ${number(count - 1)} more`;
+  const others = ({ kind, count }) =>
+    count > 2 && !["broken_link", "scattered"].includes(kind) && ` and ${number(count - 1)} more`;
   const fromFinding = (finding) => [
-    el("div", el("strong", kindName(finding.kind)), finding.url && ": ", subjectOf(finding), others(finding), newChip(finding)),
+    el(
+      "div",
+      el("strong", kindName(finding.kind)),
+      finding.url && ": ",
+      subjectOf(finding),
+      others(finding),
+      newChip(finding),
+    ),
     el("div.evidence", evidence(finding), " ", kindRemedy(finding.kind)),
     otherUrls(finding),
   ];
@@ -52,13 +64,19 @@ function fixList(someFindings, someLinks) {
     el("div", el("strong", "Missing link"), ": from ", pageLink(link.source), " to ", pageLink(link.target)),
     el("div.evidence", link.reason, " ", anchorHint(link)),
   ];
-  return el("ol.fixes", [...someFindings.map(fromFinding), ...someLinks.map(fromLink)].map((fix) => el("li", fix)));
+  return el(
+    "ol.fixes",
+    [...someFindings.map(fromFinding), ...someLinks.map(fromLink)].map((fix) => el("li", fix)),
+  );
 }
 
 function otherUrls(finding) {
   if (!finding.urls?.some((url) => url !== finding.url && !finding.reason.includes(url))) return null;
   const unlisted = finding.count - finding.urls.length;
-  const items = () => [...finding.urls.map((url) => urlLink(url, pageAndUrl)), unlisted > 0 && `and ${number(unlisted)} more`];
+  const items = () => [
+    ...finding.urls.map((url) => urlLink(url, pageAndUrl)),
+    unlisted > 0 && `and ${number(unlisted)} more`,
+  ];
   return folded(`List the ${number(finding.count)} pages`, () => plainList(items().filter(Boolean)));
 }
 
@@ -76,7 +94,14 @@ function fixesView() {
       noun: ["fix", "fixes"],
       rows: findings,
       facet: { all: "Every kind", value: (row) => row.kind, name: (row) => kindName(row.kind) },
-      record: ({ id, kind, url, reason, visits, urls }) => ({ id, kind, url, reason, visits, urls: urls?.join(" | ") }),
+      record: ({ id, kind, url, reason, visits, urls }) => ({
+        id,
+        kind,
+        url,
+        reason,
+        visits,
+        urls: urls?.join(" | "),
+      }),
       columns: [
         {
           name: "Problem",
@@ -98,24 +123,41 @@ function fixesView() {
     ["To hide a fix from later reports, add the code under its name to ", el("code", 'dismiss = ["…"]')],
     [" in ", el("code", "pagekin.toml"), "."],
   );
-  const withheld = DATA.unnamed.advice > 0 && note(
-    `Left out for naming a page that may be private: ${count(DATA.unnamed.advice, "fix", "fixes")}. See advice.csv.`,
-  );
+  const withheld =
+    DATA.unnamed.advice > 0 &&
+    note(
+      `Left out for naming a page that may be private: ${count(DATA.unnamed.advice, "fix", "fixes")}. See advice.csv.`,
+    );
   return [
     heading("Fixes", `What gets in visitors' way${hasLog ? ", with the most visits affected first" : ""}.`),
-    el("section.card", findings.length ? table() : el("p", "The checks that could be made found nothing to fix.")),
-    el("div.heading", uncheckedNotes(), leftOut("advice", "fixes", "advice.csv"), withheld, findings.length > 0 && dismissing),
+    el("section.card", findings.length ? table() : el("p", NOTHING_TO_FIX)),
+    el(
+      "div.heading",
+      uncheckedNotes(),
+      leftOut("advice", "fixes", "advice.csv"),
+      withheld,
+      findings.length > 0 && dismissing,
+    ),
   ];
 }
 
 function linksView() {
-  const end = (name, side) => ({ name, value: (row) => row[side].title, cell: (row) => pageAndUrl(row[side]), style: "page" });
+  const end = (name, side) => ({
+    name,
+    value: (row) => row[side].title,
+    cell: (row) => pageAndUrl(row[side]),
+    style: "page",
+  });
   const table = () =>
     dataTable({
       name: "missing-links",
       noun: ["link", "links"],
       rows: missingLinks,
-      facet: { all: "Every topic", value: (row) => row.source.cluster, name: (row) => row.source.topic?.label ?? "No topic" },
+      facet: {
+        all: "Every topic",
+        value: (row) => row.source.cluster,
+        name: (row) => row.source.topic?.label ?? "No topic",
+      },
       record: ({ source, target, score, anchor, reason }) => ({
         source: source.url,
         target: target.url,
@@ -134,7 +176,11 @@ function linksView() {
           cell: (row) => [row.reason, note(anchorHint(row))],
           style: "prose",
         },
-        numberColumn("Score", (row) => row.score, (score) => (score >= 10 ? number(score) : score.toPrecision(2))),
+        numberColumn(
+          "Score",
+          (row) => row.score,
+          (score) => (score >= 10 ? number(score) : score.toPrecision(2)),
+        ),
       ],
     });
   const nothing = summary.supplied_pages

@@ -11,7 +11,10 @@ class Camera {
   /** Bring these dots into view. */
   fit(subjects = dots) {
     const [[left, right], [top, bottom]] = ["x", "y"].map((axis) =>
-      subjects.reduce(([min, max], page) => [Math.min(min, page[axis]), Math.max(max, page[axis])], [1e9, -1e9]),
+      subjects.reduce(
+        ([min, max], page) => [Math.min(min, page[axis]), Math.max(max, page[axis])],
+        [1e9, -1e9],
+      ),
     );
     [this.width, this.height] = [this.canvas.clientWidth, this.canvas.clientHeight];
     [this.x, this.y] = [(left + right) / 2, (top + bottom) / 2];
@@ -35,7 +38,7 @@ class Camera {
 
   /** A dot's radius in pixels. Far in, dots grow more slowly than the gaps, to leave room for titles. */
   radius(page) {
-    return Math.max(dotRadius(page) * Math.min(this.scale, 40), 0.6);
+    return Math.max(dotRadius(page) * Math.min(this.scale, 30), 0.6);
   }
 
   pan(right, down) {
@@ -47,7 +50,10 @@ class Camera {
   /** Zoom about a point of the canvas, which stays where it is. */
   zoom(factor, x = this.width / 2, y = this.height / 2) {
     const before = this.scale;
-    this.scale = Math.min(Math.max(before * factor, Math.min(100 / Math.sqrt(DATA.sizes.pages.all), before)), MOST_PIXELS_A_PAGE);
+    this.scale = Math.min(
+      Math.max(before * factor, Math.min(100 / Math.sqrt(DATA.sizes.pages.all), before)),
+      MOST_PIXELS_A_PAGE,
+    );
     const growth = 1 - this.scale / before;
     this.pan((x - this.width / 2) * growth, (y - this.height / 2) * growth);
   }

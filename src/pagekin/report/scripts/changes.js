@@ -1,11 +1,16 @@
 // What is new, gone, moved or fixed since the previous run.
 
-const CHANGED_THINGS = { page: ["page", "pages"], cluster: ["topic", "topics"], advice: ["problem", "problems"] };
+const CHANGED_THINGS = {
+  page: ["page", "pages"],
+  cluster: ["topic", "topics"],
+  advice: ["problem", "problems"],
+};
 
 const FINDING_DETAIL = /^(\w+) at (.+?): (.*)$/s; // kind, URL and reason
 
 const changeKind = (row) => `${row.what}-${row.change}`;
-const changeName = (row) => sentenceCase(`${CHANGED_THINGS[row.what][0]} ${row.change}`.replace(/(.*) new/, "new $1"));
+const changeName = (row) =>
+  sentenceCase(`${CHANGED_THINGS[row.what][0]} ${row.change}`.replace(/(.*) new/, "new $1"));
 
 function changedItem(row) {
   if (row.what === "page") return urlLink(row.item, pageAndUrl);
@@ -27,7 +32,10 @@ function changesInWords() {
   if (DATA.changed.length === 0) return "Nothing has changed since the previous report.";
   const phrase = (row) => {
     const [one, many] = CHANGED_THINGS[row.what];
-    const words = row.change === "new" ? count(row.count, `new ${one}`, `new ${many}`) : `${count(row.count, one, many)} ${row.change}`;
+    const words =
+      row.change === "new"
+        ? count(row.count, `new ${one}`, `new ${many}`)
+        : `${count(row.count, one, many)} ${row.change}`;
     return el("a", { href: address("changes", { only: changeKind(row) }) }, words);
   };
   return ["Since the previous report: ", listed(DATA.changed.map(phrase)), "."];
@@ -47,5 +55,9 @@ function changesView() {
         { name: "Detail", value: (row) => row.detail, cell: changeDetail, style: "prose" },
       ],
     });
-  return [heading("Changes", changesInWords()), changes.length > 0 && el("section.card", table()), leftOut("changes", "changes")];
+  return [
+    heading("Changes", changesInWords()),
+    changes.length > 0 && el("section.card", table()),
+    leftOut("changes", "changes"),
+  ];
 }

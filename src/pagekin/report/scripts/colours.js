@@ -44,4 +44,5 @@ const NO_TOPIC = unplacedDots.length > 0 && { label: "No topic", ...middleOf(unp
 const busyViews = ranked(dots, (page) => page.pooledViews)[Math.floor(dots.length / 100)]?.pooledViews ?? 1;
 
 /** In units of the distance between dots. Area follows views, within limits. */
-const dotRadius = (page) => (hasLog ? Math.min(0.2 + 0.34 * Math.sqrt(page.pooledViews / busyViews), 0.8) : 0.36);
+const dotRadius = (page) =>
+  hasLog ? Math.min(0.2 + 0.34 * Math.sqrt(page.pooledViews / busyViews), 0.8) : 0.36;

@@ -1,27 +1,31 @@
 // Clicks between topics, as ribbons from the topics that visitors left to those that they went to.
 
-const FLOW_TOPICS = 12; // with more, the ribbons are a tangle
+const MOST_RIBBONS = 30; // more are a tangle
 const FLOW_ROW = 24; // the least height for a topic's name, in pixels
-const RIBBONS_HEIGHT = 220;
-const OTHER_TOPICS = { label: "All other topics" };
 
 const crossings = flows.filter((flow) => flow.source !== flow.target);
+const clicksOf = (some) => total(some, (flow) => flow.clicks);
 
-function flowChart() {
-  const clicksOf = (some) => total(some, (flow) => flow.clicks);
-  const ends = [...topics.slice(0, FLOW_TOPICS), OTHER_TOPICS];
-  const endOf = (topic) => (ends.includes(topic) ? topic : OTHER_TOPICS);
-  const pairs = groupBy(crossings, (flow) => [flow.source, flow.target].map((end) => ends.indexOf(endOf(end))).join());
-  const ribbons = [...pairs.values()]
-    .map((some) => ({ source: endOf(some[0].source), target: endOf(some[0].target), clicks: clicksOf(some) }))
-    .filter((ribbon) => ribbon.source !== ribbon.target)
-    .sort((a, b) => ends.indexOf(a.source) - ends.indexOf(b.source) || ends.indexOf(a.target) - ends.indexOf(b.target));
-  const perClick = (RIBBONS_HEIGHT + 12 * Math.min(topics.length, FLOW_TOPICS)) / clicksOf(ribbons);
+function flowsCard() {
+  const busiest = crossings.slice(0, MOST_RIBBONS).map((flow) => ({ ...flow }));
+  const about = [
+    "Clicks that lead out of a topic: the wider the ribbon, the more. ",
+    busiest.length < crossings.length &&
+      `These are the ${MOST_RIBBONS} busiest routes, with ${percent(clicksOf(busiest) / clicksOf(crossings))} of such clicks. `,
+    el("span.on-screen", "Point at a name to pick out its own."),
+  ];
+  return listCard("How visitors move between topics", about, busiest, flowChart);
+}
+
+function flowChart(ribbons) {
+  const rank = (topic) => topics.indexOf(topic);
+  ribbons.sort((a, b) => rank(a.source) - rank(b.source) || rank(a.target) - rank(b.target));
+  const perClick = (100 + 8 * ribbons.length) / clicksOf(ribbons);
 
   /** Stack one side's topics, and note where each ribbon meets it. */
   function stack(side) {
     let bottom = 0;
-    const nodes = ends.flatMap((topic) => {
+    const nodes = topics.flatMap((topic) => {
       const own = ribbons.filter((ribbon) => ribbon[side] === topic);
       if (own.length === 0) return [];
       const height = clicksOf(own) * perClick;
@@ -38,7 +42,9 @@ function flowChart() {
   const height = Math.max(left.bottom, right.bottom);
   for (const ribbon of ribbons) ribbon.path = ribbonPath(ribbon, ribbon.clicks * perClick);
   const posts = ({ nodes }, x) =>
-    nodes.map((node) => el("rect", { x, y: node.top, width: 2, height: Math.max(node.height, 1), style: tint(node.topic) }));
+    nodes.map((node) =>
+      el("rect", { x, y: node.top, width: 2, height: Math.max(node.height, 1), style: tint(node.topic) }),
+    );
 
   function pick(own) {
     chart.classList.toggle("picking", own.length > 0);
@@ -46,16 +52,22 @@ function flowChart() {
   }
 
   function name({ topic, top, height, own }) {
-    const node = topic === OTHER_TOPICS ? el("span", topic.label) : topicLink(topic, { dotted: false });
+    const node = topicLink(topic, { dotted: false });
     node.style.top = `${top + height / 2}px`;
-    node.title = `${topic.label}: ${count(clicksOf(own), "click")}`;
+    node.title = topic.label;
     for (const type of ["pointerenter", "focus"]) node.addEventListener(type, () => pick(own));
     for (const type of ["pointerleave", "blur"]) node.addEventListener(type, () => pick([]));
     return node;
   }
 
   const frame = { viewBox: `0 0 100 ${height}`, height, preserveAspectRatio: "none", role: "img" };
-  const picture = el("svg", frame, ribbons.map((ribbon) => ribbon.path), posts(left, 0), posts(right, 98));
+  const picture = el(
+    "svg",
+    frame,
+    ribbons.map((ribbon) => ribbon.path),
+    posts(left, 0),
+    posts(right, 98),
+  );
   picture.ariaLabel = "Clicks between topics. Each topic's own view lists the numbers.";
   const chart = el(
     "div.flows",

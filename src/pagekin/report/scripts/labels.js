@@ -1,7 +1,8 @@
 // The words on the map. Each is written only where it has room, the weightiest first.
 
-const PIXELS_FOR_TITLES = 55; // the distance between dots at which there is room to name them
-const PIXELS_FOR_RIM = 22; // from here a label would hide whole dots, so it moves to its group's edge
+const PIXELS_FOR_TITLES = 34; // the distance between dots at which there is room to name them
+const PIXELS_FOR_RIM = 22; // from here a label would hide much of a small island, so it goes above it
+const SMALL_ISLAND = 4; // its radius, in distances between dots
 const SMALLEST_LABELLED = 9; // a group's radius, in pixels
 const LONGEST_LINE = 26;
 
@@ -10,7 +11,12 @@ const overlaps = (a, b) =>
 
 function shortened(text) {
   const letters = [...text];
-  return letters.length > LONGEST_LINE ? `${letters.slice(0, LONGEST_LINE - 1).join("").trimEnd()}…` : text;
+  return letters.length > LONGEST_LINE
+    ? `${letters
+        .slice(0, LONGEST_LINE - 1)
+        .join("")
+        .trimEnd()}…`
+    : text;
 }
 
 /** A label such as "bees, hive, honey" in as many lines as a group has room for. The first term always stays. */
@@ -26,14 +32,19 @@ function linesOf(label, widthOf, room, most) {
 }
 
 /** Write the labels, and return their boxes. */
-function paintLabels(pen, theme, camera, { groups, level }) {
+function paintLabels(pen, theme, camera, { groups, level, size: mapSize }) {
   const boxes = [];
   const size = camera.scale < PIXELS_FOR_RIM && camera.width < 900 ? (camera.width < 500 ? 10 : 11.5) : 13;
   const widthOf = (text) => pen.measureText(text).width;
   Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
 
   function write(lines, x, y, { backed, href }) {
-    const box = { y, href, width: Math.max(...lines.map(widthOf)) + 8, height: lines.length * (size + 1) + 4 };
+    const box = {
+      y,
+      href,
+      width: Math.max(...lines.map(widthOf)) + 8,
+      height: lines.length * (size + 1) + 4,
+    };
     box.x = Math.min(Math.max(x, box.width / 2), camera.width - box.width / 2);
     if (boxes.some((other) => overlaps(box, other))) return false;
     if (backed) {
@@ -43,7 +54,9 @@ function paintLabels(pen, theme, camera, { groups, level }) {
       pen.fill();
     }
     Object.assign(pen, { globalAlpha: 1, fillStyle: theme("--ink") });
-    lines.forEach((line, index) => pen.fillText(line, box.x, y + (index - (lines.length - 1) / 2) * (size + 1)));
+    lines.forEach((line, index) =>
+      pen.fillText(line, box.x, y + (index - (lines.length - 1) / 2) * (size + 1)),
+    );
     return boxes.push(box);
   }
 
@@ -51,17 +64,33 @@ function paintLabels(pen, theme, camera, { groups, level }) {
   for (const group of [...groups, NO_TOPIC].filter((one) => one && camera.sees(one))) {
     const radius = group.radius * camera.scale;
     if (radius < SMALLEST_LABELLED) continue;
-    const isOnRim = camera.scale >= PIXELS_FOR_RIM;
-    const lines = linesOf(group.label, widthOf, isOnRim ? 2.6 * radius : 2 * radius - 6, radius > 3 * size && !isOnRim ? 2 : 1);
+    const isOnRim = camera.scale >= PIXELS_FOR_RIM && level === LEVELS.topic && group.radius < SMALL_ISLAND;
+    const lines = linesOf(
+      group.label,
+      widthOf,
+      isOnRim ? 2.6 * radius : 2 * radius - 6,
+      radius > 3 * size && !isOnRim ? 2 : 1,
+    );
     const y = camera.screenY(isOnRim ? { y: group.top - 1.2 } : group);
-    const look = { backed: !isOnRim, href: level === LEVELS.topic && group !== NO_TOPIC && topicAddress(group) };
-    [0, 0.35, -0.35].some((shift) => write(lines, camera.screenX(group), y + shift * Math.min(radius, 40), look));
+    const look = {
+      backed: !isOnRim,
+      href: level === LEVELS.topic && group !== NO_TOPIC && topicAddress(group),
+    };
+    [0, 0.35, -0.35].some((shift) =>
+      write(lines, camera.screenX(group), y + shift * Math.min(radius, 40), look),
+    );
   }
 
-  if (camera.scale < PIXELS_FOR_TITLES) return boxes;
+  if (mapSize !== "large" || camera.scale < PIXELS_FOR_TITLES) return boxes;
   pen.font = `11.5px ${theme("--sans")}`;
-  for (const page of dots.filter((one) => one.url && camera.sees(one)).sort((a, b) => b.pooledViews - a.pooledViews)) {
-    write([shortened(page.title)], camera.screenX(page), camera.screenY(page) + camera.radius(page) + 9, {});
+  const seen = dots.filter((page) => camera.sees(page)).sort((a, b) => b.pooledViews - a.pooledViews);
+  const spots = seen.map((page) => {
+    const core = 1.2 * camera.radius(page); // a title may clip a dot's edge, but not hide it
+    return { page, x: camera.screenX(page), y: camera.screenY(page), width: core, height: core - 6 };
+  });
+  boxes.push(...spots);
+  for (const { page, x, y } of spots.filter((spot) => spot.page.url && spot.x > 0 && spot.x < camera.width)) {
+    [1, -1].some((side) => write([shortened(page.title)], x, y + side * (camera.radius(page) + 8), {}));
   }
   return boxes;
 }

@@ -6,15 +6,19 @@ const MAP_KEY = `Each dot is a page, and similar pages lie together.${hasLog ? "
 function siteMap({ level = LEVELS.topic, size = "medium", picked, pinned, subjects = dots } = {}) {
   const canvas = el("canvas", { role: "img", "aria-label": `Map of the site. ${MAP_KEY}` });
   const tip = el("div.tip", { hidden: "" });
-  const scene = { level, picked, pinned, groups: groupsAt(level), labels: [], hovered: null };
-  scene.layers = groupBy(dots, (page) => (!picked || picked(page) ? level.groupOf(page)?.colour ?? "--unplaced" : "--faded"));
+  const scene = { level, size, picked, pinned, groups: groupsAt(level), labels: [], hovered: null };
+  scene.layers = groupBy(dots, (page) =>
+    !picked || picked(page) ? (level.groupOf(page)?.colour ?? "--unplaced") : "--faded",
+  );
 
   let frame;
   const camera = new Camera(canvas, () => {
     cancelAnimationFrame(frame);
     frame = requestAnimationFrame(() => paint(canvas, camera, scene));
   });
-  new ResizeObserver(() => canvas.isConnected && !matchMedia("print").matches && camera.fit(subjects)).observe(canvas);
+  new ResizeObserver(
+    () => canvas.isConnected && !matchMedia("print").matches && camera.fit(subjects),
+  ).observe(canvas);
   canvas.addEventListener("repaint", () => paint(canvas, camera, scene));
   if (size === "large") {
     canvas.tabIndex = 0;
@@ -67,23 +71,30 @@ function showTip(tip, page, level, event, camera) {
     page.url && el("bdi.url", page.url),
     el("div", dot(group), group?.label ?? "No topic", hasLog && ` · ${count(page.pooledViews, "view")}`),
   );
-  const beside = (at, extent, room) => `${Math.max(0, at + 14 + extent > room ? at - 14 - extent : at + 14)}px`;
+  const beside = (at, extent, room) =>
+    `${Math.max(0, at + 14 + extent > room ? at - 14 - extent : at + 14)}px`;
   tip.style.left = beside(event.offsetX, tip.offsetWidth, camera.width);
   tip.style.top = beside(event.offsetY, tip.offsetHeight, camera.height);
 }
 
-const zoomLink = (options) => el("p.on-screen", el("a", { href: address("map", options) }, "See it on the large map"));
+const zoomLink = (options) =>
+  el("p.on-screen", el("a", { href: address("map", options) }, "See it on the large map"));
 
 function repaintMaps() {
   for (const canvas of document.querySelectorAll("canvas")) canvas.dispatchEvent(new Event("repaint"));
 }
 
 function mapView(options) {
-  const isDistinct = (level) => level === LEVELS.topic || ![0, topics.length].includes(groupsAt(level).length);
+  const isDistinct = (level) =>
+    level === LEVELS.topic || ![0, topics.length].includes(groupsAt(level).length);
   const levels = Object.entries(LEVELS).filter(([, level]) => isDistinct(level));
   const [holder, legend] = [el("div"), el("ul.legend")];
   const buttons = levels.map(([key, level]) =>
-    el("button", { onclick: () => choose(key), value: key }, `${level.name} (${number(groupsAt(level).length)})`),
+    el(
+      "button",
+      { onclick: () => choose(key), value: key },
+      `${level.name} (${number(groupsAt(level).length)})`,
+    ),
   );
 
   function choose(key) {
@@ -102,14 +113,23 @@ function mapView(options) {
       const href = address("map", { level: key, at: group.cluster });
       return el("li", el("a", { href }, dot(group), el("bdi", group.label)), size(group.pages));
     };
-    fill(legend, groupsAt(level).map(entry), DATA.unplaced > 0 && el("li", dot(), "No topic", size(DATA.unplaced)));
+    fill(
+      legend,
+      groupsAt(level).map(entry),
+      DATA.unplaced > 0 && el("li", dot(), "No topic", size(DATA.unplaced)),
+    );
   }
 
   show(levels.some(([key]) => key === options.level) ? options.level : "topic", options);
   const help = el("span.note.end", "Drag to move, and zoom in to see titles. Click a dot to open its page.");
   return [
     heading("Map", MAP_KEY),
-    el("section.card", el("div.controls", levels.length > 1 && buttons, help), holder, leftOut("pages", "pages", "pages.csv")),
+    el(
+      "section.card",
+      el("div.controls", levels.length > 1 && buttons, help),
+      holder,
+      leftOut("pages", "pages", "pages.csv"),
+    ),
     card("Key", "With the number of pages in each. Choose one to zoom in on it.", legend),
   ];
 }

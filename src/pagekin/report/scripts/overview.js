@@ -3,7 +3,8 @@
 const TOPICS_AT_A_GLANCE = 10;
 
 const visitsWithTopic = total(topics, (topic) => topic.sessions ?? 0);
-const demand = (topic) => (visitsWithTopic ? topic.sessions / summary.sessions : topic.pages / DATA.sizes.pages.all);
+const demand = (topic) =>
+  visitsWithTopic ? topic.sessions / summary.sessions : topic.pages / DATA.sizes.pages.all;
 const topicsByDemand = ranked(topics, demand);
 
 function siteInWords() {
@@ -13,7 +14,8 @@ function siteInWords() {
   if (topics.length === 1) return [`This site has ${size} and one topic, `, named(topics[0]), "."];
   const [first, second] = topicsByDemand.map((topic) => [named(topic), ` (${percent(demand(topic))})`]);
   return [
-    `This site's ${size} fall into ${count(topics.length, "topic")}. `,
+    summary.supplied_pages ? `This site's ${size}` : `The ${size} in the log`,
+    ` fall into ${count(topics.length, "topic")}. `,
     visitsWithTopic ? "Visitors come most often for " : "The largest is ",
     [first, second && [", followed by ", second], ". "],
     hasSearch && `Search engines bring ${percent(DATA.from_search / summary.sessions)} of visits.`,
@@ -37,10 +39,11 @@ function demandCard() {
 function firstFixesCard() {
   const sizes = [
     findings.length > 0 && el("a", { href: address("fixes") }, count(DATA.sizes.advice.all, "fix", "fixes")),
-    missingLinks.length > 0 && el("a", { href: address("links") }, count(DATA.sizes.links.all, "missing link")),
+    missingLinks.length > 0 &&
+      el("a", { href: address("links") }, count(DATA.sizes.links.all, "missing link")),
   ].filter(Boolean);
-  if (sizes.length === 0) return card("What to fix first", null, el("p", "The checks that could be made found nothing to fix."));
-  return card("What to fix first", ["The best of ", listed(sizes), "."], firstFixes());
+  if (sizes.length === 0) return card("What to fix first", null, el("p", NOTHING_TO_FIX), uncheckedNotes());
+  return card("What to fix first", ["The best of ", listed(sizes), "."], firstFixes(), uncheckedNotes());
 }
 
 function overview() {
@@ -50,13 +53,15 @@ function overview() {
     heading(el("bdi", summary.site), siteInWords(), kicker),
     warnings(),
     hasPrevious && el("p", changesInWords()),
-    hasLog && definitions("figures", [
-      tally(summary.visitors, "visitor"),
-      tally(summary.sessions, "visit"),
-      tally(summary.views, "page view"),
-      ["pages a visit", (summary.views / summary.sessions).toFixed(1)],
-    ]),
-    topics.length > 0 && el("div.columns.wide-first", card("The site at a glance", explore, siteMap()), demandCard()),
+    hasLog &&
+      definitions("figures", [
+        tally(summary.visitors, "visitor"),
+        tally(summary.sessions, "visit"),
+        tally(summary.views, "page view"),
+        ["pages a visit", (summary.views / summary.sessions).toFixed(1)],
+      ]),
+    topics.length > 0 &&
+      el("div.columns.wide-first", card("The site at a glance", explore, siteMap()), demandCard()),
     el("div.columns.wide-first.top", firstFixesCard(), trustCard()),
   ];
 }

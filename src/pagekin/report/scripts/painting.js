@@ -10,7 +10,10 @@ function paint(canvas, camera, scene) {
   pen.scale(density, density);
   const style = getComputedStyle(canvas);
   const theme = (name) => style.getPropertyValue(name);
-  const layers = [...scene.layers].map(([colour, layer]) => [theme(colour), layer.filter((page) => camera.sees(page))]);
+  const layers = [...scene.layers].map(([colour, layer]) => [
+    theme(colour),
+    layer.filter((page) => camera.sees(page)),
+  ]);
 
   function circle(page, radius) {
     pen.beginPath();

@@ -4,8 +4,16 @@ const heading = (title, lede, kicker) =>
   el("div.heading", kicker && el("div.kicker", kicker), el("h1", title), lede && el("p.lede", lede));
 const note = (...text) => el("p.note", text);
 const card = (title, about, ...body) => el("section.card", el("h2", title), about && note(about), body);
-const plainList = (items) => el("ul.plain", items.map((item) => el("li", item)));
-const chips = (words) => el("div.chips", words.map((word) => el("bdi.chip", word)));
+const plainList = (items) =>
+  el(
+    "ul.plain",
+    items.map((item) => el("li", item)),
+  );
+const chips = (words) =>
+  el(
+    "div.chips",
+    words.map((word) => el("bdi.chip", word)),
+  );
 
 /** A card that lists things, or nothing when there are none. */
 const listCard = (title, about, items, draw) => items.length > 0 && card(title, about, draw(items));
@@ -47,7 +55,10 @@ function bars(rows, { most = 12, full = rows.reduce((max, row) => Math.max(max, 
     );
   const list = (some) => el("ul.bars", some.map(bar));
   const rest = rows.slice(most);
-  return [list(rows.slice(0, most)), rest.length > 0 && folded(`${number(rest.length)} more`, () => list(rest))];
+  return [
+    list(rows.slice(0, most)),
+    rest.length > 0 && folded(`${number(rest.length)} more`, () => list(rest)),
+  ];
 }
 
 /** Something that is built only when a reader unfolds it. */
@@ -61,5 +72,8 @@ function folded(label, build) {
 function leftOut(table, things, file) {
   const { shown, all } = DATA.sizes[table];
   if (shown === all) return null;
-  return note(`This report holds ${number(shown)} of the ${number(all)} ${things}. `, file && `All are in ${file}.`);
+  return note(
+    `This report holds ${number(shown)} of the ${number(all)} ${things}. `,
+    file && `All are in ${file}.`,
+  );
 }

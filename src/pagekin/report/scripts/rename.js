@@ -20,7 +20,12 @@ function renameForm(topic, title) {
     const advice = el(
       "p",
       "The name shows here until you close the report. To keep it, put these lines at the end of ",
-      [el("code", "pagekin.toml"), ", in place of any ", el("code", "[names]"), " there. Run the next analysis with "],
+      [
+        el("code", "pagekin.toml"),
+        ", in place of any ",
+        el("code", "[names]"),
+        " there. Run the next analysis with ",
+      ],
       [el("code", "--previous"), ", so that topics keep their numbers."],
     );
     fill(result, advice, el("pre", namesAsToml()));

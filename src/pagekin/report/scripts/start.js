@@ -13,13 +13,20 @@ const VIEWS = new Map([
   ["data", { draw: dataView, tab: "Data" }],
 ]);
 
-const [main, menu, search] = ["main", "nav", "[role=search]"].map((selector) => document.querySelector(selector));
+const [main, menu, search] = ["main", "nav", "[role=search]"].map((selector) =>
+  document.querySelector(selector),
+);
 
 function showView() {
   const { view, options } = currentRoute();
   const { draw, under = view } = VIEWS.get(view) ?? { draw: overview, under: "" };
   const tabs = [...VIEWS].filter(([, { tab }]) => tab);
-  fill(menu, tabs.map(([name, { tab }]) => el("a", { href: address(name), "aria-current": name === under ? "page" : null }, tab)));
+  fill(
+    menu,
+    tabs.map(([name, { tab }]) =>
+      el("a", { href: address(name), "aria-current": name === under ? "page" : null }, tab),
+    ),
+  );
   fill(main, draw(options));
   const name = main.querySelector("h1").textContent;
   document.title = draw === overview ? `${name}: site report` : `${name} · ${summary.site}`;
@@ -43,6 +50,7 @@ search.addEventListener("submit", (event) => {
 });
 
 // A canvas keeps the colours that it was painted in.
-for (const query of ["print", "(prefers-color-scheme: dark)"]) matchMedia(query).addEventListener("change", repaintMaps);
+for (const query of ["print", "(prefers-color-scheme: dark)"])
+  matchMedia(query).addEventListener("change", repaintMaps);
 
 showView();

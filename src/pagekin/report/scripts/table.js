@@ -4,7 +4,11 @@ const ROWS_AT_ONCE = 50;
 const COLLATOR = new Intl.Collator("en", { numeric: true });
 
 /** Text without case or accents, for searching. */
-const searchable = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const searchable = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 
 const numberColumn = (name, value, format = number) => ({
   name,
@@ -29,11 +33,24 @@ function dataTable({ name, noun, rows, columns: wanted, record, facet, title }) 
   const body = el("tbody");
   const status = el("span.note", { role: "status" });
   const more = el("button.on-screen", { onclick: showMore }, "Show more");
-  const download = el("button.end", { onclick: () => downloadCsv(name, matches.map(record)) }, "Download CSV");
-  const filter = el("input", { type: "search", value: q, placeholder: "Filter", "aria-label": `Filter ${noun[1]}` });
+  const download = el(
+    "button.end",
+    { onclick: () => downloadCsv(name, matches.map(record)) },
+    "Download CSV",
+  );
+  const filter = el("input", {
+    type: "search",
+    value: q,
+    placeholder: "Filter",
+    "aria-label": `Filter ${noun[1]}`,
+  });
   filter.addEventListener("input", () => choose({ q: filter.value }));
   const headers = columns.map((column) =>
-    el("th", { scope: "col", class: column.style }, el("button", { onclick: () => sortBy(column) }, column.name)),
+    el(
+      "th",
+      { scope: "col", class: column.style },
+      el("button", { onclick: () => sortBy(column) }, column.name),
+    ),
   );
 
   function choose(changed) {
@@ -74,7 +91,10 @@ function dataTable({ name, noun, rows, columns: wanted, record, facet, title }) 
       header.ariaSort = columns[index] !== key ? null : sign > 0 ? "ascending" : "descending";
     });
 
-    fill(body, matches.slice(0, limit).map((row) => tableRow(row, columns)));
+    fill(
+      body,
+      matches.slice(0, limit).map((row) => tableRow(row, columns)),
+    );
     more.hidden = matches.length <= limit;
     download.disabled = matches.length === 0;
     const showing = more.hidden ? "" : `Showing ${number(limit)} of `;
@@ -111,8 +131,17 @@ function tableRow(row, columns) {
 function facetMenu(rows, facet, picked, choose) {
   const groups = ranked([...groupBy(rows, (row) => String(facet.value(row)))], ([, some]) => some.length);
   const options = groups.map(([value, some]) =>
-    el("option", { value, selected: value === picked ? "" : null }, `${facet.name(some[0])} (${number(some.length)})`),
+    el(
+      "option",
+      { value, selected: value === picked ? "" : null },
+      `${facet.name(some[0])} (${number(some.length)})`,
+    ),
   );
   const onchange = (event) => choose({ only: event.target.value });
-  return el("select", { onchange, "aria-label": "Show only" }, el("option", { value: "" }, facet.all), options);
+  return el(
+    "select",
+    { onchange, "aria-label": "Show only" },
+    el("option", { value: "" }, facet.all),
+    options,
+  );
 }

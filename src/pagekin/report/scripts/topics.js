@@ -3,7 +3,9 @@
 const FEW = 6; // entries in a short list
 const SHARED_FROM = 0.2; // the share at which a page is worth calling shared
 
-const middleEntropy = topics.map((topic) => topic.entropy).sort((a, b) => a - b)[Math.floor(topics.length / 2)];
+const middleEntropy = topics.map((topic) => topic.entropy).sort((a, b) => a - b)[
+  Math.floor(topics.length / 2)
+];
 
 function focus(topic) {
   if (topic.entropy == null || !middleEntropy) return "–";
@@ -20,13 +22,23 @@ function topicsView() {
     name: "topics",
     noun: ["topic", "topics"],
     rows: topics,
-    record: ({ cluster, label, pages, views, sessions, entropy, keywords }) =>
-      ({ cluster, label, pages, views, sessions, entropy, keywords: keywords.join(" | ") }),
+    record: ({ cluster, label, pages, views, sessions, entropy, keywords }) => ({
+      cluster,
+      label,
+      pages,
+      views,
+      sessions,
+      entropy,
+      keywords: keywords.join(" | "),
+    }),
     columns: [
       {
         name: "Topic",
         value: (topic) => topic.label,
-        cell: (topic) => [el("strong", topicLink(topic)), el("bdi.url", topic.keywords.filter((word) => !topic.label.includes(word)).join(", "))],
+        cell: (topic) => [
+          el("strong", topicLink(topic)),
+          el("bdi.url", topic.keywords.filter((word) => !topic.label.includes(word)).join(", ")),
+        ],
         style: "prose",
       },
       numberColumn("Pages", (topic) => topic.pages),
@@ -37,11 +49,10 @@ function topicsView() {
       { ...numberColumn("Focus", (topic) => -topic.entropy), cell: focus },
     ],
   });
-  const about = "Clicks that lead out of a topic. The wider the ribbon, the more clicks. Point at a name to pick out its own.";
   return [
     heading("Topics", "Groups of pages that belong together, whichever section of the site they are in."),
     el("section.card", table),
-    crossings.length > 0 && card("How visitors move between topics", about, flowChart()),
+    flowsCard(),
   ];
 }
 
@@ -51,7 +62,11 @@ function topicView({ id }) {
   const title = el("bdi", topic.label);
   const members = namedPages.filter((page) => page.topic === topic);
   const broader = coarseById.get(topic.coarse);
-  const kicker = [dot(topic), `Topic ${topic.cluster}`, broader?.pages > topic.pages && [", part of “", el("bdi", broader.label), "”"]];
+  const kicker = [
+    dot(topic),
+    `Topic ${topic.cluster}`,
+    broader?.pages > topic.pages && [", part of “", el("bdi", broader.label), "”"],
+  ];
   const everyPage = el("a", { href: address("pages", { only: topic.cluster }) }, "List all its pages");
   const isMember = (page) => page.topic === topic;
   const ownFindings = findings.filter((finding) => pageByUrl.get(finding.url)?.topic === topic).slice(0, FEW);
@@ -68,7 +83,12 @@ function topicView({ id }) {
     ]),
     el(
       "div.columns",
-      card("Typical pages", null, pageList(topic.typical.slice(0, FEW).map((row) => pages[row])), el("p.on-screen", everyPage)),
+      card(
+        "Typical pages",
+        null,
+        pageList(topic.typical.slice(0, FEW).map((row) => pages[row])),
+        el("p.on-screen", everyPage),
+      ),
       card("On the map", null, siteMap({ size: "small", picked: isMember }), zoomLink({ at: topic.cluster })),
       card("Where its pages are kept", "Pages in each section of the site.", sectionBars(topic)),
     ),
@@ -100,14 +120,29 @@ function topicTraffic(topic, members) {
 
 function topicFlows(topic) {
   const side = (title, here, there) =>
-    listCard(title, "In clicks.", crossings.filter((flow) => flow[here] === topic), (some) =>
-      bars(some.map((flow) => ({ label: topicLink(flow[there], { dotted: false }), value: flow.clicks, group: flow[there] })), { most: FEW }),
+    listCard(
+      title,
+      "In clicks.",
+      crossings.filter((flow) => flow[here] === topic),
+      (some) =>
+        bars(
+          some.map((flow) => ({
+            label: topicLink(flow[there], { dotted: false }),
+            value: flow.clicks,
+            group: flow[there],
+          })),
+          { most: FEW },
+        ),
     );
-  return [side("Topics that visitors come from", "target", "source"), side("Topics that they go on to", "source", "target")];
+  return [
+    side("Topics that visitors come from", "target", "source"),
+    side("Topics that they go on to", "source", "target"),
+  ];
 }
 
 function sharedPages(topic) {
-  const isShared = (row) => row.share >= SHARED_FROM && !row.page.copy && [row.topic, row.page.topic].includes(topic);
+  const isShared = (row) =>
+    row.share >= SHARED_FROM && !row.page.copy && [row.topic, row.page.topic].includes(topic);
   const shared = ranked(sideMemberships.filter(isShared), (row) => row.share * Math.log(2 + row.page.views));
   const line = ({ page, topic: second, share }) => {
     const [other, theirs] = second === topic ? [page.topic, page.membership] : [second, share];
@@ -121,8 +156,12 @@ function sharedPages(topic) {
 }
 
 function finerTopics(topic) {
-  const parts = ranked([...fineById.values()].filter((part) => part.parent === topic.cluster), (part) => part.pages);
-  const onMap = (part) => el("a", { href: address("map", { level: "fine", at: part.cluster }) }, el("bdi", part.label));
+  const parts = ranked(
+    [...fineById.values()].filter((part) => part.parent === topic.cluster),
+    (part) => part.pages,
+  );
+  const onMap = (part) =>
+    el("a", { href: address("map", { level: "fine", at: part.cluster }) }, el("bdi", part.label));
   const rows = parts.map((part) => ({ label: onMap(part), value: part.pages, group: topic }));
   return parts.length > 1 && card("Finer topics within it", "Pages in each.", bars(rows, { most: 8 }));
 }

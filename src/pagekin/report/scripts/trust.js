@@ -16,7 +16,11 @@ function sourceFacts() {
 
 function lineBars(most) {
   const kept = { label: "Page views by people (used)", value: summary.views, group: { colour: "--c0" } };
-  const dropped = droppedLines.map(([reason, value]) => ({ label: SET_ASIDE[reason] ?? sentenceCase(reason), value, group: {} }));
+  const dropped = droppedLines.map(([reason, value]) => ({
+    label: SET_ASIDE[reason] ?? sentenceCase(reason),
+    value,
+    group: {},
+  }));
   return bars([kept, ...dropped], { most, full: summary.lines });
 }
 
@@ -48,7 +52,6 @@ function trustCard() {
     null,
     sourceFacts(),
     hasLog && [el("h3", `The log's ${count(summary.lines, "line")}`), lineBars(5)],
-    uncheckedNotes(),
     unnamedNote(),
     leftOut("pages", "pages", "pages.csv"),
     el("p.on-screen", el("a", { href: address("data") }, "More about the data")),
@@ -56,22 +59,45 @@ function trustCard() {
 }
 
 const GLOSSARY = [
-  ["Topic", "Pages that belong together, by their text, their links and the paths of visitors. The CSV files call it a cluster."],
-  ["Visit", "One visitor's page views, until a long pause. A visitor is one address and browser, so not quite a person."],
+  [
+    "Topic",
+    "Pages that belong together, by their text, their links and the paths of visitors. The CSV files call it a cluster.",
+  ],
+  [
+    "Visit",
+    "One visitor's page views, until a long pause. A visitor is one address and browser, so not quite a person.",
+  ],
   ["Arrivals and exits", "The visits that began, and those that ended, on a page."],
-  ["Share", "How much of a page belongs to a topic. A page can be in several. The CSV files call it membership."],
-  ["Focus", "How much a topic's pages keep to the same subject, next to the site's other topics. It comes from their entropy."],
+  [
+    "Share",
+    "How much of a page belongs to a topic. A page can be in several. The CSV files call it membership.",
+  ],
+  [
+    "Score",
+    "Of a missing link: an estimate of how much it would be used, for ranking.",
+  ],
+  [
+    "Focus",
+    "How much a topic's pages keep to the same subject, next to the site's other topics. It comes from their entropy.",
+  ],
 ];
 
 function dataView() {
   const crawlerBars = (bots) =>
-    bars(bots.map(({ bot, hits, failed }) => ({
-      label: el("bdi", bot),
-      value: hits,
-      text: number(hits) + (failed ? ` (${number(failed)} failed)` : ""),
-    })), { most: 8 });
+    bars(
+      bots.map(({ bot, hits, failed }) => ({
+        label: el("bdi", bot),
+        value: hits,
+        text: number(hits) + (failed ? ` (${number(failed)} failed)` : ""),
+      })),
+      { most: 8 },
+    );
   const parameters = ranked(Object.entries(DATA.parameters), ([, urls]) => urls);
-  const parameterBars = (some) => bars(some.map(([name, value]) => ({ label: el("code", name), value })), { most: 8 });
+  const parameterBars = (some) =>
+    bars(
+      some.map(([name, value]) => ({ label: el("code", name), value })),
+      { most: 8 },
+    );
   const glossary = GLOSSARY.map(([term, meaning]) => [el("strong", `${term}. `), meaning]);
   return [
     heading("About the data", "What went into this report, what was set aside, and what it does not show."),
@@ -79,13 +105,32 @@ function dataView() {
     el(
       "div.columns",
       card("What was read", null, sourceFacts(), uncheckedNotes()),
-      hasLog && card(`The log's ${count(summary.lines, "line")}`, "Each is a page view, or was set aside for a reason.", lineBars(20)),
+      hasLog &&
+        card(
+          `The log's ${count(summary.lines, "line")}`,
+          "Each is a page view, or was set aside for a reason.",
+          lineBars(20),
+        ),
     ),
     el(
       "div.columns",
-      listCard("Crawlers", "Requests, by the name that each gave. None counts as a view.", rowsOf("crawlers"), crawlerBars),
-      listCard("Ignored parts of addresses", "Query parameters that name no page, and the URLs that each merged.", parameters, parameterBars),
+      listCard(
+        "Crawlers",
+        "Requests, by the name that each gave. None counts as a view.",
+        rowsOf("crawlers"),
+        crawlerBars,
+      ),
+      listCard(
+        "Ignored parts of addresses",
+        "Query parameters that name no page, and the URLs that each merged.",
+        parameters,
+        parameterBars,
+      ),
     ),
-    el("div.columns", listCard("Left out of this file", null, omissions(), plainList), card("Words used", null, plainList(glossary))),
+    el(
+      "div.columns",
+      listCard("Left out of this file", null, omissions(), plainList),
+      card("Words used", null, plainList(glossary)),
+    ),
   ];
 }

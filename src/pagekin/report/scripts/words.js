@@ -2,7 +2,11 @@
 
 const NUMBER = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" });
-const DATE_AND_TIME = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeStyle: "short", timeZone: "UTC" });
+const DATE_AND_TIME = new Intl.DateTimeFormat("en-GB", {
+  dateStyle: "long",
+  timeStyle: "short",
+  timeZone: "UTC",
+});
 const DAY = 86_400_000;
 
 const number = (value) => NUMBER.format(value);
@@ -32,11 +36,19 @@ const KINDS = {
   orphan: ["Orphan page", "orphan pages", "Add a link from a page on the same topic."],
   dead_end: ["Dead end", "dead ends", "Give readers somewhere to go next."],
   buried: ["Buried page", "buried pages", "Add a link nearer the home page."],
-  bounce_back: ["Visitors turn back", "pages that visitors back out of", "Deliver what the link promises, or reword it."],
+  bounce_back: [
+    "Visitors turn back",
+    "pages that visitors back out of",
+    "Deliver what the link promises, or reword it.",
+  ],
   misfiled: ["Misfiled page", "misfiled pages", "Move or list it with the rest of its topic."],
   duplicate: ["Near-duplicate", "near-duplicates", "Merge the copies, or mark one as canonical."],
   unfocused: ["No clear subject", "pages with no clear subject", "Consider a page for each subject."],
-  scattered: ["Scattered topic", "scattered topics", "Gather them in one section, or give them an index page."],
+  scattered: [
+    "Scattered topic",
+    "scattered topics",
+    "Gather them in one section, or give them an index page.",
+  ],
 };
 const kindName = (kind) => KINDS[kind]?.[0] ?? sentenceCase(kind);
 const kindPlural = (kind) => KINDS[kind]?.[1] ?? kind;
@@ -45,7 +57,8 @@ const kindRemedy = (kind) => KINDS[kind]?.[2];
 // The reasons for setting a log line aside that are not plain as they stand.
 const SET_ASIDE = {
   asset: "Images, styles and other files",
-  bot: "Robots",
+  bot: "Robots, by their name",
+  "bot by behaviour": "Robots, by their behaviour",
   duplicate: "Repeated lines",
   redirect: "Redirects",
   "error or other status": "Errors",
