@@ -72,10 +72,7 @@ const GLOSSARY = [
     "Share",
     "How much of a page belongs to a topic. A page can be in several. The CSV files call it membership.",
   ],
-  [
-    "Score",
-    "Of a missing link: an estimate of how much it would be used, for ranking.",
-  ],
+  ["Score", "Of a missing link: its priority among the others. It is not a count of visits."],
   [
     "Focus",
     "How much a topic's pages keep to the same subject, next to the site's other topics. It comes from their entropy.",
