@@ -75,12 +75,9 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         links = missing_links(site, content, clustering)
         advice = find_advice(site, content, clustering, settings)
         related = related_pages(site, content, clustering)
-        positions = place(
-            content.vectors,
-            clustering.memberships,
-            fine=clustering.fine.cluster,
-            coarse=clustering.coarse.cluster,
-        )
+        with stage("Drawing the map"):
+            levels = {"fine": clustering.fine.cluster, "coarse": clustering.coarse.cluster}
+            positions = place(content.vectors, clustering.memberships, **levels)
 
     pages = results.pages_table(site, clustering, positions)
     summary = site.summary | {

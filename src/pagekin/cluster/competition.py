@@ -10,7 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagekin.cluster.graph import Graph, Labels
-from pagekin.cluster.matrices import inverse, keep, one_hot, row_max, rows_of, shares, strongest, top_per_row
+from pagekin.cluster.matrices import (
+    inverse,
+    keep,
+    one_hot,
+    row_max,
+    rows_of,
+    shares,
+    strongest,
+    top_per_row,
+    with_values,
+)
 from pagekin.workers import LOCAL
 
 MOST_STARTS = 6
@@ -18,6 +28,7 @@ EDGES_OVER_STARTS = 40_000_000  # large graphs get fewer starts
 GATHERING_ROUNDS = 5
 SETTLING_ROUNDS = 25
 MOVING_SHARE = 0.6  # if all moved at once, neighbours would swap places for ever
+FEW_NODES = 500  # in a graph this small, each node may be a large part of the site
 LEAST_SHARE = 1 / 400  # of pages or of evidence, that a cluster must win
 LEAST_MEMBERSHIP = 0.05
 MOST_MEMBERSHIPS = 5
@@ -40,7 +51,7 @@ def agglomerate(graph: Graph, resolution: float, seed: int = 0) -> Labels:
     random = np.random.default_rng(seed)
     alone = np.arange(len(graph.pull), dtype=np.int32)
     labels = _move(
-        graph, alone, resolution, GATHERING_ROUNDS if len(alone) > 500 else SETTLING_ROUNDS, random
+        graph, alone, resolution, GATHERING_ROUNDS if len(alone) > FEW_NODES else SETTLING_ROUNDS, random
     )
     if labels.max(initial=-1) + 1 == len(labels):
         return labels
@@ -97,14 +108,35 @@ def _move(
     for _ in range(rounds):
         pages = np.flatnonzero(restless & (random.random(len(labels)) < MOVING_SHARE))
         ties, staying = _ties(graph, pages, labels, resolution)
-        wanted = strongest(keep(ties, ties.data > staying[rows_of(ties)] + 1e-9))
-        movers = pages[wanted >= 0]
-        labels[movers] = wanted[wanted >= 0]
-        restless[pages] = False
+        gains = with_values(ties, ties.data - staying[rows_of(ties)])
+        gains = keep(gains, gains.data > 1e-9)
+        wanted = strongest(gains)
+        # A page that is tied to no cluster beyond chance, not even its own, starts a new one.
+        leaving = staying + row_max(gains) < -1e-9
+        wanted[leaving] = labels.max() + 1 + np.arange(leaving.sum())
+        restless[pages] = wanted >= 0
+        moving = np.flatnonzero(wanted >= 0)
+        if len(labels) <= FEW_NODES:
+            moving = _independent(
+                moving[np.argsort(-row_max(gains)[moving], kind="stable")], labels[pages], wanted
+            )
+        movers = pages[moving]
+        labels[movers] = wanted[moving]
         restless[graph.weights[movers].indices] = True
-        if not restless.any() or (len(movers) < len(labels) / 1000 < len(pages)):
+        if not restless.any() or (len(movers) < len(labels) / 1000 < len(pages) and len(labels) > FEW_NODES):
             break
     return renumbered(labels)
+
+
+def _independent(moves: Any, sources: Labels, targets: Labels) -> list[int]:
+    """The first of `moves` to touch each cluster. Moves that each gain alone may lose together."""
+    touched: set[int] = set()
+    chosen = []
+    for move, *ends in zip(moves.tolist(), sources[moves].tolist(), targets[moves].tolist(), strict=True):
+        if touched.isdisjoint(ends):
+            touched.update(ends)
+            chosen.append(move)
+    return chosen
 
 
 def _ties(graph: Graph, pages: Any, labels: Labels, resolution: float) -> tuple[Any, NDArray[np.float64]]:

@@ -1,5 +1,6 @@
 """What each work says, as terms, vectors and neighbours."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ DIMENSIONS = 128
 MOST_FEATURES = 40_000
 MOST_FITTED = 20_000  # pages that the vectors' axes are learned from
 NEIGHBOURS = 30
+LARGE_SITE = 100_000  # past this, half as many neighbours are kept
 STRAY_SHARE = 0.1
 
 
@@ -49,26 +51,27 @@ class Content:
 
 def read_content(site: Site) -> Content:
     """Turn titles, text and the designer's topics into what clusters and recommendations compare."""
-    works, n = site.works, len(site.works)
     with stage("Counting words"):
-        texts = works.select(
-            "lang", pl.when(~pl.col("generated")).then(pl.col("title", "text")).fill_null("")
-        )
-        parts = pl.concat([texts["title"], texts["text"].str.head(OPENING_CHARACTERS), texts["text"]])
-        counts = count_terms(parts, pl.concat([texts["lang"]] * 3))
-        matrix, words = _without_stray_languages(counts.matrix, np.tile(_strays(works), 3)), counts.words
-        titles = matrix[:n]
-        openings, whole = titles + matrix[n : 2 * n], titles + matrix[2 * n :]
-        del counts, matrix
-        names, named = _path_names(works)
-        titles, openings, whole = (sparse.hstack([m, named], format="csr") for m in (titles, openings, whole))
-        words = pl.concat([words, names])
+        words, titles, openings, whole = _counts(site.works)
     with stage("Comparing pages"):
-        terms, tags = tfidf(whole), DESIGNERS_WEIGHT * unit_rows(designers_topics(works))
-        vectors = _latent(_beside(_mild_tfidf(whole), OPENING_WEIGHT * _mild_tfidf(openings), tags))
-        del whole
-        by_terms = nearest_by_terms(_beside(terms, OPENING_WEIGHT * tfidf(openings), tags), NEIGHBOURS // 2)
-        return Content(terms, tfidf(titles), words, vectors, nearest(vectors, NEIGHBOURS), by_terms)
+        count = NEIGHBOURS if len(site.works) <= LARGE_SITE else NEIGHBOURS // 2
+        tags = DESIGNERS_WEIGHT * unit_rows(designers_topics(site.works))
+        vectors = _latent(_beside(_mild_tfidf, whole, openings, tags))
+        by_terms = nearest_by_terms(_beside(tfidf, whole, openings, tags), count // 2)
+        return Content(tfidf(whole), tfidf(titles), words, vectors, nearest(vectors, count), by_terms)
+
+
+def _counts(works: pl.DataFrame) -> tuple[pl.Series, Any, Any, Any]:
+    """The word for each column, and term counts of titles, of titles with openings, and of whole pages."""
+    n = len(works)
+    texts = works.select("lang", pl.when(~pl.col("generated")).then(pl.col("title", "text")).fill_null(""))
+    parts = pl.concat([texts["title"], texts["text"].str.head(OPENING_CHARACTERS), texts["text"]])
+    counts = count_terms(parts, pl.concat([texts["lang"]] * 3))
+    matrix = _without_stray_languages(counts.matrix, np.tile(_strays(works), 3))
+    names, named = _path_names(works)
+    titles = sparse.hstack([matrix[:n], named], format="csr")
+    matrix.resize(3 * n, titles.shape[1])
+    return pl.concat([counts.words, names]), titles, titles + matrix[n : 2 * n], titles + matrix[2 * n :]
 
 
 def _path_names(works: pl.DataFrame) -> tuple[pl.Series, Any]:
@@ -116,10 +119,15 @@ def _mild_tfidf(counts: Any) -> Any:
     return unit_rows(with_values(counts, weights))
 
 
-def _beside(*matrices: Any) -> Any:
-    """The matrices side by side, without the values that only one page has."""
-    shared = [keep(matrix, (holders(matrix) > 1)[matrix.indices]) for matrix in matrices]
-    return sparse.hstack(shared, format="csr", dtype=np.float32)
+def _beside(weigh: Callable[[Any], Any], whole: Any, openings: Any, tags: Any) -> Any:
+    """Weighted terms and tags side by side, without the values that only one page has."""
+
+    def shared(matrix: Any) -> Any:
+        return keep(matrix, (holders(matrix) > 1)[matrix.indices])
+
+    blocks = [shared(weigh(whole)), shared(weigh(openings)), shared(tags)]
+    blocks[1].data *= OPENING_WEIGHT
+    return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
 
 def _latent(features: Any) -> Vectors:

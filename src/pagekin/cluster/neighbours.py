@@ -43,10 +43,11 @@ def nearest_by_terms(terms: Any, k: int) -> Any:
     Short pages and rare names are lost in dense vectors. Each term offers only the pages where it
     weighs most, so that a common one does not pair everything with everything.
     """
-    queries = unit_rows(top_per_row(terms, TERMS_PER_PAGE))
+    queries, n = unit_rows(top_per_row(terms, TERMS_PER_PAGE)), terms.shape[0]
+    del terms  # the caller's copy, on a large site, is a gigabyte
     per_term = int(np.clip(PAIRS_BY_TERMS // max(queries.nnz, 1), k, 300))
     offers = top_per_row(queries.T.tocsr(), per_term)
-    starts = range(0, terms.shape[0], 1000)
+    starts = range(0, n, 1000)
     blocks = LOCAL.map(lambda at: top_per_row(queries[at : at + 1000] @ offers, k + 1), starts)
     return _others(sparse.vstack(list(blocks), format="csr"), k)
 
