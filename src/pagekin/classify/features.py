@@ -20,9 +20,13 @@ SATURATION = 1.5
 IDF_POWER = 0.8
 # Limits that keep a model's size, and the memory to train it, in bounds whatever the corpus.
 MOST_TERMS = 400_000
-PAIR_SAMPLE = 4_000_000  # tokens
+MOST_PAIRS = 300_000
+PAIR_SAMPLE = 3_000_000  # tokens
 # A pair of terms is a phrase if it occurs this many times more often than chance would have it.
 PHRASE_LIFT = 3
+LEAST_HOLDERS = 2
+_SIEVE_BITS = 22
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,9 @@ class Columns:
             for batch in batches
         )
         seen = seen.group_by("term").sum().sort("holders", "term", descending=[True, False]).head(MOST_TERMS)
-        pairs, pair_idf = _phrases(batches, seen["term"]) if ordered else (pl.Series(dtype=pl.Int64), [])
+        pairs, pair_idf = (
+            _phrases(batches, seen["term"]) if ordered else (pl.Series(dtype=pl.Int64), np.zeros(0))
+        )
         rarities = np.concatenate([idf(np.append(0, seen["holders"]), documents), pair_idf])
         return cls(seen["term"], pairs, rarities.astype(np.float32) ** IDF_POWER)
 
@@ -66,8 +72,7 @@ class Columns:
         terms = _weighed(batch.counts, self.idf[columns])
         pairs = sparse.csr_array((len(batch.tokens), 0), dtype=np.float32)
         if len(self.pairs):
-            found = positions(pl.Series(_pair_keys(batch.tokens, columns)), self.pairs)
-            counts = Tokens(found, batch.tokens.starts, self.pairs).where(found >= 0).counts()
+            counts = _among(_pair_keys(batch.tokens, columns), batch.tokens.starts, self.pairs).counts()
             pairs = _weighed(counts, PAIR_WEIGHT * self.idf[1 + len(self.terms) :])
         # Unknown terms count toward a row's length, so an unfamiliar document scores low in every class.
         lengths = row_lengths(terms)
@@ -127,6 +132,19 @@ def _pair_keys(tokens: Tokens, columns: Ints) -> Ints:
     return keys
 
 
+def _among(keys: Ints, starts: Ints, pairs: pl.Series) -> Tokens:
+    """The tokens whose keys are among `pairs`. Most are not, and a sieve turns those away faster than a join."""
+
+    def mesh(values: Ints) -> Ints:
+        return (values.view(np.uint64) * _SCATTER >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
+
+    sieve = np.zeros(1 << _SIEVE_BITS, np.bool_)
+    sieve[mesh(pairs.to_numpy())] = True
+    likely = Tokens(keys, starts, pairs).where(sieve[mesh(keys)])
+    found = positions(pl.Series(likely.ids), pairs)
+    return Tokens(found, likely.starts, pairs).where(found >= 0)
+
+
 def _phrases(batches: Sequence[Counted], terms: pl.Series) -> tuple[pl.Series, Any]:
     """The keys and inverse document frequencies of the set phrases in the first batches."""
     sample = batches[: 1 + sum(np.cumsum([len(batch.tokens.ids) for batch in batches]) < PAIR_SAMPLE)]
@@ -137,5 +155,7 @@ def _phrases(batches: Sequence[Counted], terms: pl.Series) -> tuple[pl.Series, A
     first, second = distinct.to_numpy() >> 32, distinct.to_numpy() & 0xFFFFFFFF
     uses = np.bincount(keys & 0xFFFFFFFF, minlength=1 + len(terms))
     chance = uses[first] * uses[second] / max(len(keys), 1)
-    phrase = (first > 0) & (second > 0) & (holders >= np.maximum(2, PHRASE_LIFT * chance))
+    phrase = (first > 0) & (second > 0) & (holders >= np.maximum(LEAST_HOLDERS, PHRASE_LIFT * chance))
+    # The commonest are kept, and all or none of those that are equally common.
+    phrase &= holders > np.sort(np.append(holders[phrase], np.zeros(MOST_PAIRS + 1)))[-MOST_PAIRS - 1]
     return distinct.filter(pl.Series(phrase)), idf(holders[phrase], len(starts) - 1)

@@ -56,6 +56,8 @@ def _without_digits(texts: pl.Series) -> pl.Series:
 
 def _forms(documents: pl.DataFrame) -> pl.Series:
     """Marks of what kind of page a URL names, apart from its words. Null for a document without one."""
+    if documents["url"].is_null().all():
+        return pl.Series([None] * len(documents), dtype=pl.List(pl.String))
     path = pl.col("url").str.replace(_FRONT_PAGE, "")
     folder = path.str.replace("/[^/]*$", "")
     parent = path.str.strip_chars_end("/").str.replace("/[^/]*$", "")

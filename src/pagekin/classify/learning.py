@@ -37,7 +37,7 @@ UPPER_LEVELS = 2
 # A document belongs to no class if it fits worse than all but this share of the held-out ones,
 # and also falls below this part of their median, as training documents may be all alike.
 UNFIT_SHARE = 0.04
-UNFIT_OF_MEDIAN = 0.4
+UNFIT_OF_MEDIAN = 1 / 3
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ INTERCEPT_SCALE = 0.1
 # Classes solved together: a whole number of SIMD registers.
 BLOCK = 32
 # Passes end when the dual variables move by less than this share of their sum.
-TOLERANCE = 0.1
+TOLERANCE = 0.25
 MOST_PASSES = 12
 
 

@@ -68,7 +68,8 @@ def find_languages(
     unless its stop words plainly say otherwise: templates often declare the wrong language.
     """
     listed = vocabulary.to_frame("word").with_row_index().join(_stop_table(), on="word")
-    listed = listed.filter(pl.col("lang").is_in(_GUESSED))
+    # Lone Latin letters are as likely to be formulas or encoded data.
+    listed = listed.filter(pl.col("lang").is_in(_GUESSED), pl.col("word").str.len_bytes() > 1)
     at = (listed["index"].cast(pl.Int32), listed["lang"].cast(pl.Enum(_GUESSED)).to_physical().cast(pl.Int32))
     marks = sparse.csr_array((np.ones(len(listed), np.float32), at), (len(vocabulary), len(_GUESSED)))
     present = sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
