@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from samples import write
 
 from pagekin.pages import documents, read_pages
-from pagekin.pages.markup import read_html
+from pagekin.pages.markup import prepared, read_html
 from pagekin.pages.topics import parse_topics
 
 
@@ -33,6 +33,10 @@ def page(content, name="a.html"):
         ('<div class="sidebar"><a href=/b>b</a><h1>own</h1></div>', "b\nown"),
         ('<div id="menu">Soup of the day, with bread</div>', "Soup of the day, with bread"),
         ('<h2>Own<a href="#own">¶</a></h2><button>Copy</button>', "Own"),
+        ("<TABLE><TR><TD>a<TD>b</TD><td>c</td></TABLE>d<P\nid=x>e<br/>f", "a\nb\nc\nd\ne\nf"),
+        ("<span title='a>b'>o</span><b class=\"x>y\">w</b><i>n</i> 1 <i", "own 1"),
+        ("<table><tr><td>a<tr><td>b <<i>c@example.org</i>>", "a\nb <c@example.org>"),
+        ("<p>own<ul data-pagekin-ignore><li><a href=/b>related</a></ul>", "own"),
         ("<p>a\x02b <a href=/b>c</a>", "ab c"),
     ],
 )
@@ -161,5 +165,5 @@ PIECES = [f"<{tag}>" for tag in TAGS.split("|")] + [f"</{tag.split()[0]}>" for t
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(st.lists(st.sampled_from([*PIECES, "word", "¶", "\x02"]), max_size=30).map("".join))
 def test_any_markup_has_one_mark_for_each_link_in_its_text(html):
-    found = read_html(html)
+    found = read_html(*prepared([html]))
     assert found.text.count("\x02") == sum(not menu for _, _, menu in found.links)

@@ -69,6 +69,7 @@ def test_order_changes_nothing():
     first, second = (read_pages(pl.DataFrame(r, ["url", "html"], orient="row")) for r in (rows, rows[::-1]))
     assert first.frame.equals(second.frame) and first.links.equals(second.links)
     assert first.summary["skipped"] == {"same URL as another": 3}
+    assert "Left out 3" in first.summary["warnings"][0]
 
 
 def test_canonicals_are_believed_only_for_the_same_content():

@@ -194,7 +194,7 @@ def _links(url: str, reply: Reply) -> list[httpx.URL | None]:
     source = html_to_unicode(reply.content_type, reply.body)[1]
     if media_type(reply.content_type) != HTML or too_deep(source):
         return []
-    page, address = read_html(source), httpx.URL(url)
+    page, address = read_html(source.encode()), httpx.URL(url)
     base = parsed(page.base or "", address) or address
     hrefs = [page.redirect, *(href for href, _, _ in page.links), *page.alternates]
     return [parsed(href, base) for href in dict.fromkeys(href.partition("#")[0] for href in hrefs if href)]

@@ -5,10 +5,7 @@ import tomllib
 from functools import cache
 from typing import Any
 
-import yaml
-from markdown_it import MarkdownIt
-
-from pagekin.pages.markup import Markup, read_html, too_deep
+from pagekin.pages.markup import Markup
 from pagekin.pages.topics import paired, spelled
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
@@ -16,16 +13,17 @@ _SOURCE_NAME = re.compile(r"(?:(?<![^/])(?:_?index|readme))?\.(?:md|markdown|mdx
 _SHORTCODE = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}")
 
 
-def read_markdown(source: str, url: str | None) -> tuple[Markup | None, str | None]:
-    """The page (None if it nests too deeply), and the URL at which it is published."""
+def rendered(source: str) -> tuple[str, dict[str, Any]]:
+    """A file's HTML, and its front matter."""
     source = re.sub(r"\r\n?", "\n", source)
     match = _FRONT_MATTER.match(source)
     matter = _front_matter(match[1], match[2] or "") if match else None
     body = source[match.end() :] if match and matter is not None else source
-    html = _renderer().render(_SHORTCODE.sub("", body))
-    if too_deep(html):
-        return None, url
-    page, matter = read_html(html), matter or {}
+    return _renderer().render(_SHORTCODE.sub("", body)), matter or {}
+
+
+def publish(page: Markup, matter: dict[str, Any], url: str | None) -> str | None:
+    """Put what the front matter says in `page`, and give the URL at which the file at `url` is served."""
     said = {key: paired(value) for key, value in matter.items() if isinstance(value, str)}
     page.title = said.get("title") or page.title
     page.lang = said.get("lang") or said.get("language")
@@ -35,14 +33,14 @@ def read_markdown(source: str, url: str | None) -> tuple[Markup | None, str | No
     page.noindex |= hidden or "noindex" in said.get("robots", "")
     page.links = [(href if "//" in href else _published(href), *rest) for href, *rest in page.links]  # type: ignore[misc]
     if url is None:
-        return page, None
+        return None
     page.base = url  # links are written from the file's place, wherever it is published
     slug = said.get("slug", "")
     own = said.get("url") or said.get("permalink") or (slug if slug.startswith("/") else "")
     if own and ":" not in own:
-        return page, "/" + own.lstrip("/")
+        return "/" + own.lstrip("/")
     url = _published(url)
-    return page, f"{url.rstrip('/').rpartition('/')[0]}/{slug}" if slug and url != "/" else url
+    return f"{url.rstrip('/').rpartition('/')[0]}/{slug}" if slug and url != "/" else url
 
 
 def _published(path: str) -> str:
@@ -51,6 +49,8 @@ def _published(path: str) -> str:
 
 def _front_matter(fence: str, text: str) -> dict[str, Any] | None:
     """None if what stands between the fences is not front matter, but text between two rules."""
+    import yaml
+
     try:
         if fence == "+++":
             matter = {k: str(v) if isinstance(v, bool) else v for k, v in tomllib.loads(text).items()}
@@ -67,5 +67,7 @@ def _front_matter(fence: str, text: str) -> dict[str, Any] | None:
 
 
 @cache
-def _renderer() -> MarkdownIt:
+def _renderer() -> Any:
+    from markdown_it import MarkdownIt
+
     return MarkdownIt("commonmark").enable("table")

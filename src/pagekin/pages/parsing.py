@@ -1,16 +1,18 @@
 """Batches of raw documents to frames of text and links. This is the part that workers run."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 import polars as pl
 from w3lib.encoding import html_to_unicode
 
 from pagekin import progress
+from pagekin.pages import markdown
 from pagekin.pages.batches import MARKDOWN, MAX_PAGE_BYTES, TEXT, TOO_LARGE, Notes, media_type
-from pagekin.pages.markup import BLOCK, LINK, Markup, read_html, too_deep
+from pagekin.pages.markup import BLOCK, LINK, Markup, prepared, read_html, too_deep
 from pagekin.workers import Workers
 
 # Starting processes costs about a second, so only a source larger than this many batches gets them.
@@ -60,13 +62,13 @@ def parse_all(
 def parse(batch: pl.DataFrame, *, links: bool = True) -> Parsed:
     batch = batch.with_row_index("source")
     bodies = batch.filter(pl.col("body").is_not_null())
-    read = [_read(*row) for row in bodies.select("body", "content_type", "url").iter_rows()]
-    pages = [page for page, _, _ in read]
+    read = _read(bodies)
+    pages = [one.page for one in read]
     said = pl.DataFrame({name: [getattr(page, name) for page in pages] for name in _MARKUP}, _MARKUP)
     said = said.with_columns(
         bodies["source"],
-        url=pl.Series([url for _, url, _ in read], dtype=pl.String),
-        fault=pl.Series([fault for _, _, fault in read], dtype=pl.String),
+        url=pl.Series([one.url for one in read], dtype=pl.String),
+        fault=pl.Series([one.fault for one in read], dtype=pl.String),
     )
     blocks = _blocks(said.select("source", "text"))
     text = blocks.filter(pl.col("text") != "").group_by("source").agg(pl.col("text").str.join("\n"))
@@ -87,22 +89,39 @@ def parse(batch: pl.DataFrame, *, links: bool = True) -> Parsed:
     return Parsed(documents, _links(batch, bodies["source"], pages, blocks) if links else pl.DataFrame())
 
 
-def _read(body: bytes, content_type: str, url: str | None) -> tuple[Markup, str | None, str | None]:
-    """What a body says, its URL, and why it was refused if it was."""
-    if len(body) > MAX_PAGE_BYTES:
-        return Markup(), url, TOO_LARGE
-    source = html_to_unicode(content_type, body)[1]
-    kind = media_type(content_type)
-    page: Markup | None
-    if kind == TEXT:
-        page = Markup(text=BLOCK.join(source.replace(LINK, "").splitlines()))
-    elif kind == MARKDOWN:
-        from pagekin.pages.markdown import read_markdown
+@dataclass
+class _Document:
+    """One body on its way to a `page`. `html` waits to be parsed; `matter` is Markdown's front matter."""
 
-        page, url = read_markdown(source, url)
-    else:
-        page = None if too_deep(source) else read_html(source)
-    return (page, url, None) if page else (Markup(), url, "nested too deeply")
+    url: str | None
+    page: Markup = field(default_factory=Markup)
+    html: str = ""
+    matter: dict[str, Any] | None = None
+    fault: str | None = None
+
+
+def _read(bodies: pl.DataFrame) -> list[_Document]:
+    documents = [_decoded(*row) for row in bodies.select("body", "content_type", "url").iter_rows()]
+    for document, html in zip(documents, prepared([one.html for one in documents]), strict=True):
+        if html:
+            document.page = read_html(html)
+        if document.matter is not None:
+            document.url = markdown.publish(document.page, document.matter, document.url)
+    return documents
+
+
+def _decoded(body: bytes, content_type: str, url: str | None) -> _Document:
+    if len(body) > MAX_PAGE_BYTES:
+        return _Document(url, fault=TOO_LARGE)
+    source, kind = html_to_unicode(content_type, body)[1], media_type(content_type)
+    if kind == TEXT:
+        return _Document(url, Markup(text=BLOCK.join(source.replace(LINK, "").splitlines())))
+    html, matter = markdown.rendered(source) if kind == MARKDOWN else (source, None)
+    return (
+        _Document(url, fault="nested too deeply")
+        if too_deep(html)
+        else _Document(url, html=html, matter=matter)
+    )
 
 
 def _tidy(text: pl.Expr) -> pl.Expr:

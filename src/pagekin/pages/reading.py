@@ -175,11 +175,16 @@ def _one_row_a_key(pages: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     pages = pages.drop_nulls("key").sort(*order, "address", "title", pl.col("text").hash(), "noindex")
     pages = pages.with_columns(kept=pl.col("key").is_first_distinct())
     twins = pages.filter(pl.col("key").is_duplicated(), ~pl.col("stub"))
-    lost = twins.filter(pl.col("title") != pl.col("title").first().over("key"), pl.col("kind") == HTML)
+    first = pl.col("kind", "title", "text").first().over("key").name.prefix("first_")
+    lost = twins.with_columns(first).filter(
+        pl.col("kind") == pl.col("first_kind"),
+        (pl.col("title") != pl.col("first_title"))
+        | ((pl.col("title") == "") & (pl.col("text") != pl.col("first_text"))),
+    )
     if len(lost):
         notes.warnings.append(
             f"Left out {len(lost):,} of the pages, such as {lost['url'][0]}, that have the URL of another "
-            "but a different title. If a query parameter tells them apart, name it with --keep-param."
+            "but other content. If a query parameter tells them apart, name it with --keep-param."
         )
     notes.count("same URL as another", int((~pages["kept"]).sum()))
     return pages.filter("kept")
