@@ -126,7 +126,7 @@ def test_parameters_that_name_pages():
 @pytest.mark.parametrize("prefix", ["docs", "/docs/", "https://example.org/docs"])
 def test_a_folder_served_under_a_prefix(prefix):
     found = folder({"index.html": "<a href=a.html>a</a>", "a.html": "<a href=/docs/>home</a>"}, prefix=prefix)
-    assert column(found) == ["/docs/index.html", "/docs/a.html"]
+    assert column(found) == ["/docs/", "/docs/a.html"]
     assert found.links["key"].to_list() == column(found, "key")[::-1]
 
 

@@ -52,6 +52,8 @@ class Locator:
     def locate(self, pages: pl.DataFrame) -> pl.DataFrame:
         """Add `key` (null if unwanted) and `address` (the whole URL), and give named pages their keys."""
         address = page_urls(pages["url"], self.prefix)
+        # People know the file guide/index.html as /guide/.
+        address = address.str.replace(r"/index\.html$", "/").zip_with(pages["folder"].is_not_null(), address)
         # A Markdown file's base is its own path, which moves with the prefix.
         base = page_urls(pages["base"], self.prefix).zip_with(pages["kind"] == "text/markdown", pages["base"])
         base = page_urls(resolved(base, address).fill_null(address), None)

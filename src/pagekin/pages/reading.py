@@ -192,6 +192,7 @@ def _one_row_a_key(pages: pl.DataFrame, notes: Notes) -> pl.DataFrame:
 
 def _without_aliases(pages: pl.DataFrame, notes: Notes) -> tuple[pl.DataFrame, pl.DataFrame]:
     aliases, doubted = find_aliases(pages)
+    doubted = doubted.filter(~looks_generated(doubted))  # page 2 of a list often names page 1
     if len(doubted):
         notes.warnings.append(
             f"Ignored the canonical link of {len(doubted):,} of the pages, such as {doubted.min()!s}: "
