@@ -13,6 +13,7 @@ _PEOPLE = ("AP3A.240617.008", "Code/1.", "Fluid", "MetaIAB Facebook", "Trae/", "
 # Crawlers that are not listed yet still give a contact, or call themselves what they are.
 _SELF_DESCRIBED = r"(?i)(?:bot|crawler|spider|scraper|scanner|fetcher)\b|https?://|\w@[\w-]+\.[a-z]"
 _CALLED = r"(?i)([a-z][\w.-]{0,40}(?:bot|crawler|spider|scraper|scanner|fetcher))\b"
+_PRODUCT = r"^(?:Mozilla/[^ ]+ \(compatible; )?([A-Za-z][A-Za-z -]{0,40})[/;]"
 _PHONES = r"(?i)cubot|\bbot[ -]?[0-9]* build|\bibot\b"
 _BROWSER = r"^(?:Mozilla/[0-9.]+ ?[(\[]|Mozilla/[0-3]|Opera|UCWEB|Dillo|NetSurf|NCSA.Mosaic|BlackBerry|Nokia)"
 _TEXT_BROWSER = r"^(?:Lynx|w3m|E?Links|Emacs|URL/Emacs|edbrowse)"
@@ -31,21 +32,21 @@ def describe_agents(agents: pl.Series) -> pl.DataFrame:
     agent = pl.col("agent")
     listed = pl.coalesce(agent.str.extract(literals, 0), agent.str.extract(patterns, 0))
     described = agent.str.contains(_SELF_DESCRIBED) & ~agent.str.contains(_PHONES)
-    frame = agents.to_frame("agent").with_columns(listed=listed, described=described)
-    bots = frame.filter(pl.col("listed").is_not_null() | pl.col("described"))
-    name = pl.coalesce(
-        agent.str.extract(_CALLED),
-        pl.col("listed").str.strip_chars(" /;()-"),
-        agent.str.extract(r"^(?:Mozilla/[^ ]+ \(compatible; )?([A-Za-z][A-Za-z -]{0,40})[/;]").replace(
-            "Mozilla", None
-        ),
-        pl.lit("other"),
-    )
-    return frame.join(bots.select("agent", bot=name), on="agent", how="left", maintain_order="left").select(
-        "bot",
+    frame = agents.to_frame("agent").select(
+        "agent",
+        is_bot=agent.str.contains(literals) | agent.str.contains(patterns) | described,
         browser=agent.str.contains(f"{_BROWSER}|{_TEXT_BROWSER}").fill_null(False),
         text_only=agent.str.contains(_TEXT_BROWSER).fill_null(False),
     )
+    name = pl.coalesce(
+        agent.str.extract(_CALLED),
+        listed.str.strip_chars(" /;()-"),
+        agent.str.extract(_PRODUCT).replace("Mozilla", None),
+        pl.lit("other"),
+    )
+    rows = frame["is_bot"].arg_true()
+    names = agents.clear(len(agents)).scatter(rows, frame[rows].select(name).to_series())
+    return frame.select("browser", "text_only", bot=names)
 
 
 @cache

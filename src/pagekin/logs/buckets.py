@@ -121,10 +121,10 @@ class Shelf:
 
     def buckets(self, batches: Sequence[Batch]) -> list[list[Part]]:
         """The rows again, in groups of a workable size that each hold all of a visitor's."""
-        starts = np.sum([one.starts for one in batches], axis=0, dtype=np.int64)
+        starts = np.stack([one.starts for one in batches]).sum(axis=0, dtype=np.int64)
         total = int(starts[-1])
         count = max(-(-total // BUCKET_ROWS), min(CORES, total // (BUCKET_ROWS // 10)), 1)
-        cuts = np.unique([0, *np.searchsorted(starts, np.arange(1, count) * total / count), len(starts) - 1])
+        cuts = sorted({0, *np.searchsorted(starts, np.arange(1, count) * total / count), len(starts) - 1})
         groups = (
             [
                 one.rows[int(one.starts[a]) : int(one.starts[b])]

@@ -132,8 +132,9 @@ def _split(urls: pl.DataFrame) -> pl.DataFrame:
 def _identified(texts: pl.Series, rules: UrlRules) -> pl.DataFrame:
     """Each text's `path` (its key without a host) and `url`. `moved` is a host that a rewrite gave it."""
     # In a request line, "//a/b" is a path.
-    pages = [rules.identify(text) or (None, None) for text in texts.str.replace("^//+", "/").to_list()]
-    keys, urls = (pl.Series([page[part] for page in pages], dtype=pl.String) for part in (0, 1))
+    pages = list(map(rules.identify, texts.str.replace("^//+", "/").to_list()))
+    keys = pl.Series([page and page.key for page in pages], dtype=pl.String)
+    urls = pl.Series([page and page.url for page in pages], dtype=pl.String)
     moved = keys.str.extract("^[^/]+", 0)
     return pl.DataFrame(
         {"text": texts, "path": keys.str.strip_prefix(moved.fill_null("")), "url": urls, "moved": moved}

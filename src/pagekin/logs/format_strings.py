@@ -117,7 +117,8 @@ def _nginx(template: str) -> list[str | _Slot]:
 
 def _apache(template: str) -> tuple[list[str | _Slot], str | None]:
     tokens: list[str | _Slot] = []
-    end, clock = 0, []
+    clock: list[str] = []
+    end = 0
     for match in _APACHE.finditer(template):
         tokens.append(template[end : match.start()])
         end, at = match.end(), match.start()

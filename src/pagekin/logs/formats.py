@@ -7,24 +7,38 @@ from pagekin.logs.fields import field_of
 
 
 @dataclass(frozen=True)
+class Fixed:
+    """A piece with `field` at a known place, counted from its end if negative.
+
+    With `opening`, the piece starts with that field, and then " - ".
+    """
+
+    field: str
+    start: int
+    length: int
+    opening: str | None = None
+
+
+@dataclass(frozen=True)
 class Layout:
     """Lines that match `gate` are cut at `separator`, into as many parts as there are `pieces`.
 
-    A piece is None (not needed), a field's name, or a regular expression with fields as its groups.
+    A piece is None (not needed), a field's name, `Fixed`, or a regular expression with fields as groups.
     Cutting first is three times as fast as one expression for the whole line. Where a field has
     several sources, their names end in "__" and a rank, and the best that has a value is used.
     """
 
     name: str
     gate: str
-    pieces: tuple[str | None, ...]
+    pieces: tuple[str | Fixed | None, ...]
     separator: str = '"'
     time_format: str | None = None
     escapes: tuple[tuple[str, str, str], ...] = ()  # field, pattern, and what was sent
+    captures: bool = False  # the first part ends in headers between braces
 
 
 _STAMP = r"\[(?P<time>[^\]]+)\]"
-_STATUS = r"^ (?P<status>[0-9]{3}) "
+_STATUS = Fixed("status", 1, 3)
 _ADDRESS = r"[0-9A-Fa-f:.\[\]]+"
 # After the agent, nginx's stock format has X-Forwarded-For. Others label what they add.
 _EXTRAS = (
@@ -36,6 +50,7 @@ _HOST = r"[^ ]*[A-Za-z_][^ ]*|[0-9.]+:[0-9]+"
 
 # What stands before the time in the common format and its relatives: (name, gate, fields).
 _HEADS = (
+    ("", r"^[^ ]+ - [^ ]+ \[", Fixed("time", -28, 26, opening="client")),  # nearly every log, and the fastest
     ("", r"^[^ ]+ - [^ ]+ \[", r"^(?P<client>[^ ]+) - [^ ]+ "),
     ("forwarded ", rf"^{_LIST} - ", rf"^(?P<forwarded>{_LIST}) - [^ ]+ "),
     ("virtual-host ", rf"^(?:{_HOST}) {_ADDRESS} - ", rf"^(?P<host>[^ ]+) (?P<client>{_ADDRESS}) - [^\[]+ "),
@@ -44,9 +59,8 @@ _HEADS = (
     ("", rf"^{_ADDRESS} (?:-|[A-Za-z]\w*) [^\[\"]+ \[", r"^(?P<client>[^ ]+) [^\[]+ "),  # ident, spaced user
 )
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[^ ]+"
-_BALANCED = (
-    rf"(?P<time>{_ISO}) [^ ]+ (?P<client>[^ ]+):[0-9]+ [^ ]+ [^ ]+ [^ ]+ [^ ]+ (?P<status>[0-9]{{3}}|-) "
-)
+_PORT = (("client", ":[0-9]+$", ""),)  # always there, even after IPv6 without brackets
+_BALANCED = rf"(?P<time>{_ISO}) [^ ]+ (?P<client>[^ ]+) [^ ]+ [^ ]+ [^ ]+ [^ ]+ (?P<status>[0-9]{{3}}|-) "
 
 
 def w3c(directive: str, separator: str = " ") -> Layout:
@@ -74,17 +88,20 @@ _CLOUDFRONT = (
 
 LAYOUTS = (
     *(
-        Layout(name + kind, gate, (head + _STAMP, "request", *tail))
+        Layout(name + kind, gate, (head if isinstance(head, Fixed) else head + _STAMP, "request", *tail))
         for name, gate, head in _HEADS
         for kind, tail in (
             ("combined", (_STATUS, "referrer", None, "agent", _EXTRAS)),
-            ("common", (_STATUS + '[^"]*$',)),
+            ("common", ('^ (?P<status>[0-9]{3}) [^"]*$',)),
         )
     ),
-    Layout(
-        "ALB", rf"^(?:https?|h2|grpcs|wss?) {_ISO} ", (f"^[^ ]+ {_BALANCED}", "request", None, "agent", None)
+    *(
+        Layout(name, gate, (start + _BALANCED, "request", None, "agent", None), escapes=_PORT)
+        for name, gate, start in (
+            ("ALB", rf"^(?:https?|h2|grpcs|wss?) {_ISO} ", "^[a-z2]+ "),
+            ("ELB", rf"^{_ISO} [^ ]+ [^ ]+:[0-9]+ ", "^"),
+        )
     ),
-    Layout("ELB", rf"^{_ISO} [^ ]+ [^ ]+:[0-9]+ ", (f"^{_BALANCED}", "request", None, "agent", None)),
     Layout(
         "S3",
         r"^(?:[0-9a-f]{64}|-) [^ ]+ \[",
@@ -93,12 +110,9 @@ LAYOUTS = (
     Layout(
         "HAProxy",
         r"^[^ ]+:[0-9]+ \[",
-        (
-            rf"^(?P<client>[^ ]+):[0-9]+ {_STAMP} [^ ]+ [^ ]+ [^ ]+ (?P<status>[0-9]{{3}}|-1) "
-            r"(?P<captures>.*)",
-            "request",
-            None,
-        ),
+        (rf"^(?P<client>[^ ]+) {_STAMP} [^ ]+ [^ ]+ [^ ]+ (?P<status>[0-9]{{3}}|-1) ", "request", None),
+        escapes=_PORT,
+        captures=True,
     ),
     w3c(_CLOUDFRONT, "\t"),
 )

@@ -49,9 +49,8 @@ def _keys(lines: pl.Series) -> dict[str, None]:
 
 
 def _values(lines: pl.Series, key: str) -> pl.Series:
-    name = pl.escape_regex(key)
-    values = lines.str.extract(rf'"{name}" ?: *\[? *("[^"]*|[0-9][0-9.eE+]*|true|false)').str.strip_prefix(
-        '"'
-    )
+    # Finding a whole match is several times as fast as finding a group in it.
+    pairs = lines.str.extract(rf'"{pl.escape_regex(key)}" ?: *\[? *(?:"[^"]*|[0-9][0-9.eE+]*|true|false)', 0)
+    values = pairs.str.strip_prefix(f'"{key}"').str.strip_chars_start(" :[").str.strip_prefix('"')
     escaped = values.str.contains("\\", literal=True)
     return patched(values, escaped, lambda some: ('"' + some + '"').str.json_path_match("$").fill_null(some))

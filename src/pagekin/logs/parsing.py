@@ -173,13 +173,21 @@ def _cut(layout: Layout, lines: pl.DataFrame) -> pl.DataFrame:
         time = pl.concat_str(clock, separator=" ").str.strip_chars()
         fields = fields.with_columns(time__0=time).drop(clock)
     fields = _best(fields)
-    if "captures" in fields:
+    if layout.captures:
         captures, which = distinct(fields.select(pl.col("captures").str.splitn("{", 2).struct[1]))
         headers = {name: pl.first().str.extract(look) for name, look in formats.CAPTURES.items()}
         fields = fields.drop("captures").hstack(captures.select(**headers)[which])
     for name, pattern, replacement in (one for one in layout.escapes if one[0] in fields):
         fields = fields.with_columns(pl.col(name).str.replace_all(pattern, replacement))
-    return complete(fields.drop_nulls("status") if "status" in fields else fields, layout.time_format)
+    if "status" in fields:
+        status = pl.col("status")  # a dash, or HAProxy's -1, where no answer was sent
+        fields = fields.filter(
+            status.cast(pl.Int16, strict=False).is_not_null() | status.str.starts_with("-")
+        )
+    if "referrer" in fields:
+        # An agent here means that the fields are in another order.
+        fields = fields.filter(~pl.col("referrer").str.starts_with("Mozi").fill_null(False))
+    return complete(fields, layout.time_format)
 
 
 def _pieces(layout: Layout, lines: pl.DataFrame) -> list[pl.Series]:
@@ -190,20 +198,33 @@ def _pieces(layout: Layout, lines: pl.DataFrame) -> list[pl.Series]:
     parts = text.str.split(layout.separator)
     sizes = parts.list.len()
     whole = sizes >= count
-    if "referrer" in layout.pieces:
-        # An agent here means that the fields are in another order.
-        referrers = parts.list.get(layout.pieces.index("referrer"), null_on_oob=True)
-        whole &= ~referrers.str.starts_with("Mozi").fill_null(False)
     if not whole.all():
         lines, parts, sizes = lines.filter(whole), parts.filter(whole), sizes.filter(whole)
-    columns = [lines["row"], lines["line"]]
+    columns = [
+        lines["row"],
+        lines["line"],
+        *([parts.list.get(0).alias("captures")] if layout.captures else []),
+    ]
     for number, piece in enumerate(layout.pieces):
-        if piece and formats.is_field(piece):
+        if isinstance(piece, formats.Fixed):
+            columns += _fixed(parts.list.get(number), piece)
+        elif piece and formats.is_field(piece):
             columns.append(parts.list.get(number).alias(piece))
         elif piece and number == count - 1 and (sizes > count).any():  # the last piece is all the rest
             columns += _groups(parts.list.slice(number).list.join(layout.separator), piece)
         elif piece:
             columns += _groups(parts.list.get(number), piece)
+    return columns
+
+
+def _fixed(part: pl.Series, piece: formats.Fixed) -> list[pl.Series]:
+    columns = [part.str.slice(piece.start, piece.length).alias(piece.field)]
+    if piece.opening:
+        # Any other start is another layout's. Without its time, the line is left for that one.
+        space = part.str.find(" ", literal=True)
+        other = (space != part.str.find(" - ", literal=True)).fill_null(True)
+        columns = [columns[0].set(other, None) if other.any() else columns[0]]
+        columns.append(part.str.head(space).alias(piece.opening))
     return columns
 
 

@@ -67,7 +67,7 @@ def read_logs(
             timeout = int(min(settings.timeout * MINUTE, 36_500 * DAY))
             terms = Terms(places, timeout, verdicts.referrers, settings.all_statuses, shelf.folder)
             outcomes = _settled(placed, verdicts, sizes, terms, workers, shelf)
-            dropped = sum((one.dropped for one in (*placed, *outcomes)), scan.dropped)
+            dropped = sum([one.dropped for one in placed] + [one.dropped for one in outcomes], scan.dropped)
             if not any(len(outcome.views) for outcome in outcomes):
                 raise messages.nothing_usable(scan, dropped, files)
             crawlers = traffic.crawler_table(catalog, pl.concat(one.crawlers for one in placed), outcomes)

@@ -163,26 +163,28 @@ def _add_rows(
     frame: pl.DataFrame, fields: pl.DataFrame, hosts: pl.Series, filters: Filters, into: Requests
 ) -> None:
     """Add referrers and locations as hashes, and note what those stand for."""
-    asked = pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE])
+    frame = frame.with_columns(
+        asked=pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE]), referrer=pl.lit(0, pl.UInt64)
+    )
     for salt, role in enumerate(("referrer", "location"), 6):
         if role not in fields or frame.is_empty():
             continue
         texts = fields[role].gather(frame["row"]).to_frame("text")
-        # A location may be relative to its request's host. An icon's referrer may be an image, opened alone.
-        texts = texts.with_columns(
-            pl.when(frame["kind"].is_in([Kind.ICON, Kind.ROBOTS]).not_()).then("text"),
-            host=hosts.gather(frame["url"]) if role == "location" else pl.lit(""),
-        )
+        if role == "location":  # which may be relative to the request's host
+            texts = texts.with_columns(host=hosts.gather(frame["url"]))
         urls, which = distinct(texts)
-        urls = urls.with_columns(text=targets.without_values(urls["text"], filters))
+        host = pl.col("host") if "host" in urls else pl.lit("")
+        urls = urls.with_columns(text=targets.without_values(urls["text"], filters), host=host)
         given = ~pl.col("text").is_in(["", "-"]).fill_null(True)
         urls = urls.with_columns(id=(pl.col("text").hash(salt) ^ pl.col("host").hash()) * given)
-        into.add_names(urls.filter(given), role)
-        frame = frame.with_columns(urls["id"].gather(which).alias(role))
-    frame = frame.with_columns(
-        pl.col("target", "spelling", "status") * asked, line=pl.col("line") // (1 << 32) * asked
-    )
+        # An icon's referrer may be an image that was opened alone, which would make it look like a page.
+        counts = ~frame["kind"].is_in([Kind.ICON, Kind.ROBOTS])
+        into.add_names(urls[which.filter(counts).unique()].filter(given), role)
+        frame = frame.with_columns((urls["id"].gather(which) * counts.cast(pl.UInt64)).alias(role))
     # A page's many assets leave one mark a second.
-    referrer = pl.col("referrer") if "referrer" in frame else pl.lit(0, pl.UInt64)
-    mark = pl.col("visitor") ^ referrer ^ (pl.col("time") + pl.col("kind")).hash()
-    into.add_rows(frame.filter(asked | mark.is_first_distinct()))
+    mark = pl.col("visitor") ^ pl.col("referrer") ^ (pl.col("time") + pl.col("kind")).hash()
+    frame = frame.filter(pl.col("asked") | mark.is_first_distinct())
+    own = pl.col("target", "spelling", "status", "line")
+    into.add_rows(
+        frame.with_columns(pl.col("line") % (1 << 32)).with_columns(pl.when("asked").then(own).otherwise(0))
+    )

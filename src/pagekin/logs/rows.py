@@ -42,8 +42,12 @@ ROW = pl.Schema(
 )
 # `served`, `html` and `file` say whether any request for the URL was answered so.
 NAMES = pl.Schema(
-    {"id": pl.UInt64, "role": pl.Enum(["target", "referrer", "location", "crawler"])}
-    | {"host": pl.String, "text": pl.String, "served": pl.Boolean, "html": pl.Boolean, "file": pl.Boolean}
+    {
+        "id": pl.UInt64,
+        "role": pl.Enum(["target", "referrer", "location", "crawler"]),
+        **dict.fromkeys(("host", "text"), pl.String),
+        **dict.fromkeys(("served", "html", "file"), pl.Boolean),
+    }
 )
 
 

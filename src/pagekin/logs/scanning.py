@@ -128,11 +128,7 @@ def _read(plan: Plan, block: Block) -> tuple[Scan, list[pl.DataFrame]]:
         within = fields.select(pl.col("time").filter(pl.col("time").is_between(*plan.filters.period)))
         scan.times += within.select(first=pl.min("time"), last=pl.max("time")).row(0) if len(within) else ()
     scan.names += requests.names
-    scan.lines, scan.formats, scan.unreadable, scan.example = (
-        parsed.lines,
-        parsed.formats,
-        parsed.unreadable,
-        parsed.example,
-    )
+    scan.lines, scan.example = parsed.lines, parsed.example
+    scan.formats, scan.unreadable = parsed.formats, parsed.unreadable
     scan.dropped = parsed.dropped + requests.dropped
     return scan, requests.rows

@@ -129,7 +129,7 @@ def joined(sessions: Sequence[pl.DataFrame], views: Iterable[Rows], pages: np.nd
         "source": np.uint32,
         "search": np.bool_,
     }
-    columns = {name: np.empty(int(lengths.sum()), kind) for name, kind in kinds.items()}
+    columns: dict[str, Rows] = {name: np.empty(int(lengths.sum()), kind) for name, kind in kinds.items()}
     done = 0
     for count, bucket in zip(map(len, sessions), views, strict=True):
         mine = slice(done, done := done + count)

@@ -27,6 +27,7 @@ SPAN_BYTES = 256 << 20  # what a cluster's worker is given at a time
 MAX_LINE_BYTES = 64 << 10  # servers refuse a request line or header of more than 8 to 16 KB
 STDIN = "-"
 _READ_BYTES = 2 << 20  # the allocator reuses pieces of this size, which makes reading three times as fast
+_DAMAGE = (*DAMAGE, isal_zlib.error)
 _MAGIC_BYTES = 8
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work
 _DIRECTIVE = re.compile(rb"#Fields:(?<![^\n\xbf]#Fields:)[^\r\n]{0,4000}")  # at the start of a line
@@ -92,7 +93,7 @@ class Text:
 def find_files(logs: Sequence[PathLike]) -> list[Span]:
     """Each file once, with folders and patterns opened up."""
     found: dict[str, Span] = {}
-    for name in map(os.fspath, logs):
+    for name in (os.fspath(log) for log in logs):
         try:
             spans = [Span("standard input", STDIN, 0)] if name == STDIN else _files(name)
         except (OSError, ValueError, ImportError) as error:
@@ -278,7 +279,7 @@ def _inflated(file: Any) -> Chunks:
             if size >= _READ_BYTES:
                 yield parts, None
                 parts, size = [], 0
-    except (*DAMAGE, isal_zlib.error) as error:
+    except _DAMAGE as error:
         yield parts, str(error)
     else:
         yield parts, None

@@ -2,11 +2,12 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import polars as pl
 
 from pagekin.errors import PagekinError
-from pagekin.logs.columns import once_each, patched
+from pagekin.logs.columns import Change, once_each, patched
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -32,10 +33,9 @@ NUMERIC_DAY = r"^([0-9]{1,2})([/.-])([0-9]{1,2})[/.-](?:[0-9]{4}|[0-9]{2})\b"
 def parse_times(text: pl.Series, pattern: str | None = None, day_first: bool | None = None) -> pl.Series:
     """Microseconds, or null where `text` is no time. `pattern` is a strftime pattern to try first."""
     times = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
-    ways = [lambda left, way=way: _fixed(left, *way) for way in _FIXED]
-    ways += [_counted, lambda left: once_each(left, lambda each: _typed(each, day_first))]  # type: ignore[list-item]
-    if pattern:
-        ways.insert(0, lambda left: _patterned(left, pattern))  # type: ignore[misc]
+    ways: list[Change] = [partial(_patterned, pattern=pattern)] if pattern else []
+    ways += [partial(_fixed, pattern=fixed, width=width) for fixed, width in _FIXED]
+    ways += [_counted, partial(once_each, change=partial(_typed, day_first=day_first))]
     for way in ways:
         rows = (times.is_null() & text.is_not_null()).arg_true()
         if len(rows) == len(text):
