@@ -113,7 +113,7 @@ def _move(
         wanted = strongest(gains)
         # A page that is tied to no cluster beyond chance, not even its own, starts a new one.
         leaving = staying + row_max(gains) < -1e-9
-        wanted[leaving] = labels.max() + 1 + np.arange(leaving.sum())
+        wanted[leaving] = labels.max(initial=0) + 1 + np.arange(leaving.sum())
         restless[pages] = wanted >= 0
         moving = np.flatnonzero(wanted >= 0)
         if len(labels) <= FEW_NODES:
