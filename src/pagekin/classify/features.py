@@ -133,7 +133,7 @@ def _pair_keys(tokens: Tokens, columns: Ints) -> Ints:
 
 
 def _among(keys: Ints, starts: Ints, pairs: pl.Series) -> Tokens:
-    """The tokens whose keys are among `pairs`. Most are not, and a sieve turns those away faster than a join."""
+    """The tokens whose keys are among `pairs`. A sieve turns most others away faster than a join."""
 
     def mesh(values: Ints) -> Ints:
         return (values.view(np.uint64) * _SCATTER >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)

@@ -34,6 +34,9 @@ ONE_FOLD = 6_000  # documents
 BLENDED_SCORES = 3_000_000  # held-out documents times classes, at most
 SEEN = 100  # documents that a fold learned from, scored to show each expert's scale
 UPPER_LEVELS = 2
+# Of a text far longer than nearly all the examples, only the opening is read: it is the part most like them.
+LONGER = 3
+LEAST_READ = 800  # characters
 # A document belongs to no class if it fits worse than all but this share of the held-out ones,
 # and also falls below this part of their median, as training documents may be all alike.
 UNFIT_SHARE = 0.04
@@ -93,7 +96,8 @@ def learn_weighted(
     fits = np.vstack([trial.fits for trial in trials])[np.arange(len(truth)), probabilities.argmax(axis=1)]
     least_fit = min(np.quantile(fits, UNFIT_SHARE), UNFIT_OF_MEDIAN * np.median(fits)) if len(fits) else 0
     experts, referee = corpus.experts(margins, intercepts, counts), Referee.learn(probabilities, held, truth)
-    return Weighted(language, fields, experts, blend, referee, float(least_fit))
+    longest = max(LONGER * np.quantile(examples["text"].str.len_bytes().fill_null(0), 0.99), LEAST_READ)
+    return Weighted(language, int(longest), fields, experts, blend, referee, float(least_fit))
 
 
 def _vectorised(examples: pl.DataFrame, language: str) -> tuple[dict[str, Columns], Any, Any]:

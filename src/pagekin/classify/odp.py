@@ -2,11 +2,11 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
-from scipy import sparse
+from w3lib.encoding import read_bom
 
 from pagekin.classify import levels
 from pagekin.errors import PagekinError
@@ -25,18 +25,22 @@ _FIELDS = {
 ENTRIES_A_CATEGORY = 2_000
 RELATED = 8
 _CHUNK = 8 << 20
+_PARTS = pl.col("path").str.split("/")
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 
 
 def read_odp(path: PathLike, depth: int = 2) -> pl.DataFrame:
-    """`path`, `title` and `text` from an RDF dump, a table, or a list of category paths.
+    """`path` and `text` from an RDF dump, a table, or a list of category paths.
 
     Of each category at `depth`, a bounded sample of the entries is kept.
     """
-    kept = pl.DataFrame(schema=dict.fromkeys(_FIELDS, pl.String))
+    kept = pl.DataFrame(schema={"path": pl.String, "text": pl.String})
     for batch in _entries(path):
-        paths = batch["path"].str.replace(r"^[\s/]*Top(/|$)", "").str.strip_chars(" /")
-        kept = pl.concat([kept, batch.with_columns(path=paths).filter(pl.col("path") != "")])
+        tidied = batch.select(
+            pl.col("path").str.replace(r"^[\s/]*Top\b", "").str.strip_chars(" /"),
+            text=pl.concat_str("title", "text", separator=" ", ignore_nulls=True).str.strip_chars(),
+        )
+        kept = pl.concat([kept, tidied.filter(pl.col("path") != "")])
         turn = pl.struct(pl.all()).hash().rank("ordinal").over(levels.cut(kept["path"], depth))
         kept = kept.filter(turn <= ENTRIES_A_CATEGORY)
     if not kept["path"].str.contains("/").any():
@@ -50,52 +54,38 @@ def read_odp(path: PathLike, depth: int = 2) -> pl.DataFrame:
 def odp_documents(entries: pl.DataFrame, depth: int) -> pl.DataFrame:
     """`text` and `label`: each entry, under its category at `depth`. Entries above that are left out.
 
-    A category's name counts as one more entry, so a list of paths alone will do.
+    A class with no descriptions is described by its own name and those of the categories under it.
     """
-    deep = entries.filter(pl.col("path").str.count_matches("/") >= depth - 1)
-    described = deep.select("path", text=pl.concat_str("title", "text", separator=" ", ignore_nulls=True))
-    named = deep.select("path", text=pl.col("path").str.replace_all("[/_]", " ")).unique(maintain_order=True)
-    # Names would swamp the descriptions of a deep tree, so there only the classes' own are used.
-    if (described := described.filter(pl.col("text") != "")).height:
-        named = named.filter(
-            ~levels.cut(named["path"], depth).is_in(levels.cut(described["path"], depth).implode())
-        )
-    both = pl.concat([described, named])
-    return both.select("text", label=levels.cut(both["path"], depth))
+    deep = entries.with_columns(label=levels.cut(entries["path"], depth)).filter(_PARTS.list.len() >= depth)
+    name = _PARTS.list.slice(pl.min_horizontal(depth, _PARTS.list.len() - 1)).list.join(" ")
+    described = (pl.col("text") != "").any().over("label")
+    texts = deep.select("label", text=pl.when(described).then("text").otherwise(name))
+    return texts.filter(pl.col("text") != "").unique(maintain_order=True)
 
 
 def odp_thesaurus(entries: pl.DataFrame) -> Thesaurus:
     """Each term calls up the names of the categories in whose paths and descriptions it occurs."""
-    texts = pl.concat(
-        [
-            entries["path"],
-            entries.select(pl.concat_str("title", "text", separator=" ", ignore_nulls=True)).to_series(),
-        ]
-    )
-    counted = count_terms(texts)
+    counted = count_terms(pl.concat([entries["path"], entries["text"]]))
     names, described = counted.matrix[: len(entries)], counted.matrix[len(entries) :]
-    together = sparse.csr_array(tfidf(names + described).T @ tfidf(names), dtype=np.float32)
+    together = tfidf(names + described).T @ tfidf(names)
     return Thesaurus(counted.terms, unit_rows(strongest(together, RELATED)))
 
 
 def _entries(path: PathLike) -> Iterator[pl.DataFrame]:
     with opened(path) as file:
-        start = file.peek(1024)[:1024].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-        if start.startswith(b"<"):
-            yield from _dump(io.TextIOWrapper(file, "utf-8", "replace"))
-            return
-        # A list has no header: its first line is already a path.
-        first = start.partition(b"\n")[0].strip(b'"\r ')
-        if first == b"Top" or (
-            b"/" in first and table_format(path) in (None, "csv") and first[:1] not in b"{["
-        ):
-            lines = pl.Series(io.TextIOWrapper(file, "utf-8-sig", "replace").readlines()).str.strip_chars(
-                '"\r\n '
+        encoding = read_bom(file.peek(4))[0] or "utf-8"
+        first = file.peek(1024).decode(encoding, "replace").lstrip('\ufeff" \t\r\n').partition("\n")[0]
+        if first.startswith("<"):
+            yield from _dump(io.TextIOWrapper(file, encoding, "replace"))
+        # A list has no header: its first line is already a path. A description may follow a tab.
+        elif re.match(r"#|Top\b|[^,;\t{\[]*/", first) and table_format(path) != "parquet":
+            lines = pl.Series(io.TextIOWrapper(file, encoding, "replace").readlines())
+            found = lines.str.extract_groups(
+                r'^[\ufeff"\s]*(?<path>[^#\t"\n]*)(?<title>)"?[\t,;]*(?<text>.*)'
             )
-            found = lines.str.extract_groups(r'^(?<path>[^\t"]*)(?<title>)"?\W*(?<text>.*)').struct.unnest()
-            yield found
-            return
-    yield from read_batches(path, _FIELDS, required=["path"])
+            yield found.struct.unnest().filter(~lines.str.contains(r"^\W*#"))
+        else:
+            yield from read_batches(path, _FIELDS, required=["path"])
 
 
 def _dump(file: io.TextIOWrapper) -> Iterator[pl.DataFrame]:

@@ -105,6 +105,8 @@ def fit(examples: Examples, recipe: Recipe) -> Model:
     template = Template.learn(frame.head(_SAMPLE))
     frame = pl.concat(prepared(frame[part], template, examples.whole_urls) for part in batches(frame["text"]))
     sample = frame.head(_SAMPLE)
+    if not sample.select(pl.any_horizontal(pl.col("url", "title", "text").str.contains(r"\w").any())).item():
+        raise PagekinError("None of the documents has any words. Check the table's text column.")
     language = commonest(stem_texts(whole_text(sample).str.head(1000), sample["lang"]).langs)
     method = _LEARNERS[recipe.method](frame, classes, language, recipe)
     summary = {

@@ -19,12 +19,14 @@ class Weighted:
 
     Attributes:
         language: The language of texts that do not show their own.
+        longest: How many characters of a text are read.
         fields: The columns of each field.
         referee: None where it did not help.
         least_fit: At or below this of `Experts.fits`, a document belongs to no class.
     """
 
     language: str
+    longest: int
     fields: dict[str, Columns]
     experts: Experts
     blend: Blend
@@ -32,7 +34,7 @@ class Weighted:
     least_fit: float
 
     def judge(self, documents: pl.DataFrame) -> Verdict:
-        read = read_fields(documents, self.language)
+        read = read_fields(documents.with_columns(pl.col("text").str.head(self.longest)), self.language)
         rows = to_rows(Counted.each(read.terms), self.fields)
         scores, weights = self.experts.scores(rows, read.english, self.blend.weights)
         probabilities = self.blend.probabilities(scores)

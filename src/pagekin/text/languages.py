@@ -71,7 +71,9 @@ def find_languages(
     # Lone Latin letters are as likely to be formulas or encoded data.
     listed = listed.filter(pl.col("lang").is_in(_GUESSED), pl.col("word").str.len_bytes() > 1)
     at = (listed["index"].cast(pl.Int32), listed["lang"].cast(pl.Enum(_GUESSED)).to_physical().cast(pl.Int32))
-    marks = sparse.csr_array((np.ones(len(listed), np.float32), at), (len(vocabulary), len(_GUESSED)))
+    # One stop word in another script is no coincidence.
+    worth = np.where(listed["word"].str.contains(r"\p{Latin}"), 1, _LEAST_STOP_WORDS).astype(np.float32)
+    marks = sparse.csr_array((worth, at), (len(vocabulary), len(_GUESSED)))
     present = sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
     hits = (present @ marks).toarray()
     most, best = hits.max(axis=1), pl.Series(_GUESSED).gather(hits.argmax(axis=1))
