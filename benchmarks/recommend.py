@@ -1,4 +1,4 @@
-"""Recommending, serving and evaluating, on simulated sites. The analysis jobs time the learning."""
+"""Recommending, serving and evaluating (mostly on simulated sites). The analysis jobs time the learning."""
 
 import json
 import sys
@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 
 import polars as pl
+import wikispeedia
 from big_site import write_site
 from timing import PAGEKIN, Job, measure
 
 LOAD = (sys.executable, Path(__file__).with_name("recommend_load.py"))
+LINKS = (sys.executable, Path(__file__).with_name("recommend_links.py"))
 PAGES, VISITS = 5_000, 20_000
 
 
@@ -24,6 +26,12 @@ def prepare(folder: Path, pages: int) -> None:
     visits = views.group_by("session", maintain_order=True).agg(history="url").select("history")
     for count in (VISITS, 10 * VISITS):
         visits.sample(count, with_replacement=True, seed=0).write_ndjson(folder / f"visits-{count}.jsonl")
+
+
+def prepare_wikispeedia(data: Path, folder: Path) -> None:
+    wikispeedia.write(data, folder)
+    if not (folder / "whole").exists():
+        measure([*PAGEKIN, "analyze", "access.log", "--pages", "site", "--out", "whole"], folder)
 
 
 def hit_rates(stdout: str) -> str:
@@ -50,4 +58,11 @@ def jobs(data: Path, work: Path) -> list[Job]:
             Job(f"{task}, {pages:,} pages", "pagekin", command, ready, figures, large=pages > PAGES)
             for task, command, figures in tasks
         ]
-    return found
+    wiki = work / "wikispeedia"
+    ready = partial(prepare_wikispeedia, data, wiki)
+    evaluate, links = (*PAGEKIN, "evaluate", wiki / "whole", "--json"), (*LINKS, wiki / "whole")
+    return [
+        *found,
+        Job("`evaluate`, Wikispeedia", "pagekin", evaluate, ready, hit_rates),
+        Job("Hidden links, Wikispeedia", "pagekin", links, ready, str.strip),
+    ]

@@ -20,16 +20,18 @@ FROM_MENTIONS, FROM_VISITS, FROM_TEXT, FROM_PEERS, FROM_BACK = 100, 10, 10, 8, 2
 FAN_OUT = 20  # steps followed from each page when looking two steps away
 FAN_OUT_OF_LINKS = 100
 MIN_LINKED_SHARE = 0.01  # a phrase linked less often than this is an everyday word
+MIN_PEER_SHARE = 0.15  # of the pages with similar text, that link to a candidate
+CHANCE_SCALE = 300  # spreads small chances out before their log is taken
 
 # Each feature's weight until a site's own links say otherwise: in the log of the clicks that a link
 # would get, and in the log of the odds that this site would have such a link.
 PRIORS = {
-    "mentioned": (1.0, 1.5),
+    "mentioned": (1.0, 3.0),
     "mentions": (0.2, 0.3),
     "mention place": (-0.1, 0.0),
     "mention depth": (0.0, 0.0),
     "phrase linked": (0.3, 0.4),  # log of the share of a phrase's mentions that are links
-    "phrase words": (0.3, 0.6),
+    "phrase words": (0.3, 1.3),
     "phrase capital": (0.0, 0.0),
     "reached": (0.7, 0.3),  # visitors who got there by a longer way
     "reached back": (0.0, 0.0),
@@ -109,12 +111,12 @@ class LinkEvidence:
         }
         mentions = self._mentions[sources]
         likely = mentions.copy()
-        likely.data = np.exp(self._of_mention["phrase linked"][mentions.data - 1])
+        likely.data = self._of_mention["share"][mentions.data - 1]
         kinds = (
-            (keep(likely, likely.data > 1 + MIN_LINKED_SHARE * 100), FROM_MENTIONS),
+            (keep(likely, likely.data > MIN_LINKED_SHARE), FROM_MENTIONS),
             (found["reached"], FROM_VISITS),
             (found["alike"], FROM_TEXT),
-            (keep(found["peers link"], found["peers link"].data > 0.15), FROM_PEERS),
+            (keep(found["peers link"], found["peers link"].data > MIN_PEER_SHARE), FROM_PEERS),
             (found["link back"], FROM_BACK),
         )
         pairs, linked = sparse.csr_array(peers.shape, dtype=np.float32), self._linked[sources].sign()
@@ -131,7 +133,9 @@ class LinkEvidence:
             "two steps": self._onward[sources],
             "siblings click": self._inward[sources],
         }
-        columns |= {name: np.log1p(300 * values_at(way @ self._onward, pairs)) for name, way in ways.items()}
+        columns |= {
+            name: np.log1p(CHANCE_SCALE * values_at(way @ self._onward, pairs)) for name, way in ways.items()
+        }
         mention = values_at(mentions, pairs).astype(np.int64) - 1
         columns |= {name: values[mention] for name, values in self._of_mention.items()}
         columns |= {name: values[source] for name, values in self._of_source.items()}
@@ -199,7 +203,7 @@ def _of_mentions(site: Site, mentions: pl.DataFrame, links: pl.DataFrame) -> tup
         "phrase words": pl.col("length").log(),
         "phrase capital": pl.col("capital"),
     }
-    features = best.select("row", **described)
+    features = best.select("row", "share", **described)
     columns = {name: np.append(features[name].cast(pl.Float64).to_numpy(), 0) for name in features.columns}
     at = (best["source"].to_numpy(), best["target"].to_numpy())
     return columns, sparse.csr_array((np.arange(1, len(best) + 1), at), shape=(len(site.works),) * 2)

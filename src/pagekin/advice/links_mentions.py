@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from pagekin.advice.links_phrases import MAX_CHARS, flat, phrases_of
+from pagekin.advice.links_phrases import MAX_CHARS, NUMBERING, flat, phrases_of
 from pagekin.recommend.features import Array
 from pagekin.site import Site
 from pagekin.text.tokens import UNSPACED
@@ -17,6 +17,7 @@ BLOCK_BYTES, BLOCK_BYTES_PER_PHRASE_BYTE = (8_000_000, 100_000_000), 120
 # Words that are not a page's title name it only if they link to it on this share of the pages that
 # use them. "Options" links to the page on options now and then, but mostly means something else.
 MIN_ANCHOR_SHARE = 0.15
+MAX_ITEM_BYTES = 40  # between commas, on average, in a line that may be a list of links
 
 
 def find_mentions(site: Site, sources: Array) -> pl.DataFrame:
@@ -51,20 +52,28 @@ def _patterns(phrases: pl.DataFrame) -> pl.Series:
 
 
 def _anchors(texts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
-    """The `text` of these sources' links and titles, and the target, if any, that it `stays` a mention of.
+    """The `text` of links, titles and numbered headings, and any target that it `stays` a mention of.
 
-    Those words cannot be linked to another page. A link's would still name its own target
-    if it were removed, unless they are a line to themselves, as under "See also".
+    Those words cannot be linked to another page. A link's would still name its own target if it were
+    removed, unless it is in a list of links, as under "See also".
     """
-    lines = texts.select("source", anchor=pl.col("text").str.split("\n")).explode("anchor")
-    lines = lines.filter(pl.col("anchor").str.len_bytes() <= 3 * MAX_CHARS).unique().with_columns(listed=True)
     own = links.filter(~pl.col("template"), pl.col("source").is_in(texts["source"].implode()))
-    anchors = own.join(lines, on=["source", "anchor"], how="left").select(
-        pl.col("source").cast(pl.UInt32),
-        text=pl.col("anchor").fill_null(""),
-        stays=pl.when(pl.col("listed").is_null()).then("target"),
-    )
-    return pl.concat([anchors, texts.select("source", text="title")], how="diagonal")
+    own = own.select(pl.col("source").cast(pl.UInt32), "target", text=pl.col("anchor").fill_null(""))
+    text = pl.col("text")
+    lines = texts.select("source", text.str.split("\n")).explode("text")
+    commas = text.str.count_matches(", ", literal=True)
+    lines = lines.filter(text.str.len_bytes() <= MAX_CHARS + MAX_ITEM_BYTES * commas)
+    items = lines.with_row_index("line").with_columns(text.str.split(", ")).explode("text")
+    items = items.with_columns(text.str.strip_suffix("."), items=pl.len().over("line"))
+    listed = items.join(own, on=["source", "text"]).filter(2 * pl.len().over("line") >= pl.col("items"))
+    headings = lines.filter(text.str.contains(NUMBERING + "[^.]*$")).join(own, ["source", "text"], "anti")
+    parts = [
+        own.join(listed, on=["source", "target"], how="anti").rename({"target": "stays"}),
+        own.join(listed, on=["source", "target"], how="semi").drop("target"),
+        headings,
+        texts.select("source", text="title"),
+    ]
+    return pl.concat(parts, how="diagonal")
 
 
 def _search(

@@ -16,7 +16,7 @@ _PUNCTUATION = (string.punctuation.translate(str.maketrans("", "", "_+#")) + "\n
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _OTHER_PUNCTUATION = "[\u00a0«»\u2010-\u2027।、。，]"
 _TITLE_BREAK = r"\s+[-|–—·•»:]+\s+|:\s+|\s+\(.*\)"
-_NUMBERING = r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+"  # "Chapter 3. ", "B.4. "
+NUMBERING = r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+"  # "Chapter 3. ", "B.4. "
 
 
 def flat(texts: pl.Series) -> pl.Series:
@@ -28,7 +28,7 @@ def flat(texts: pl.Series) -> pl.Series:
 
 def names_of(site: Site) -> pl.DataFrame:
     """Each `target` work's own `name`: its title without the site's name, a number or a subtitle."""
-    parts = pl.col("title").str.replace(_NUMBERING, "").str.replace_all(_TITLE_BREAK, "\n").str.split("\n")
+    parts = pl.col("title").str.replace(NUMBERING, "").str.replace_all(_TITLE_BREAK, "\n").str.split("\n")
     works = site.works.filter("offered", ~pl.col("generated"))
     names = works.select(target=pl.col("work").cast(pl.UInt32), name=parts).explode("name")
     names = names.filter(pl.col("name") != "", pl.len().over("name") <= MAX_NAMESAKES)

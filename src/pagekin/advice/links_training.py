@@ -61,7 +61,7 @@ def learn_links(
     examples = []
     for fold in range(rounds):
         hidden = (folds == fold) & ~links["template"]
-        views, clicks = _without(site, links.filter(hidden))
+        views, clicks = views_without(site, links.filter(hidden))
         found = LinkEvidence(site, content, clustering, mentions, links.filter(~hidden), views).candidates(
             sources
         )
@@ -111,7 +111,7 @@ def _fitted(examples: Floats, values: Floats, rates: Floats) -> LinkModel:
     return LinkModel(worth, PRIOR.odds.fitted(examples, of_odds, BELIEF))
 
 
-def _without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def views_without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The views as they might have been without these links, and the clicks on the links.
 
     A visit ends where it needed one, and its rest is a new visit that found the target some other way.
@@ -128,7 +128,7 @@ def _without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFra
     stranded = rest.join(rest.select("session", source="page"), on=["session", "source"], how="anti")
     clicks = views.filter(cut).unique(["visitor", "source", "page"])
     unknown = cut | pl.col("index").is_in(stranded["index"].implode())
-    return views.with_columns(source=pl.when(~unknown).then("source")), clicks
+    return views.with_columns(source=pl.when(~unknown).then("source")).drop("index", "lost"), clicks
 
 
 def _sigmoid(logs: Array) -> Array:
