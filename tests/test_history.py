@@ -2,6 +2,7 @@
 
 import shutil
 
+import polars as pl
 import samples
 from samples import prose, write
 
@@ -33,6 +34,23 @@ def test_ids_and_labels_last_and_changes_are_listed():
         ("page", "moved", "/tea/5.html"),
     }
     assert len(second.changes.filter(change="moved")) == 1
+
+
+def test_advice_is_fixed_only_when_it_is_gone():
+    def run(orphans, previous=None):
+        linked = [
+            f"/{s}/{n}.html" for s in ("tea", "sailing") for n in range(20) if s == "tea" or n >= orphans
+        ]
+        write("site/index.html", *(f'<a href="{url}">{url}</a>' for url in linked))
+        return analyze(pages="site", previous=previous)
+
+    def fixed(run):
+        return run.changes.filter(pl.col("detail").str.starts_with("orphan"), change="fixed").height
+
+    samples.site(each=20)
+    two = run(2)
+    assert two.advice.filter(kind="orphan").height == 2
+    assert (fixed(run(6, two)), fixed(run(1, two))) == (0, 1)
 
 
 def test_a_name_stays_with_its_cluster_in_the_same_folder():

@@ -84,8 +84,8 @@ def changes(site: Site, run: Run, previous: Run) -> pl.DataFrame:
                 "cluster",
                 pl.col("label"),
             ),
-            _rows("advice", "new", _only_in(run.advice, previous.advice, "id"), "id", finding),
-            _rows("advice", "fixed", _only_in(open_before, run.advice, "id"), "id", finding),
+            _rows("advice", "new", _unreported(run.advice, previous.advice), "id", finding),
+            _rows("advice", "fixed", _unreported(open_before, run.advice), "id", finding),
             _rows("page", "new", _only_in(now.filter("offered"), then, "key"), "url", pl.col("title")),
             _rows("page", "gone", _only_in(then.filter("offered"), now, "key"), "url", pl.col("title")),
             _rows("page", "moved", moved, "url", pl.format("From “{}” to “{}”", was, became)),
@@ -132,6 +132,16 @@ def _keyed(pages: pl.DataFrame, site: Site) -> pl.DataFrame:
 
 def _only_in(frame: pl.DataFrame, other: pl.DataFrame, column: str) -> pl.DataFrame:
     return frame.join(other, on=column, how="anti", maintain_order="left")
+
+
+def _unreported(advice: pl.DataFrame, other: pl.DataFrame) -> pl.DataFrame:
+    """Findings that `other` has neither by id nor, as repeats are grouped, inside another finding."""
+    ours, theirs = (frame.select("id", "kind", "urls").explode("urls") for frame in (advice, other))
+    regrouped = ours.join(theirs, on=["kind", "urls"], how="semi")
+    left = _only_in(advice, other, "id")
+    return left.filter(
+        pl.col("id").is_in(ours.join(regrouped, on=["id", "urls"], how="anti")["id"].implode())
+    )
 
 
 def _rows(what: str, change: str, frame: pl.DataFrame, item: str, detail: pl.Expr) -> pl.DataFrame:

@@ -106,15 +106,16 @@ def test_scattered_sessions_are_pruned_and_all_get_a_cluster():
     assert not pagekin.analyze(log, "site", settings=pagekin.Settings(prune=False)).sessions["pruned"].any()
 
 
-def test_the_home_page_draws_no_cluster_to_itself():
+@pytest.mark.parametrize("home", ["/", "/welcome"])
+def test_a_home_page_draws_no_cluster_to_itself(home):
     visits = [
-        ["/", *(f"/{s}/{(v + n) % 4}" for n in range(2))]
+        [home, *(f"/{s}/{(v + n) % 8}" for n in range(2))]
         for v in range(30)
         for s in ("tea", "sailing", "chess")
     ]
     lines = (line(v * 200 + i * 40, url, v) for v, visit in enumerate(visits) for i, url in enumerate(visit))
     run = pagekin.analyze(write("access.log", *lines))
-    assert groups(run) == planted(("tea", "sailing", "chess"), 4)
+    assert groups(run) == planted(("tea", "sailing", "chess"), 8)
     assert run.clusters["sessions"].to_list() == [30, 30, 30]
 
 

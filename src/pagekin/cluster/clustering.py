@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pagekin.cluster.competition import LEAST_MEMBERSHIP, compete, memberships_of
 from pagekin.cluster.content import Content
 from pagekin.cluster.entropy import cluster_entropy, group_entropy, prune_sessions, session_pages
-from pagekin.cluster.evidence import mix, text_weights, use_weights, with_homes
-from pagekin.cluster.graph import Labels, resolution_for
+from pagekin.cluster.evidence import busy_hubs, mix, text_weights, use_weights, with_hubs
+from pagekin.cluster.graph import Graph, Labels, resolution_for
 from pagekin.cluster.labels import Description, Namer, describe_groups
 from pagekin.cluster.levels import coarser, finer, merge_alike, parents
 from pagekin.cluster.matrices import keep, one_hot, row_max, shares, strongest
@@ -118,11 +118,17 @@ def _judge_sessions(visited: Any, topics: Any, settings: Settings) -> pl.DataFra
 def _graph_levels(
     site: Site, content: Content, text: Any, use: Any, alpha: float
 ) -> tuple[Any, Labels, Labels]:
-    graph = mix(site, content, text, use, alpha)
-    resolution = resolution_for(graph.placed)
     terms = content.terms if alpha else content.terms[:, :0]
-    cluster = with_homes(site, merge_alike(graph, compete(graph, resolution), terms, use), text, use)
-    coarse = np.append(coarser(graph, cluster, resolution), -1)[cluster]
+
+    def without(hubs: Any) -> tuple[Graph, Labels]:
+        graph = mix(site, content, text, use, alpha, hubs)
+        cluster = merge_alike(graph, compete(graph, resolution_for(graph.placed)), terms, use)
+        return graph, with_hubs(hubs, cluster, text, use)
+
+    graph, cluster = without(site.homes)
+    if alpha < 1 and (hubs := busy_hubs(site, cluster, use) & ~site.homes).any():
+        graph, cluster = without(site.homes | hubs)
+    coarse = np.append(coarser(graph, cluster), -1)[cluster]
     return memberships_of(graph, cluster), coarse, finer(graph, cluster, terms, use)
 
 

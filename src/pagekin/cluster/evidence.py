@@ -15,7 +15,8 @@ LINK_SHARE = 0.15  # of the content's weight; the rest goes by text
 FURTHEST_STEP = 3
 STEPS_TO_TRUST = 3  # per work: with that many, use has half of its full weight
 LEAST_LIKENESS = 0.02
-HOME_SHARE = 2 / 3
+HUB_VIEWS = 0.04  # of all views
+HUB_SHARE = 2 / 3  # of its ties, that place a hub in a cluster
 
 
 def text_weights(content: Content) -> Any:
@@ -42,8 +43,8 @@ def use_weights(site: Site, views: pl.DataFrame) -> Any:
     return symmetric(use)
 
 
-def mix(site: Site, content: Content, text: Any, use: Any, alpha: float) -> Graph:
-    """Content, at weight `alpha`, beside use.
+def mix(site: Site, content: Content, text: Any, use: Any, alpha: float, hubs: Any) -> Graph:
+    """Content, at weight `alpha`, beside use, without the works marked as `hubs`.
 
     Use is not evened out by degree: a busy page is placed by its visitors and a quiet one by its
     words. It weighs less while there are few steps, so that one stray click moves nothing.
@@ -51,21 +52,26 @@ def mix(site: Site, content: Content, text: Any, use: Any, alpha: float) -> Grap
     n = len(site.works)
     links = link_weights(site)
     said = with_mass(text, 1 - LINK_SHARE) + with_mass(links, LINK_SHARE * min(links.nnz / (4 * n), 1))
-    # Every subject is a step from the home page, which would pull its busiest neighbours together.
-    said, use = (
-        keep(m, ~site.homes[rows_of(m)] & ~site.homes[m.indices]) if n > 2 else m for m in (said, use)
-    )
+    # Every subject is a step from a hub, which would pull its busiest neighbours together.
+    said, use = (keep(m, ~hubs[rows_of(m)] & ~hubs[m.indices]) if n > 2 else m for m in (said, use))
     steps = float(use.sum()) / 2
     trust = steps / (steps + STEPS_TO_TRUST * n)
     use = _favour_alike(use, content, site.works["supplied"].to_numpy(), min(2 * alpha, 1))
     return Graph.of(with_mass(said, alpha * n), with_mass(use, (1 - alpha) * trust * n))
 
 
-def with_homes(site: Site, labels: Labels, text: Any, use: Any) -> Labels:
-    """`labels`, with each home page in the cluster that holds most of its ties, if one does."""
-    homes, labels = np.flatnonzero(site.homes & (labels < 0)), labels.copy()
-    ties = shares((shares(text[homes]) + shares(use[homes])) @ one_hot(labels))
-    labels[homes] = np.where(row_max(ties) >= HOME_SHARE, strongest(ties), -1)
+def busy_hubs(site: Site, labels: Labels, use: Any) -> Any:
+    """Works that serve as home pages: they have much of the traffic, and most of it crosses clusters."""
+    views = site.works["views"].to_numpy()
+    inside = keep(use, labels[rows_of(use)] == labels[use.indices]).sum(axis=1)
+    return (views > max(HUB_VIEWS, 5 / len(views)) * views.sum()) & (inside < use.sum(axis=1) / 2)
+
+
+def with_hubs(hubs: Any, labels: Labels, text: Any, use: Any) -> Labels:
+    """`labels`, with each hub in the cluster that holds most of its ties, if one does."""
+    hubs, labels = np.flatnonzero(hubs & (labels < 0)), labels.copy()
+    ties = shares((shares(text[hubs]) + shares(use[hubs])) @ one_hot(labels))
+    labels[hubs] = np.where(row_max(ties) >= HUB_SHARE, strongest(ties), -1)
     return labels
 
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from pagekin.cluster.competition import agglomerate, drop_small, renumbered
-from pagekin.cluster.graph import Graph, Labels
+from pagekin.cluster.graph import Graph, Labels, resolution_for
 from pagekin.cluster.matrices import inverse, keep, one_hot, paired_dots, rows_of, strongest, top_per_row
 
 FEWEST_TO_SPLIT = 12
@@ -16,9 +16,9 @@ SAME_WORDS = 0.9  # likeness between two clusters' pages, as a share of that wit
 OWN_VISITORS = 0.5  # steps between two clusters, as a share of chance, under which use parts them
 
 
-def coarser(graph: Graph, labels: Labels, resolution: float) -> Labels:
+def coarser(graph: Graph, labels: Labels) -> Labels:
     """Each cluster's group. There are about as many groups as the root of twice the clusters."""
-    between = graph.grouped(labels)
+    between, resolution = graph.grouped(labels), resolution_for(graph.placed)
     tries = [agglomerate(between, resolution * 0.8**step) for step in range(1, 12)]
     wanted = (2 * len(between.pull)) ** 0.5
     return min(tries, key=lambda groups: abs(np.log(max(groups.max(initial=0) + 1, 1.01) / max(wanted, 1))))
