@@ -20,8 +20,7 @@ BOTH = "import json, subprocess, sys; [subprocess.run(one, check=True) for one i
 def resample(posts_file: Path, out: Path, count: int, classes: int | None) -> None:
     """Write documents of 150 words drawn from a post and 50 from a random other, with the first's label.
 
-    With `classes`, the posts are dealt into that many classes under their own, and each class also
-    has its own few words: there is no real set with so many.
+    With `classes`, the posts are dealt into that many classes under their own: no real set has so many.
     """
     with lzma.open(posts_file) as file:
         posts = pl.read_ndjson(file.read())
@@ -37,9 +36,8 @@ def resample(posts_file: Path, out: Path, count: int, classes: int | None) -> No
             text = words.gather(drawn.ravel()).reshape(drawn.shape).arr.join(" ")
             label = posts["label"].gather(own.ravel())
             if classes:
-                part = pl.Series(own.ravel() % (classes // posts["label"].n_unique())).cast(pl.String)
-                mark = pl.Series(random.integers(5, size=len(own))).cast(pl.String)
-                text, label = text + " part" + part + "x" + mark, label + "/" + part
+                part = own.ravel() % (classes // posts["label"].n_unique())
+                label += "/" + pl.Series(part).cast(pl.String)
             pl.DataFrame({"text": text, "label": label}).write_ndjson(file)
     draft.replace(out)
 
@@ -55,7 +53,10 @@ def jobs(data: Path, work: Path) -> list[Job]:
         return train, test, partial(prepare, {train: total * 7 // 10, test: total * 3 // 10}, classes)
 
     def prepare(counts: dict[Path, int], classes: int | None) -> None:
-        for (path, count), part in zip(counts.items(), ("train", "test"), strict=True):
+        # Made-up classes can be told only by the posts that were dealt into them.
+        for (path, count), part in zip(
+            counts.items(), ("train", "train" if classes else "test"), strict=True
+        ):
             if not path.exists():
                 resample(data / "newsgroups" / f"{part}.jsonl.xz", path, count, classes)
 

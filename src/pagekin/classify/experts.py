@@ -74,7 +74,7 @@ class Experts:
                 if view in ENGLISH_ONLY:
                     scores[name][~english] = 0
                 if blend:
-                    blended += blend[name] * weights
+                    blended += np.multiply(weights, blend[name], out=weights)
         return scores, blended
 
     def fits(self, rows: Rows) -> Any:

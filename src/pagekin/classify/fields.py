@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pagekin.text import words
-from pagekin.text.stemming import Stemmed, stem_texts, stem_tokens
+from pagekin.text.stemming import Stemmed, stem_texts, stem_words
 from pagekin.text.tokens import Tokens, from_lists, tokenize
 
 # The lead is the first quarter of a text, up to this many words.
@@ -40,7 +40,7 @@ def read_fields(documents: pl.DataFrame, language: str) -> Fields:
     lead = body.terms.head(np.minimum(np.diff(body.terms.starts) // 4, _LEAD))
     terms = {"body": body.terms, "lead": lead}
     for name in ("title", "headings"):
-        terms[name] = stem_tokens(tokenize(_without_digits(documents[name])), body.langs)
+        terms[name] = stem_words(tokenize(_without_digits(documents[name])), body.langs).terms
     url = documents["url"].str.replace(r"^[A-Za-z]+://|#.*", "")
     terms["url"] = from_lists(
         (_without_digits(url).str.to_lowercase() + "$").str.extract_all(r"\p{L}+|0+|[/~?$]")

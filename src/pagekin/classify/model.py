@@ -165,13 +165,18 @@ def classify_batches(
         for batch in documents(source, settings, workers=workers, notes=notes)
         for part in loaded.parts(batch)
     )
+    # A cluster is sent the model once, and not with every batch.
+    shared = workers.client.scatter([loaded], broadcast=True, hash=False)[0] if workers.client else loaded
     with progress.stage("Classifying") as advance:
-        for answers in workers.map(partial(_classified, loaded, top, min_confidence), parts):
+        for answers in workers.map(
+            partial(_classified, top, min_confidence), ((shared, part) for part in parts)
+        ):
             advance(len(answers))
             yield answers
 
 
-def _classified(model: Model, top: int | None, min_confidence: float, frame: pl.DataFrame) -> pl.DataFrame:
+def _classified(top: int | None, min_confidence: float, work: tuple[Model, pl.DataFrame]) -> pl.DataFrame:
+    model, frame = work
     return frame.select("url").hstack(model.answers(model.judge(frame), top, min_confidence))
 
 

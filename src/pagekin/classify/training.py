@@ -21,9 +21,8 @@ from pagekin.files import PathLike
 from pagekin.pages import Template
 from pagekin.pages.sources import Source
 from pagekin.settings import DEFAULTS, Settings
-from pagekin.text.languages import commonest
 from pagekin.text.nouns import Tagger, stem_nouns
-from pagekin.text.stemming import stem_texts
+from pagekin.text.stemming import usual_language
 from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus, selector, wordnet
 from pagekin.workers import LOCAL, Workers
@@ -107,7 +106,7 @@ def fit(examples: Examples, recipe: Recipe) -> Model:
     sample = frame.head(_SAMPLE)
     if not sample.select(pl.any_horizontal(pl.col("url", "title", "text").str.contains(r"\w").any())).item():
         raise PagekinError("None of the documents has any words. Check the table's text column.")
-    language = commonest(stem_texts(whole_text(sample).str.head(1000), sample["lang"]).langs)
+    language = usual_language(whole_text(sample), sample["lang"])
     method = _LEARNERS[recipe.method](frame, classes, language, recipe)
     summary = {
         "method": recipe.method,

@@ -31,8 +31,8 @@ def deciding_words(texts: Stemmed, rows: Any, weights: Any, best: Ints) -> pl.Se
     """
     count, lengths = rows.shape[0], np.diff(rows.indptr)
     content = ~is_filler(texts.terms.vocabulary)
-    weights = (weights - weights.mean(axis=1, keepdims=True)) * content[:, None]
-    gains = rows.data * weights[rows.indices, np.repeat(best, lengths)]
+    gains = weights[rows.indices, np.repeat(best, lengths)] - weights.mean(axis=1)[rows.indices]
+    gains *= rows.data * content[rows.indices]
     useful = np.flatnonzero(gains > 0)
     gains, starts = np.append(gains[useful], np.float32(0)), np.searchsorted(useful, rows.indptr)
 

@@ -80,17 +80,13 @@ def find_languages(
     plain = most >= np.maximum(_LEAST_STOP_WORDS, _LEAST_STOP_SHARE * np.diff(counts.indptr))
 
     expected = best.clear(len(best)) if declared is None else _codes(declared)
-    expected = expected.fill_null(usual or commonest(pl.concat([expected, best.filter(pl.Series(plain))])))
+    known = pl.concat([expected, best.filter(pl.Series(plain))]).drop_nulls()
+    expected = expected.fill_null(usual or min(known.mode(), default="en"))
     column = expected.cast(pl.Enum(_GUESSED), strict=False).to_physical()
     own = hits[np.arange(len(hits)), column.fill_null(0).to_numpy()]
     # Without a list of its stop words, nothing speaks for the expected language: trust it.
     overruled = pl.Series(plain & (most >= 2 * own)) & column.is_not_null()
     return best.zip_with(overruled, expected).alias("lang")
-
-
-def commonest(langs: pl.Series) -> str:
-    """The commonest language, or English if there is none."""
-    return min(langs.drop_nulls().mode(), default="en")
 
 
 def stems(vocabulary: pl.Series, lang: str) -> pl.Series:

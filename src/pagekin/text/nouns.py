@@ -1,6 +1,7 @@
 """A document's stemmed nouns: the term set of the interior-exterior paper."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -37,11 +38,11 @@ def stem_nouns(
             " ".join(word for word, tag in tagger(text or "") if tag.startswith(_NOUN_TAGS)) for text in texts
         ]
         found = stem_texts(pl.Series(nouns, dtype=pl.String), found.langs)
-    words, terms = found.words, found.terms
-    keep = ~is_filler(terms.vocabulary)[terms.ids]
+    words, content = found.words, ~is_filler(found.stems)[found.stem_of]
+    keep = content[words.ids]
     if not tagger:
         keep &= is_noun(words.vocabulary).to_numpy()[words.ids] | words.each((found.langs != "en").to_numpy())
-    return Stemmed(words.where(keep), terms.where(keep), found.langs)
+    return replace(found, words=words.where(keep))
 
 
 @cache

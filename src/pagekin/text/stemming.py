@@ -1,51 +1,69 @@
-"""Texts as sequences of stems, for methods that need the order of words or the words behind stems."""
+"""Texts as sequences of stems."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from pagekin.text.languages import find_languages, is_content, stems
-from pagekin.text.tokens import Tokens, number, tokenize
+from pagekin.text.tokens import Ints, Tokens, number, tokenize
 
 # Begins each term that is a stop word or a number. No stem begins so.
 FILLER = "_"
-# Enough words to show a text's language.
-_OPENING = 60
+# Enough words to show a text's language, and enough texts, and characters of each, to show the usual one.
+_OPENING = 80
+_SAMPLE = 1_000
 
 
 @dataclass(frozen=True)
 class Stemmed:
-    """The same texts as `words` and as `terms`, token for token, and each text's language."""
+    """Texts as `words`, and each text's language.
+
+    A word has an entry in the vocabulary for each language that uses it, and entry i has the term
+    `stems[stem_of[i]]`. Filler is marked, not dropped.
+    """
 
     words: Tokens
-    terms: Tokens
+    stem_of: Ints
+    stems: pl.Series
     langs: pl.Series
+
+    @cached_property
+    def terms(self) -> Tokens:
+        """The texts as terms, token for token."""
+        return replace(self.words, ids=self.stem_of[self.words.ids], vocabulary=self.stems)
 
 
 def stem_texts(texts: pl.Series, declared: pl.Series | None = None, usual: str | None = None) -> Stemmed:
-    """Stem each text in its own language (see `find_languages`). Filler is marked, not dropped."""
+    """Stem each text in its own language (see `find_languages`)."""
     words = tokenize(texts)
-    langs = find_languages(words.head(_OPENING).counts(), words.vocabulary, declared, usual)
-    return Stemmed(words, stem_tokens(words, langs), langs)
+    return stem_words(words, find_languages(words.head(_OPENING).counts(), words.vocabulary, declared, usual))
 
 
-def stem_tokens(words: Tokens, langs: pl.Series) -> Tokens:
-    """`words` as terms, given each text's language."""
+def stem_words(words: Tokens, langs: pl.Series) -> Stemmed:
+    """Stem texts whose languages are known."""
     which, distinct = number(langs)
-    size = len(words.vocabulary)
-    spellings = words.ids + words.each(which * np.int32(size)) if len(distinct) > 1 else words.ids
-    used = np.zeros((len(distinct), size), np.bool_)
-    used.reshape(-1)[spellings] = True
-    terms = [
-        _terms(words.vocabulary.filter(pl.Series(row)), lang)
-        for row, lang in zip(used, distinct, strict=True)
-    ]
-    ids, vocabulary = number(pl.concat([words.vocabulary.clear(), *terms]))
-    term_of = np.zeros(used.size, np.int32)
-    term_of[used.reshape(-1)] = ids
-    return replace(words, ids=term_of[spellings], vocabulary=vocabulary)
+    vocabularies = [words.vocabulary]
+    if len(distinct) > 1:
+        spellings = words.ids + words.each(which * np.int32(len(words.vocabulary)))
+        used = np.zeros((len(distinct), len(words.vocabulary)), np.bool_)
+        used.reshape(-1)[spellings] = True
+        vocabularies = [words.vocabulary.filter(pl.Series(row)) for row in used]
+        words = replace(
+            words, ids=(used.cumsum(dtype=np.int32) - 1)[spellings], vocabulary=pl.concat(vocabularies)
+        )
+    terms = [_terms(own, lang) for own, lang in zip(vocabularies, distinct, strict=False)]
+    return Stemmed(words, *number(pl.concat([words.vocabulary.clear(), *terms])), langs)
+
+
+def usual_language(texts: pl.Series, declared: pl.Series | None = None) -> str:
+    """The commonest language, or else English, by a sample that does not depend on the order of the texts."""
+    frame = pl.DataFrame({"text": texts.cast(pl.String).str.head(_SAMPLE), "lang": declared})
+    sample = frame.filter(pl.col("text") != "").bottom_k(_SAMPLE, by=[pl.col("text").hash(), "lang"])
+    words = tokenize(sample["text"]).head(_OPENING)
+    return min(find_languages(words.counts(), words.vocabulary, sample["lang"]).mode(), default="en")
 
 
 def is_filler(terms: pl.Series) -> NDArray[np.bool_]:

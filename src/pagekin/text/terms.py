@@ -1,7 +1,7 @@
 """Documents × terms matrices."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.text.languages import find_languages, is_content, stems
-from pagekin.text.tokens import number, tokenize
+from pagekin.text.stemming import is_filler, stem_texts, usual_language
+from pagekin.text.tokens import positions
 from pagekin.workers import LOCAL, Workers
 
 # Larger batches repeat less work on the common words; smaller ones need less memory.
@@ -32,23 +32,20 @@ def count_terms(texts: pl.Series, langs: pl.Series | None = None, *, workers: Wo
 
     Stems and stop words follow each text's language: its entry in `langs`, or else a guess.
     """
-    counts, vocabulary = _stack(list(workers.map(_count_words, (texts[part] for part in batches(texts)))))
-    found = find_languages(counts, vocabulary, langs)
-    parts = {lang: (found == lang).arg_true().to_numpy() for lang in found.unique().sort()} or {"en": []}
-    blocks = [counts[rows] for rows in parts.values()]
-    spellings = [_spellings(block, vocabulary, lang) for lang, block in zip(parts, blocks, strict=True)]
-    usual = pl.concat(spellings).group_by("term", "word").agg(pl.col("count").sum())
+    declared = texts.clear(len(texts)) if langs is None else langs
+    count = partial(_count_batch, usual_language(texts, langs))
+    parts = list(workers.map(count, ((texts[part], declared[part]) for part in batches(texts))))
+    usual = pl.concat(spellings for *_, spellings in parts).group_by("term", "word").sum()
     usual = usual.sort("term", "count", "word", descending=[False, True, False])
-    usual = usual.filter(pl.col("term").is_first_distinct()).with_row_index("column")
+    usual = usual.filter(pl.col("term").is_first_distinct())
 
-    merged = []
-    for block, spelled in zip(blocks, spellings, strict=True):
-        at = spelled.join(usual, on="term").select(pl.col("index", "column").cast(pl.Int32))
-        ones = np.ones(len(at), np.float32)
-        merged.append(block @ sparse.csr_array((ones, tuple(at)), (len(vocabulary), len(usual))))
-    matrix = sparse.vstack(merged, format="csr")[np.argsort(np.concatenate(list(parts.values())))]
-    # Transposing twice sorts the columns in linear time.
-    return TermCounts(matrix.tocsc().tocsr(), usual["term"], usual["word"])
+    blocks = []
+    while parts:  # popping frees each batch, so that no more than two copies of the whole are ever held
+        block, terms, _ = parts.pop(0)
+        # Both lists of terms are sorted, so each row's columns stay so.
+        columns = positions(terms, usual["term"])[block.indices]
+        blocks.append(sparse.csr_array((block.data, columns, block.indptr), (block.shape[0], len(usual))))
+    return TermCounts(sparse.vstack(blocks, format="csr"), usual["term"], usual["word"])
 
 
 def tfidf(counts: Any) -> Any:
@@ -88,25 +85,21 @@ def batches(texts: pl.Series, cost: float = 1) -> list[slice]:
     return [slice(*pair) for pair in pairwise([0, *cuts, len(texts)])]
 
 
-def _stack(parts: Sequence[tuple[Any, pl.Series]]) -> tuple[Any, pl.Series]:
-    """Stack CSR matrices that each name their own columns."""
-    ids, names = number(pl.concat([own for _, own in parts]))
-    renumberings = np.split(ids, np.cumsum([len(own) for _, own in parts]))
-    blocks = [
-        sparse.csr_array((part.data, new[part.indices], part.indptr), (part.shape[0], len(names)))
-        for (part, _), new in zip(parts, renumberings, strict=False)
-    ]
-    return sparse.vstack(blocks, format="csr"), names
-
-
-def _count_words(texts: pl.Series) -> tuple[Any, pl.Series]:
-    tokens = tokenize(texts)
-    return tokens.counts(), tokens.vocabulary
-
-
-def _spellings(counts: Any, vocabulary: pl.Series, lang: str) -> pl.DataFrame:
-    """`index`, `word`, `count` and `term` for the content words of one language's texts."""
-    totals = np.bincount(counts.indices, counts.data, len(vocabulary)).astype(np.int64)
-    used = pl.DataFrame({"word": vocabulary, "count": totals}).with_row_index().filter(pl.col("count") > 0)
-    used = used.filter(is_content(used["word"], lang))
-    return used.with_columns(term=stems(used["word"], lang))
+def _count_batch(usual: str, batch: tuple[pl.Series, pl.Series]) -> tuple[Any, pl.Series, pl.DataFrame]:
+    """Counts over the batch's own sorted terms, those terms, and the `count` of each `term` and `word`."""
+    found = stem_texts(*batch, usual)
+    words, terms = found.words, found.stems.filter(~pl.Series(is_filler(found.stems))).sort()
+    column = positions(found.stems, terms)[found.stem_of]
+    content = words.where((column >= 0)[words.ids])
+    spellings = pl.DataFrame(
+        {
+            "term": found.stems.gather(found.stem_of),
+            "word": words.vocabulary,
+            "count": np.bincount(content.ids, minlength=len(column)),
+        }
+    )
+    # Transposing sums repeats and sorts the columns, both in linear time.
+    ones = np.ones(len(content.ids), np.float32)
+    counts = sparse.csr_array((ones, column[content.ids], content.starts), (len(words), len(terms))).tocsc()
+    counts.sum_duplicates()
+    return counts.tocsr(), terms, spellings.filter(pl.col("count") > 0)
