@@ -70,6 +70,8 @@ TABLES = {
     "20250314,1741986360000000,page_view,1.2,https://example.org/b?email=x\n",
     "log.tsv": "ip\ttime\turl\n192.0.2.1\t1741986300\t/a\n192.0.2.1\t1741986301\t/a.css\n"
     "192.0.2.1\t1741986360\t/b\n",
+    "dotted.jsonl": '{"user":7,"time":"14.03.2025 21:05","url":"/a"}\n'
+    '{"user":7,"time":"14.03.2025 21:06","url":"/b"}',
     "array.json": json.dumps(
         [{"visitor": 7, "time": 1741986300 + 60 * n, "url": f"/{p}"} for n, p in enumerate("ab")], indent=1
     ),
@@ -81,6 +83,11 @@ def test_tables_as_people_save_them(name):
     Path(name).write_bytes(TABLES[name].encode())
     expected = [(0, MOMENT, "/a"), (0, MOMENT.replace(minute=6), "/b")]
     assert read_logs(name).table().select("session", "time", "url").rows() == expected
+
+
+def test_a_placeholder_is_no_visitor():
+    write("views.csv", "user,session,time,url", "NULL,1,2025-03-14 21:05,/a", "NULL,2,2025-03-14 21:06,/b")
+    assert read_logs("views.csv").summary["visitors"] == 2
 
 
 def test_an_ambiguous_date_is_not_guessed():

@@ -3,7 +3,10 @@ import gzip
 import io
 import json
 import lzma
+import os
+import subprocess
 import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -89,6 +92,21 @@ def test_folders_patterns_and_standard_input(monkeypatch):
     data = gzip.compress("\r\n".join(lines).encode())
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=io.BytesIO(data)))
     assert views("-") == VIEWS
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe():
+    os.mkfifo("pipe")
+    threading.Thread(target=write, args=("pipe", *told(COMBINED)), daemon=True).start()
+    assert views("pipe") == VIEWS
+
+
+def test_old_line_ends_and_an_ascii_locale():
+    Path("log").write_bytes("\r".join(told(COMBINED)).encode())
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "pagekin", "sessions", "log", "--out", "views.csv"]
+    subprocess.run(command, env=os.environ | ascii_only, check=True)
+    assert views("views.csv") == VIEWS
 
 
 def test_bad_lines_cost_only_themselves(monkeypatch):

@@ -76,6 +76,16 @@ def test_a_stranger_with_one_of_our_paths_is_not_the_site():
     assert read(*lines, line(0, "/2", 2, referrer="https://other.net/1")).hosts == ["example.org"]
 
 
+def test_a_backend_goes_by_the_name_that_people_see():
+    lines = [line(9 * n, f"/{n}", referrer=f"{SITE}/{n - 1}" if n else "-") for n in range(9)]
+    traffic = read(*(f"web.internal:80 {text}" for text in lines))
+    assert (traffic.hosts, traffic.urls["key"][0], len(steps(traffic))) == (
+        ["example.org"],
+        "example.org/0",
+        8,
+    )
+
+
 def test_virtual_hosts():
     lines = f"docs.example.org:443 {line(0, '/')}", f"WWW.shop.example:80 {line(9, '/')}"
     assert visits(read(*lines)) == [["https://docs.example.org/", "https://shop.example/"]]

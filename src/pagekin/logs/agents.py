@@ -1,7 +1,10 @@
 """What a user agent says about itself."""
 
+import importlib.util
+import json
 import re
 from functools import cache
+from pathlib import Path
 
 import polars as pl
 
@@ -52,10 +55,12 @@ def describe_agents(agents: pl.Series) -> pl.DataFrame:
 @cache
 def _listed() -> tuple[str, str]:
     """The crawler-user-agents list as two expressions. One of plain strings alone is much the faster."""
-    from crawleruseragents import CRAWLER_USER_AGENTS_DATA
-
+    # Importing the package would decode its list in the locale's encoding, which may fail.
+    package = importlib.util.find_spec("crawleruseragents")
+    assert package and package.origin
+    entries = json.loads(Path(package.origin).with_name("crawler-user-agents.json").read_bytes())
     literals, patterns = [], []
-    for entry in CRAWLER_USER_AGENTS_DATA:
+    for entry in entries:
         pattern = entry["pattern"]
         if re.search(r"[\[\]()|^$*+?{}.\\]", re.sub(r"\\\W", "", pattern)):
             patterns.append(pattern)

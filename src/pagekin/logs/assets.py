@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pagekin.logs.columns import once_each
-from pagekin.logs.rows import Kind, Trait, was_shown
+from pagekin.logs.rows import Kind, Trait, has, was_shown
 from pagekin.logs.times import SECOND
 
 _IMAGES = "png|jpe?g|gif|webp|avif|svgz?|ico|bmp|xbm|tiff?|heic|jxl|cur"
@@ -96,18 +96,15 @@ def count_bursts(rows: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
     """For each suspect pattern in a bucket: `requests`, and how many of them came in `bursts`."""
     rows = rows.select("visitor", "time", "page", "referrer", "kind", "status", "traits")
     shown = (pl.col("kind") == Kind.PAGE) & was_shown(pl.col("status"))
-    pages = rows.filter(shown, pl.col("traits") & Trait.COUNTED == 0)
+    pages = rows.filter(shown, ~has(Trait.COUNTED))
     pages = pages.with_columns(places.select("pattern", "folder", "suspect")[pages["page"]])
     suspects = pages.filter("suspect")
-    referred, blind = (
-        suspects.filter(pl.col("referrer") > 0),
-        suspects.filter(pl.col("traits") & Trait.REFERRER_LOGGED == 0),
-    )
+    referred, blind = suspects.filter(pl.col("referrer") > 0), suspects.filter(~has(Trait.REFERRER_LOGGED))
     bursts = []
     if len(referred):
         at = _moments(referred, "referrer")
         files, others = _moments(rows.filter(kind=Kind.FILES), "referrer"), _moments(pages, "referrer")
-        # Along with known assets, in the same second as another, or with another just after their page.
+        # Among the page's known assets, in the same second as another, or with another just after their page.
         burst = (_near(at, files, 2, 5) > 0) | (_near(at, others, 0, 0) > 1)
         burst |= (_near(at, _moments(pages, "page"), 3, 0) > 0) & (_near(at, others, 1, 1) > 1)
         bursts.append(referred.filter(burst))

@@ -6,7 +6,9 @@ So a log without assets or referrers loses no one for not having them.
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from polars import col
 
 from pagekin.logs.rows import Trait, has
@@ -18,6 +20,7 @@ _MANY_AGENTS_IF_PRIVATE = 5
 _SWARM_EXPECTED = 10  # visitors of an agent who should have fetched assets
 _SWARM_SHARE = 0.1  # of those, at most this share did
 _MIN_REFERRED = 0.02  # with fewer visitors than this sending the site's referrer, it is being withheld
+_CLICKS = ("traits", "varied", "referred", "deep")
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,12 @@ def judge(profiles: pl.DataFrame, keep_bots: bool) -> Verdicts:
     files = col("fetches") * _VIEWS_PER_FETCH >= col("views").clip(1)
     visitors = profiles.with_columns(viewer=col("views") > 0, files=files, loads=files | col("icons"))
     visitors = _with_sharing(_with_expected_files(visitors))
-    reasons = _reasons(visitors.filter("viewer"))
+    reasons = _reasons(visitors.select(_CLICKS).filter(visitors["viewer"]))
     judged = ~col("shared") & ~has(Trait.COUNTED) & (not keep_bots)
     names = pl.Enum(list(reasons))
     bot = pl.coalesce(pl.when(judged & which).then(pl.lit(name, names)) for name, which in reasons.items())
     visitors = visitors.with_columns(bot=bot)
-    people = visitors.filter("viewer", col("bot").is_null())
+    people = visitors.select(_CLICKS).filter(visitors["viewer"] & visitors["bot"].is_null())
     return Verdicts(visitors.select("bot", "shared", "views"), _referrers_work(people))
 
 
@@ -82,48 +85,61 @@ def _with_expected_files(visitors: pl.DataFrame) -> pl.DataFrame:
     The share is that of the same day and section, since assets may move to a CDN, or be on one for
     only part of a site.
     """
-    loading = (col("loads") & col("viewer")).sum().over("agent")
-    visitors = visitors.with_columns(crowd=col("viewer").sum().over("agent"), loading=loading)
+    agent = _numbered(visitors["agent"])
+    cell = _numbered(visitors["day"].cast(pl.Int64) * (1 << 32) + visitors["section"].fill_null(0))
+
+    def total(values: pl.Expr, groups: NDArray[np.uint32]) -> pl.Series:
+        """Each visitor's group's sum. The values are whole numbers, which add up the same in any order."""
+        sums = np.bincount(groups, visitors.select(values).to_series().to_numpy())
+        return pl.Series(sums.astype(np.float32)[groups])
+
+    visitors = visitors.with_columns(
+        crowd=total(col("viewer"), agent), loading=total(col("loads") & col("viewer"), agent)
+    )
     doubtful = (col("crowd") >= _SWARM_EXPECTED) & (col("loading") <= _SWARM_SHARE * col("crowd"))
     doubtful |= col("browsing") & ~col("loads") & (col("referred") == 0) & has(Trait.REFERRER_LOGGED)
     witness = col("viewer") & ~doubtful & (has(Trait.BROWSER) | ~has(Trait.AGENT_LOGGED))
-    visitors = visitors.with_columns(
-        witness=witness,
-        fetched=witness & col("files"),
-        cell=col("day").cast(pl.Int64) * (1 << 32) + col("section"),
-    )
     # One more who fetched nothing, so that a lone witness proves little.
-    share = col("fetched").sum().over("cell") / (col("witness").sum().over("cell") + 1)
-    visitors = visitors.with_columns(expected=(share * ~has(Trait.TEXT_ONLY)).fill_null(0))
-    # Whole numbers add up the same in any order.
-    visitors = visitors.with_columns(due=(col("expected") * 1000).cast(pl.Int64).sum().over("agent") / 1000)
-    enough = col("due") >= pl.max_horizontal(_SWARM_EXPECTED, col("crowd") / 3)
-    swarm = enough & (col("loading") <= _SWARM_SHARE * col("due")) & has(Trait.AGENT_LOGGED)
-    return visitors.with_columns(swarm=swarm)
+    share = total(witness & col("files"), cell) / (total(witness, cell) + 1)
+    visitors = visitors.with_columns(
+        expected=pl.when("viewer", ~has(Trait.TEXT_ONLY)).then(share).otherwise(0)
+    )
+    due = pl.lit(total((col("expected") * 1000).round(), agent) / 1000)
+    enough = due >= pl.max_horizontal(_SWARM_EXPECTED, col("crowd") / 3)
+    swarm = enough & (col("loading") <= _SWARM_SHARE * due) & has(Trait.AGENT_LOGGED)
+    return visitors.with_columns(swarm=swarm).drop("crowd", "loading")
+
+
+def _numbered(values: pl.Series) -> NDArray[np.uint32]:
+    return values.unique().sort().search_sorted(values).to_numpy()
 
 
 def _with_sharing(visitors: pl.DataFrame) -> pl.DataFrame:
     """Add `shared` and `disguised`. An address with many agents is a proxy if they act like people."""
-    viewers = visitors.filter("viewer").with_columns(human=col("files") | (col("referred") > 0))
-    addresses = viewers.group_by("address").agg(
-        col("views").sum(),
-        col("racing", "tireless").any(),
-        col("traits").bitwise_or(),
-        col("human").mean(),
-        agents=pl.len(),
+    human, tireless = col("files") | (col("referred") > 0), col("racing") | col("tireless")
+    viewers = visitors.select("address", "views", "traits", human=human, tireless=tireless)
+    viewers = viewers.filter(visitors["viewer"])
+    # Grouping millions of addresses is dear, and nearly all have one agent.
+    ordered, few = viewers["address"].sort(), _MANY_AGENTS_IF_PRIVATE
+    repeated = ordered.filter(ordered == ordered.shift(few - 1)).unique()
+    addresses = viewers.filter(col("address").is_in(repeated.implode()) | col("tireless")).group_by("address")
+    totals = addresses.agg(
+        col("views", "human").sum(), col("tireless").any(), col("traits").bitwise_or(), agents=pl.len()
     )
+
     private = has(Trait.PRIVATE)
-    crowded = col("agents") >= pl.when(private).then(_MANY_AGENTS_IF_PRIVATE).otherwise(_MANY_AGENTS)
-    rest = addresses.filter(~crowded)
-    others = (rest["human"] > 0).sum() / (len(rest) + 1)
-    disguised = crowded & ~private & ~has(Trait.EDGE) & (col("human") < 0.1) & (others >= 0.3)
+    crowded = col("agents") >= pl.when(private).then(few).otherwise(_MANY_AGENTS)
+    crowds = totals.filter(crowded)
+    others = (viewers["human"].sum() - crowds["human"].sum()) / (len(viewers) - crowds["agents"].sum() + 1)
+    disguised = crowded & ~private & ~has(Trait.EDGE) & (col("human") < 0.1 * col("agents")) & (others >= 0.3)
     # Without agents, a load balancer looks like one visitor who never rests.
-    balancer = private & ~has(Trait.BROWSER) & (col("racing") | col("tireless"))
-    proxies, ours = addresses.filter(crowded & ~disguised | balancer), addresses.filter(~disguised)
+    balancer = private & ~has(Trait.BROWSER) & col("tireless")
+    proxies, scrapers = totals.filter(crowded & ~disguised | balancer), totals.filter(disguised)
     # An office is crowded too, but its people are few among the site's.
-    if any(2 * proxies[name].sum() < ours[name].sum() for name in ("views", "agents")):
+    everyone = {"views": viewers["views"].sum(), "agents": len(viewers)}
+    if any(2 * proxies[name].sum() < total - scrapers[name].sum() for name, total in everyone.items()):
         proxies = proxies.clear()
     return visitors.with_columns(
         shared=has(Trait.EDGE) | col("address").is_in(proxies["address"].implode()),
-        disguised=col("address").is_in(addresses.filter(disguised)["address"].implode()) & ~col("files"),
+        disguised=col("address").is_in(scrapers["address"].implode()) & ~col("files"),
     )

@@ -5,13 +5,14 @@ however the process ends. A cluster's workers write to a shared scratch folder i
 """
 
 import contextlib
+import io
 import secrets
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from fsspec.core import url_to_fs
@@ -21,7 +22,7 @@ from pagekin.errors import PagekinError
 from pagekin.workers import CORES, Workers
 
 SLOT_BITS = 10  # rows are kept in order of this many bits of the visitor's hash
-BUCKET_ROWS = 400_000
+BUCKET_ROWS = max(800_000 // max(CORES, 2), 100_000)
 HELD_BYTES = 200 << 20
 
 Rows = NDArray[Any]  # a structured array
@@ -95,7 +96,7 @@ class Shelf:
     def __init__(self, folder: str | None, spill_in: str | None) -> None:
         self.folder = folder
         self._spill_in = spill_in
-        self._file: IO[bytes] | None = None
+        self._file: io.BufferedRandom | None = None
         self._held = 0
 
     def keep(self, part: Part) -> Part:
@@ -111,13 +112,22 @@ class Shelf:
             self._file.flush()
         return Stored(None, start, len(part), part.dtype)
 
-    def take(self, part: Part) -> Part:
-        """A part in a form that can be sent to a worker."""
-        if isinstance(part, Stored) and part.url is None:
-            assert self._file
-            self._file.seek(part.start)
-            return np.frombuffer(self._file.read(part.count * part.dtype.itemsize), part.dtype)
-        return part
+    def take(self, *parts: Part) -> list[Part]:
+        """Parts in a form that can be sent to a worker: this process's own are joined into one."""
+        remote = [part for part in parts if isinstance(part, Stored) and part.url]
+        own = [part for part in parts if not (isinstance(part, Stored) and part.url)]
+        if not own or (len(own) == 1 and not isinstance(own[0], Stored)):
+            return list(parts)
+        rows, start = np.empty(sum(map(len, own)), own[0].dtype), 0
+        for part in own:
+            room = rows[start : (start := start + len(part))].view(np.uint8)
+            if isinstance(part, Stored):
+                assert self._file
+                self._file.seek(part.start)
+                self._file.readinto(room.data)
+            else:
+                room[:] = part.view(np.uint8)
+        return [rows, *remote]
 
     def buckets(self, batches: Sequence[Batch]) -> list[list[Part]]:
         """The rows again, in groups of a workable size that each hold all of a visitor's."""

@@ -70,16 +70,8 @@ def build_catalog(
     targets = targets.with_columns(foreign=pl.col("host").is_in(foreign))
     wanted = targets.filter(pl.col("path").is_not_null(), ~pl.col("foreign"))
     served = wanted.filter("served") if wanted["served"].any() else wanted
-    evidence = served.select("host", "path")
-    if (served["host"] == "").all():
-        evidence = pl.concat([evidence, known.to_frame("path").select(host=pl.lit(""), path="path")])
-    own = hosts.own_referrers(evidence, followed.drop_nulls("path"), given) | ({home: ""} if home else {})
-    sites = sorted(set(served["host"]) - {""})
-    # What names no host belongs to the one host that the logs name, if there is only one.
-    only = sites[0] if len(sites) == 1 else ""
-    own = {host: site or only for host, site in (own | {"": ""}).items()}
-
-    wanted = wanted.with_columns(pl.col("host").replace("", only))
+    own = hosts.own_hosts(served, followed.drop_nulls("path"), known, [home] if home else given)
+    wanted = wanted.with_columns(pl.col("host").replace(own))
     followed, locations = (_at_home(frame, own) for frame in (followed, locations))
     seen = pl.concat([served["path"], followed["path"], known])
     rules = dataclasses.replace(rules, mobile=_mobile_prefixes(seen.unique()))
@@ -94,14 +86,13 @@ def build_catalog(
         [pl.Series([""]), referrers.select(outside).to_series().drop_nulls().unique().sort()]
     )
     referrers = referrers.join(outsiders.to_frame("host").with_row_index("outside"), on="host", how="left")
+    pages, sections = placed(wanted, "page"), (pl.col("host") + section(pl.col("text"))).rank("dense")
     return Catalog(
         rules=rules,
-        hosts=sorted(set(sites) or own.keys() - {""}),
+        hosts=sorted(set(own.values()) - {""} or own.keys() - {""}),
         places=places,
-        targets=targets.select(
-            "id", "foreign", section=(pl.col("host") + section(pl.col("text"))).rank("dense")
-        )
-        .join(placed(wanted, "page"), on="id", how="left")
+        targets=targets.select("id", "foreign", section=sections)
+        .join(pages, on="id", how="left")
         .fill_null(0),
         referrers=referrers.select("id", "outside", "search")
         .join(placed(followed, "referrer"), on="id", how="left")

@@ -27,38 +27,48 @@ def unwrapped(referrers: pl.Series) -> pl.Series:
     )
 
 
-def own_referrers(targets: pl.DataFrame, referrers: pl.DataFrame, given: Sequence[str]) -> dict[str, str]:
-    """For each referring host that is the site, the name under which the log knows it ("" for none).
+def own_hosts(
+    served: pl.DataFrame, referrers: pl.DataFrame, known: pl.Series, given: Sequence[str]
+) -> dict[str, str]:
+    """For each host that is the site, "" included, the host that its keys should have.
 
-    Both frames have `host` and `path`, a key without its host.
+    Both frames have `host` and `path`, a key without its host. `known` are supplied pages' paths.
     """
-    logged = set(targets["host"]) - {""}
-    own = {host: host for host in logged} | {
-        host: "" if not logged else host for host in given if host not in logged
-    }
+    logged = sorted(set(served["host"]) - {""})
+    own = {host: host for host in logged}
     if given:
-        return own
-    deep = (
-        referrers.filter(pl.col("path") != "/", ~pl.col("host").is_in([*own, ""]))
-        .select("host", "path")
-        .unique()
-    )
-    sizes = deep.group_by("host").len("size")
-    shared = deep.join(targets.select("path", site="host").unique(), on="path").group_by("host", "site").len()
-    best = (
-        shared.sort("len", "site", descending=[True, False])
-        .unique("host", keep="first")
-        .join(sizes, on="host")
-    )
-    settled = referrers.filter(pl.col("path") != "/", pl.col("host").is_in(list(own)))["path"].n_unique()
-    most = max([settled, *best["len"]])
+        own |= {host: host if logged else "" for host in given}
+    else:
+        pages = served.select("path", site="host")
+        if not logged:
+            pages = pl.concat([pages, known.to_frame("path").with_columns(site=pl.lit(""))])
+        for host, site, paths in _lookalikes(pages.unique(), referrers, logged):
+            if site and own[site] == site and paths >= _MIN_PATHS:
+                own[site] = host  # the log has a backend's name, and people see this one
+            own[host] = own.get(site, "")
+    # What names no host belongs to the one host that the logs name, if there is only one.
+    only = own[logged[0]] if len(logged) == 1 else ""
+    return {host: site or only for host, site in (own | {"": ""}).items()}
+
+
+def _lookalikes(
+    pages: pl.DataFrame, referrers: pl.DataFrame, logged: list[str]
+) -> list[tuple[str, str, int]]:
+    """Referring hosts whose paths are a site's: host, site and how many paths, most first."""
+    deep = referrers.filter(pl.col("path") != "/").select("host", "path").unique()
+    settled = pl.col("host").is_in([*logged, ""])
+    others = deep.filter(~settled).with_columns(size=pl.len().over("host"))
+    shared = others.join(pages, on="path").group_by("host", "site", "size").len()
+    best = shared.sort("len", "site", "host", descending=[True, False, False])
+    best = best.unique("host", keep="first", maintain_order=True)
+    most = max([deep.filter(settled)["path"].n_unique(), *best["len"]])
     likely = best.filter(
         pl.col("len") >= _MIN_SHARED * pl.col("size"),
         (pl.col("len") == most) | (pl.col("len") >= max(_MIN_PATHS, most / 10)),
+        # Where the log's own name is in referrers too, a host with the same paths is a mirror.
+        ~pl.col("site").is_in(sorted(set(referrers["host"].unique()) & set(logged))),
     )
-    # Where the log's own name is in referrers too, another host with the same paths is a mirror or a sibling.
-    named = set(referrers["host"]) & logged
-    return own | {host: site for host, site in likely.select("host", "site").rows() if site not in named}
+    return likely.select("host", "site", "len").rows()
 
 
 def home_referrer(rows: pl.DataFrame) -> pl.Series:

@@ -40,10 +40,10 @@ class Outcome:
     spellings: pl.DataFrame  # target, spelling: the distinct viewed URLs that had a query
 
 
-def settle(bucket: tuple[Part, pl.DataFrame], terms: Terms) -> Outcome:
+def settle(bucket: tuple[list[Part], pl.DataFrame], terms: Terms) -> Outcome:
     """`bucket` is its rows, and the verdict on each of its visitors."""
-    part, verdicts = bucket
-    rows = as_frame(load([part]), without=("address", "agent", "section"))
+    parts, verdicts = bucket
+    rows = as_frame(load(parts), without=("address", "agent", "section"))
     rows = rows.filter(pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE]))
     real = terms.places["real"].gather(rows["referrer"])
     rows = rows.with_columns(

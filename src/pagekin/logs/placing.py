@@ -43,14 +43,17 @@ def place(parts: list[Part], lookup: Lookup, folder: str | None) -> Placed:
     counted = pl.col("kind").is_in([Kind.PAGE, Kind.CRAWLER])
     lines = rows.select(counted.sum()).item()
     moment = (pl.col("time") * 8 + pl.col("kind")).hash(1)
-    rows = rows.filter(
-        (pl.col("visitor") ^ moment ^ (pl.col("referrer") ^ pl.col("line")).hash(2)).is_first_distinct()
-    )
-    dropped = Counter(duplicate=lines - rows.select(counted.sum()).item())
+    line = pl.col("visitor") ^ moment ^ (pl.col("referrer") ^ pl.col("line")).hash(2)
+    # Only these few columns are filtered and sorted, so that the others are copied once.
+    keys = rows.select("visitor", "time", "kind", "status", "target").with_row_index("row")
+    keys = keys.filter(rows.select(line.is_first_distinct()).to_series())
+    dropped = Counter(duplicate=lines - keys.select(counted.sum()).item())
 
-    crawlers = rows.filter(kind=Kind.CRAWLER).group_by("status", id="target").len("hits")
+    crawlers = keys.filter(kind=Kind.CRAWLER).group_by("status", id="target").len("hits")
     dropped["bot"] = int(crawlers["hits"].sum())
-    rows = rows.filter(pl.col("kind") != Kind.CRAWLER).sort("visitor", "time")
+    keys = keys.select("row", "visitor", "time").filter(keys["kind"] != Kind.CRAWLER)
+    rows = rows.drop("line")[keys.select(pl.col("row").sort_by("visitor", "time")).to_series()]
+    del keys
     targets, referrers, locations = (
         rows.select(id=name).join(table, on="id", how="left", maintain_order="left").drop("id")
         for name, table in (
@@ -59,7 +62,7 @@ def place(parts: list[Part], lookup: Lookup, folder: str | None) -> Placed:
             ("location", lookup.locations),
         )
     )
-    rows = rows.drop("line").with_columns(*targets, *referrers, *locations)
+    rows = rows.with_columns(*targets, *referrers, *locations)
     rows = rows.with_columns(pl.col(pl.UInt32).fill_null(0), pl.col(pl.Boolean).fill_null(False))
 
     unwanted = rows.filter(kind=Kind.PAGE, page=0)["foreign"]

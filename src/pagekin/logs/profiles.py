@@ -20,7 +20,7 @@ PACES = {
 }
 
 
-def profile_visitors(part: Part, places: pl.DataFrame) -> pl.DataFrame:
+def profile_visitors(parts: list[Part], places: pl.DataFrame) -> pl.DataFrame:
     """A row per visitor, in order. `places` has `asset`, `attack` and `deep`.
 
     Besides PACES: `address`, `agent`, `traits`, `day` and `section` (where they began), `views`,
@@ -28,7 +28,7 @@ def profile_visitors(part: Part, places: pl.DataFrame) -> pl.DataFrame:
     the home page), `steady` (views as long after the last as that was after its), `errors`,
     `attacks`, `robots`, `icons` and `fetches` (of assets).
     """
-    rows = as_frame(load([part]), without=("target", "spelling", "location", "outside"))
+    rows = as_frame(load(parts), without=("target", "spelling", "location", "outside"))
     rows = rows.with_columns(places.select("asset", "attack")[rows["page"]])
     visitor, time, kind, status = (pl.col(name) for name in ("visitor", "time", "kind", "status"))
     pages = rows.filter(kind == Kind.PAGE, ~pl.col("asset"))

@@ -73,7 +73,7 @@ def read_logs(
             crawlers = traffic.crawler_table(catalog, pl.concat(one.crawlers for one in placed), outcomes)
             del placed
             urls, numbers = traffic.page_numbers(catalog, outcomes)
-            parts = (load([shelf.take(outcome.views)]) for outcome in outcomes)
+            parts = (load(shelf.take(outcome.views)) for outcome in outcomes)
             views = joined([outcome.sessions for outcome in outcomes], parts, numbers)
     return Traffic(
         urls=urls,
@@ -112,7 +112,7 @@ def _placed(
     def attempt(home: str | None) -> tuple[Catalog, list[Placed]]:
         catalog = build_catalog(names, filters.rules, filters.hosts, known, home)
         task = partial(place, lookup=Lookup.of(catalog), folder=shelf.folder)
-        done = workers.map(task, ([shelf.take(part) for part in bucket] for bucket in buckets))
+        done = workers.map(task, (shelf.take(*bucket) for bucket in buckets))
         return catalog, [dataclasses.replace(one, rows=shelf.keep(one.rows)) for one in done]
 
     catalog, placed = attempt(None)

@@ -13,6 +13,7 @@ from pagekin.logs.rows import NAMES, ROW, Filters, Kind, Trait, section, was_sho
 from pagekin.logs.times import SECOND
 
 _PAGE_EVENT = r"(?i)^(?:\$?page[ _-]?(?:view(?:ed)?|load)?|view|pv|action|1)$"
+_UNKNOWN = r"(?i)^(?:-?|#?n/?a|nan|null|none|undefined|unknown|anonymous|\(not set\))$"
 _WHO = ("client", "forwarded", "agent", "visitor", "session")
 _HEADERS = ("type", "destination", "purpose", "event", "search")
 
@@ -106,7 +107,7 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
     frame = describe_agents(agent).with_columns(agent=agent.hash(5), logged=agent.is_not_null())[which]
     frame = frame.with_columns(
         text=addresses.client_addresses(client, forwarded),
-        name=visitor.fill_null(session).replace("-", None),
+        name=pl.coalesce(name.set(name.str.contains(_UNKNOWN), None) for name in (visitor, session)),
     )
     # A table's own name for a visitor is better than their address.
     address = pl.when(pl.col("name").is_null()).then("text").fill_null("")

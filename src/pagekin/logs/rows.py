@@ -45,8 +45,11 @@ NAMES = pl.Schema(
     {
         "id": pl.UInt64,
         "role": pl.Enum(["target", "referrer", "location", "crawler"]),
-        **dict.fromkeys(("host", "text"), pl.String),
-        **dict.fromkeys(("served", "html", "file"), pl.Boolean),
+        "host": pl.String,
+        "text": pl.String,
+        "served": pl.Boolean,
+        "html": pl.Boolean,
+        "file": pl.Boolean,
     }
 )
 

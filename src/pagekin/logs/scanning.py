@@ -15,7 +15,7 @@ from pagekin.logs.exports import TableRows, parse_rows, table_blocks
 from pagekin.logs.parsing import Dialect, parse_text
 from pagekin.logs.requests import Requests, add_requests
 from pagekin.logs.rows import NAMES, Filters, as_array
-from pagekin.logs.sources import STDIN, Span, Text, blocks, shares
+from pagekin.logs.sources import Span, Text, blocks, shares
 from pagekin.workers import Workers
 
 _LOOSE_NAMES = 300_000  # names that may pile up before their repeats are removed
@@ -66,9 +66,9 @@ class Scan:
 
 
 def scan_logs(files: Sequence[Span], plan: Plan, workers: Workers, shelf: Shelf) -> Scan:
-    # A cluster's workers open the files themselves, but only this process has its standard input.
-    theirs = [file for file in files if workers.client is not None and file.url != STDIN]
-    ours = [file for file in files if workers.client is None or file.url == STDIN]
+    # A cluster's workers open the files themselves, but pipes, which have no length, are this process's.
+    theirs = [file for file in files if workers.client is not None and file.length]
+    ours = [file for file in files if workers.client is None or not file.length]
     total = Scan()
     with progress.stage("Reading logs", sum(file.length for file in files) or None) as advance:
         for scans in (

@@ -26,9 +26,8 @@ def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.D
         first=~same | (col("time").diff() > timeout), previous=col("page").shift() * same
     )
     # A browser that reloads a page sends its first referrer again.
-    reload = (col("previous") == col("page")) & (
-        (col("referrer") == col("referrer").shift()) | (col("referrer") == 0)
-    )
+    referred_alike = (col("referrer") == col("referrer").shift()) | (col("referrer") == 0)
+    reload = (col("previous") == col("page")) & referred_alike
     by_order = pl.when(col("first") | has(Trait.SEARCH)).then(0).otherwise("previous")
     source = pl.when(has(Trait.REFERRER_LOGGED) & referrers).then(col("referrer")).otherwise(by_order)
     views = views.with_columns(
@@ -46,11 +45,8 @@ def _ties_in_order(views: pl.DataFrame) -> pl.DataFrame:
     ties = ties.filter(col("tied") | col("tied").shift(-1, fill_value=False))
     if ties.is_empty():
         return views
-    ties = ties.with_columns(
-        own=col("tick") + col("page"), parent=col("tick") + col("referrer"), depth=_TIE_ROUNDS
-    )
+    own, parent = ties["tick"] + ties["page"], ties["tick"] + ties["referrer"]
     depths = np.full(len(ties), _TIE_ROUNDS)
-    own, parent = ties["own"], ties["parent"]
     level = ~parent.is_in(own.implode())
     for depth in range(_TIE_ROUNDS):
         level = level.to_numpy() & (depths == _TIE_ROUNDS)
@@ -59,9 +55,8 @@ def _ties_in_order(views: pl.DataFrame) -> pl.DataFrame:
         depths[level] = depth
         level = parent.is_in(own.filter(level).implode())
     order = np.arange(len(views))
-    order[ties["row"]] = ties.with_columns(depth=depths).sort("tick", "depth", "page", "referrer", "traits")[
-        "row"
-    ]
+    ranked = ties.with_columns(depth=depths).sort("tick", "depth", "page", "referrer", "traits")
+    order[ties["row"]] = ranked["row"]
     return views[order]
 
 

@@ -20,14 +20,18 @@ from isal import isal_zlib
 
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
+from pagekin.logs.fields import field_of
 from pagekin.tables import DAMAGE, table_format
+from pagekin.workers import CORES
 
-BLOCK_BYTES = 24 << 20
+BLOCK_BYTES = max(
+    (48 << 20) // max(CORES, 2), 4 << 20
+)  # each core reads one, at six times its size in memory
 SPAN_BYTES = 256 << 20  # what a cluster's worker is given at a time
 MAX_LINE_BYTES = 64 << 10  # servers refuse a request line or header of more than 8 to 16 KB
 STDIN = "-"
 _READ_BYTES = 2 << 20  # the allocator reuses pieces of this size, which makes reading three times as fast
-_DAMAGE = (*DAMAGE, isal_zlib.error)
+_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, isal_zlib.error)
 _MAGIC_BYTES = 8
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work
 _DIRECTIVE = re.compile(rb"#Fields:(?<![^\n\xbf]#Fields:)[^\r\n]{0,4000}")  # at the start of a line
@@ -105,11 +109,20 @@ def find_files(logs: Sequence[PathLike]) -> list[Span]:
 
 
 def _is_table(file: Span) -> bool:
-    """JSON Lines are read as a log is, but one JSON array cannot be."""
-    if file.name.lower().endswith(".json"):
-        with _opened(file) as stream:
-            return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*\[\s*\{", stream.read(100)))
-    return table_format(file.name) in ("csv", "parquet")
+    """JSON is a server's log, unless it is one array, or flat records that name visitors."""
+    kind = table_format(file.name)
+    if kind != "jsonl":
+        return kind is not None
+    start = (
+        next(_texts(file), Text("", b""))
+        .data[:MAX_LINE_BYTES]
+        .decode(errors="replace")
+        .lstrip("\ufeff \t\r\n")
+    )
+    first = start.partition("\n")[0]
+    fields = {found[0] for key in re.findall(r'"([^"]+)"\s*:', first) if (found := field_of(key))}
+    names_visitors = bool(fields & {"visitor", "session"}) and "client" not in fields
+    return bool(re.match(r"\[\s*\{", start)) or (names_visitors and first.count("{") == 1)
 
 
 def refuse_to_overwrite(logs: Sequence[PathLike], out: str) -> None:
@@ -187,6 +200,9 @@ def _opened(span: Span) -> Iterator[Any]:
     try:
         if span.url == STDIN:
             yield sys.stdin.buffer
+        elif "://" not in span.url:
+            with Path(span.url).open("rb") as file:  # fsspec cannot open a pipe
+                yield file
         else:
             system, path = url_to_fs(span.url)
             with system.open(path, "rb") as file:
@@ -289,6 +305,7 @@ def _whole_lines(chunks: Chunks) -> Iterator[tuple[bytes, str | None]]:
     rest = b""
     for parts, damage in chunks:
         data = b"".join(parts)
+        data = data if b"\n" in data else data.replace(b"\r", b"\n")  # as old Mac programs end lines
         end = len(data) if damage else data.rfind(b"\n") + 1
         if end or damage:
             yield b"".join([rest, memoryview(data)[:end]]), damage

@@ -87,6 +87,8 @@ def broken_table(catalog: Catalog, outcomes: Sequence[Outcome], numbers: np.ndar
         referrer=pl.when(host.str.contains(r"^[a-z0-9.-]+\.[a-z][a-z0-9-]+$")).then(host),
     )
     rows = rows.group_by("key", "url", "status", "source", "referrer").agg(pl.col("hits", "visitors").sum())
+    # A scanner can ask the server for any host.
+    rows = rows.filter(pl.col("key").str.extract("^[^/]*", 0).is_in(["", *catalog.hosts]))
     return rows.sort("key", "status", "source", "referrer")
 
 
