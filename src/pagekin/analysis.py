@@ -3,8 +3,10 @@
 import dataclasses
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from threadpoolctl import threadpool_limits
@@ -12,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from pagekin import __version__, exports, history, results, saved, store
 from pagekin.advice.findings import find_advice
 from pagekin.advice.links import missing_links
-from pagekin.cluster.clustering import cluster_site
-from pagekin.cluster.content import read_content
+from pagekin.cluster.clustering import Clustering, cluster_site
+from pagekin.cluster.content import LARGE_SITE, Content, read_content
 from pagekin.files import PathLike
 from pagekin.pages.sources import Source
 from pagekin.progress import stage
@@ -24,7 +26,7 @@ from pagekin.report.layout import place
 from pagekin.run import Run
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.site import Site
-from pagekin.workers import LOCAL, Workers
+from pagekin.workers import LOCAL, Workers, together
 
 
 def analyze(
@@ -63,6 +65,12 @@ def analyze(
     return run
 
 
+def _positions(content: Content, clustering: Clustering) -> Any:
+    with stage("Drawing the map"):
+        levels = {"fine": clustering.fine.cluster, "coarse": clustering.coarse.cluster}
+        return place(content.vectors, clustering.memberships, **levels)
+
+
 def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
     # BLAS sums in an order that depends on its thread count, and results must not.
     with threadpool_limits(1, "blas"):
@@ -71,13 +79,17 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         if previous:
             clustering = history.carry_over(site, clustering, previous)
         clustering, unused_names = history.named(clustering, settings.names)
-        recommender = Recommender.learn(site, content, clustering)
-        links = missing_links(site, content, clustering)
-        advice = find_advice(site, content, clustering, settings)
-        related = related_pages(site, content, clustering)
-        with stage("Drawing the map"):
-            levels = {"fine": clustering.fine.cluster, "coarse": clustering.coarse.cluster}
-            positions = place(content.vectors, clustering.memberships, **levels)
+        found = site, content, clustering
+        jobs: tuple[Callable[[], Any], ...] = (
+            partial(missing_links, *found),
+            partial(Recommender.learn, *found),
+            partial(find_advice, *found, settings),
+            partial(related_pages, *found),
+            partial(_positions, content, clustering),
+        )
+        # Side by side, their peaks of memory add up.
+        small = len(site.works) <= LARGE_SITE
+        links, recommender, advice, related, positions = together(*jobs) if small else [job() for job in jobs]
 
     pages = results.pages_table(site, clustering, positions)
     summary = site.summary | {

@@ -28,7 +28,7 @@ def coverage(
     summary: dict[str, Any] = dict(traffic.summary if traffic else _NO_LOG)
     warnings = [*summary["warnings"], *(pages.summary["warnings"] if pages else ())]
     supplied = frame.filter("supplied")
-    matched = float(supplied["views"].sum() / frame["views"].sum()) if pages and traffic else None
+    matched = int(supplied["views"].sum()) / int(frame["views"].sum()) if pages and traffic else None
     if matched is not None and matched < POOR_MATCH:
         warnings.append(_poor_match(frame, matched))
     hosts = [*(traffic.hosts if traffic else ()), *(pages.hosts if pages else ())]
@@ -46,7 +46,7 @@ def coverage(
         return False, summary
     # Links to files that are not pages say nothing of what is missing.
     missing = dangling.filter(~pl.col("key").str.contains(r"\.\w{2,4}$"))["key"].n_unique()
-    linked = len(supplied) + missing + (~frame["supplied"].gather(links["target"].unique())).sum()
+    linked = len(supplied) + missing + int((~frame["supplied"].gather(links["target"].unique())).sum())
     return len(supplied) >= WHOLE_SHARE * linked and (matched is None or matched >= WHOLE_SHARE), summary
 
 

@@ -42,9 +42,10 @@ def current(out: PathLike) -> Path:
 @contextlib.contextmanager
 def reading_run(out: PathLike, *faults: type[BaseException]) -> Iterator[None]:
     """Turn the errors of reading a damaged run into one message."""
+    faults += (OSError, ValueError, KeyError, TypeError)
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError, *faults) as error:
+    except faults as error:
         raise PagekinError(
             f"The saved run in {out} is damaged ({error}). Run pagekin analyze again."
         ) from error

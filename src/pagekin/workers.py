@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -63,3 +64,12 @@ class Workers:
 
 
 LOCAL = Workers()
+
+
+def together(*jobs: Callable[[], Any]) -> list[Any]:
+    """The results of independent jobs, begun in order on this machine's cores."""
+    with ThreadPoolExecutor(CORES) as threads:
+        try:
+            return [job.result() for job in [threads.submit(copy_context().run, job) for job in jobs]]
+        finally:
+            threads.shutdown(cancel_futures=True)

@@ -63,7 +63,10 @@ def with_settings(*options: Decorator) -> Decorator:
             typed = {name: value for name, value in ours.items() if source(name) != ParameterSource.DEFAULT}
             return command(settings=dataclasses.replace(saved, **typed), **values)
 
-        return functools.reduce(lambda inner, option: option(inner), reversed((*options, _CONFIG)), run)
+        decorated: Command = run
+        for option in reversed((*options, _CONFIG)):
+            decorated = option(decorated)
+        return decorated
 
     return decorate
 

@@ -90,8 +90,9 @@ def cluster_site(site: Site, content: Content, settings: Settings = DEFAULTS) ->
         )
     groups = shares(visited @ memberships)
     groups = keep(groups, groups.data >= LEAST_MEMBERSHIP)
+    entropy = cluster_entropy(cluster, topics)
     return Clustering(
-        memberships, *levels, cluster_entropy(cluster, topics), topics, sessions, groups, warnings
+        memberships, levels[0], levels[1], levels[2], entropy, topics, sessions, groups, warnings
     )
 
 

@@ -128,7 +128,7 @@ def _move(
     return renumbered(labels)
 
 
-def _independent(moves: Any, sources: Labels, targets: Labels) -> list[int]:
+def _independent(moves: Any, sources: Labels, targets: Labels) -> Any:
     """The first of `moves` to touch each cluster. Moves that each gain alone may lose together."""
     touched: set[int] = set()
     chosen = []
@@ -136,7 +136,7 @@ def _independent(moves: Any, sources: Labels, targets: Labels) -> list[int]:
         if touched.isdisjoint(ends):
             touched.update(ends)
             chosen.append(move)
-    return chosen
+    return np.array(chosen, np.intp)
 
 
 def _ties(graph: Graph, pages: Any, labels: Labels, resolution: float) -> tuple[Any, NDArray[np.float64]]:
