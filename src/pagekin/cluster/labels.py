@@ -80,7 +80,9 @@ class Namer:
             sample = Sample([unquote(text) for text in self.openings.gather(spread)])
             at = slice(*scores.indptr[cluster : cluster + 2])
             columns = scores.indices[at][np.lexsort((scores.indices[at], -scores.data[at]))]
-            keywords = sample.phrases(self.content.words.gather(columns), KEYWORDS)
+            keywords = sample.phrases(
+                self.content.words.gather(columns), KEYWORDS if within is None else LABEL_PHRASES
+            )
             plain = self.works["title"][int(shown[0])] if len(shown) else "Seldom opened pages"
             descriptions.append(Description(plain, keywords, inside[:TYPICAL_PAGES].tolist()))
         return _labelled(descriptions)

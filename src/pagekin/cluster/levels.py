@@ -19,9 +19,12 @@ OWN_VISITORS = 0.5  # steps between two clusters, as a share of chance, under wh
 def coarser(graph: Graph, labels: Labels) -> Labels:
     """Each cluster's group. There are about as many groups as the root of twice the clusters."""
     between, resolution = graph.grouped(labels), resolution_for(graph.placed)
-    tries = [agglomerate(between, resolution * 0.8**step) for step in range(1, 12)]
-    wanted = (2 * len(between.pull)) ** 0.5
-    return min(tries, key=lambda groups: abs(np.log(max(groups.max(initial=0) + 1, 1.01) / max(wanted, 1))))
+    wanted, tries = (2 * len(between.pull)) ** 0.5, []
+    for step in range(1, 9):
+        tries.append(agglomerate(between, resolution * 0.7**step))
+        if tries[-1].max(initial=0) + 1 <= wanted:
+            break
+    return min(tries, key=lambda groups: abs(np.log((groups.max(initial=0) + 1) / max(wanted, 1))))
 
 
 def finer(graph: Graph, labels: Labels, terms: Any, use: Any) -> Labels:
