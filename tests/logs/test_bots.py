@@ -56,6 +56,11 @@ def test_bots_go_by_behaviour(reason):
     assert traffic.crawlers["hits"].sum() == traffic.summary["dropped"]["bot by behaviour"]
 
 
+@pytest.mark.parametrize(("count", "gap"), [(50, 0.3), (250, 2)])
+def test_a_scraper_stands_out_even_without_assets_or_referrers(count, gap):
+    assert read(*people(False, False), *walk(count, gap)).summary["dropped"] == {"bot by behaviour": count}
+
+
 def test_bots_can_be_kept():
     assert (
         read(*people(), *walk(300, 0.2), *walk(2, 9, agent="curl/8"), keep_bots=True).summary["views"] == 422

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from samples import line, pagekin, write
 
-from pagekin.logs import buckets, read_logs, sources
+from pagekin.logs import blocks, buckets, read_logs, sources
 from pagekin.workers import Workers
 
 
@@ -51,9 +51,7 @@ def test_every_line_is_in_one_share(size, monkeypatch):
     monkeypatch.setattr(sources, "SPAN_BYTES", size)
     data = write("log", "", "a" * 148, "b" * 149, "c", "d" * 400).read_bytes()
     shares = sources.shares(sources.find_files(["log"]))
-    assert (
-        b"".join(text.data for share in shares for block in sources.blocks(share) for text in block) == data
-    )
+    assert b"".join(text.data for share in shares for block in blocks.blocks(share) for text in block) == data
 
 
 def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(monkeypatch):

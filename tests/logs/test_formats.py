@@ -16,7 +16,7 @@ from samples import BROWSER, line, pagekin, write
 from stories import BOT, COMBINED, GIVEN, IIS, RECOGNISED, START, VIEWS, told
 
 from pagekin.errors import PagekinError
-from pagekin.logs import read_logs, sources
+from pagekin.logs import blocks, read_logs
 from pagekin.settings import Settings
 
 
@@ -60,8 +60,8 @@ def test_formats_may_change_within_a_file():
 
 
 def test_a_w3c_header_holds_across_reads(monkeypatch):
-    monkeypatch.setattr(sources, "_READ_BYTES", 150)
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 300)
+    monkeypatch.setattr(blocks, "_READ_BYTES", 150)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 300)
     moved = "{ip} " + RECOGNISED["IIS"].replace(" {ip}", "")
     header = IIS.replace(" c-ip", "").replace(": ", ": c-ip ")
     assert (
@@ -110,7 +110,7 @@ def test_old_line_ends_and_an_ascii_locale():
 
 
 def test_bad_lines_cost_only_themselves(monkeypatch):
-    monkeypatch.setattr(sources, "_READ_BYTES", 50_000)
+    monkeypatch.setattr(blocks, "_READ_BYTES", 50_000)
     good = [text.encode() for text in told(COMBINED)]
     bad = [b"\x16\x03\x01\xfe", good[0][:60], good[0][:-9], b"", b"x" * 400_000, b"# note"]
     bad.append(good[0].replace(b"GET /a HTTP/1.1", b"\\x16\\x03"))

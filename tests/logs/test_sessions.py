@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from samples import BROWSER, line, pagekin, write
 
-from pagekin.logs import buckets, read_logs, sources
+from pagekin.logs import blocks, buckets, read_logs
 from pagekin.settings import Settings
 
 SITE = "https://example.org"
@@ -249,7 +249,7 @@ def test_order_files_overlaps_and_spilling_change_nothing(seed, monkeypatch):
     files = [write(f"part{n}.log", *lines[n::3]) for n in range(3)]
     monkeypatch.setattr(buckets, "HELD_BYTES", 5000)
     monkeypatch.setattr(buckets, "BUCKET_ROWS", 200)
-    monkeypatch.setattr(sources, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1)
     parts = read_logs(files)
     for name in ("urls", "views", "broken", "redirects", "crawlers"):
         assert getattr(parts, name).equals(getattr(whole, name)), name

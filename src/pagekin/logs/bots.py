@@ -55,9 +55,10 @@ def _reasons(viewers: pl.DataFrame) -> dict[str, pl.Expr]:
         (col("referred") * 10 < col("views")) & has(Trait.REFERRER_LOGGED) & _referrers_work(viewers)
     )
     odd = no_files | no_referrers
+    hasty = col("frantic") | col("sustained") | col("hurried") & odd
     regular = col("steady") >= pl.max_horizontal(_MIN_POLLS, 0.7 * col("views"))
     return {
-        "too fast": col("racing") | col("tireless") | signless & (col("sustained") | col("hurried") & odd),
+        "too fast": col("racing") | col("tireless") | signless & hasty,
         "read robots.txt": col("robots") & ~col("files") & (~clicks | col("busy") | no_files),
         "scanner": signless & (col("attacks") | (col("errors") >= 10 + 4 * col("views"))),
         "not a browser": has(Trait.AGENT_LOGGED) & ~has(Trait.BROWSER) & ~col("files") & (browsers >= 0.5),
@@ -130,14 +131,15 @@ def _with_sharing(visitors: pl.DataFrame) -> pl.DataFrame:
     private = has(Trait.PRIVATE)
     crowded = col("agents") >= pl.when(private).then(few).otherwise(_MANY_AGENTS)
     crowds = totals.filter(crowded)
-    others = (viewers["human"].sum() - crowds["human"].sum()) / (len(viewers) - crowds["agents"].sum() + 1)
+    humans = int(viewers["human"].sum()) - int(crowds["human"].sum())
+    others = humans / (len(viewers) - int(crowds["agents"].sum()) + 1)
     disguised = crowded & ~private & ~has(Trait.EDGE) & (col("human") < 0.1 * col("agents")) & (others >= 0.3)
     # Without agents, a load balancer looks like one visitor who never rests.
     balancer = private & ~has(Trait.BROWSER) & col("tireless")
     proxies, scrapers = totals.filter(crowded & ~disguised | balancer), totals.filter(disguised)
     # An office is crowded too, but its people are few among the site's.
-    everyone = {"views": viewers["views"].sum(), "agents": len(viewers)}
-    if any(2 * proxies[name].sum() < total - scrapers[name].sum() for name, total in everyone.items()):
+    everyone = {"views": int(viewers["views"].sum()), "agents": len(viewers)}
+    if any(2 * proxies[name].sum() < total - int(scrapers[name].sum()) for name, total in everyone.items()):
         proxies = proxies.clear()
     return visitors.with_columns(
         shared=has(Trait.EDGE) | col("address").is_in(proxies["address"].implode()),

@@ -13,6 +13,7 @@ from pagekin.logs.rows import section
 from pagekin.urls import UrlRules, plain_host
 
 MOBILE_PREFIXES = ("/m", "/mobile", "/amp")
+_BATCH = 100_000  # URLs held as Python objects at once
 # No one clicks on these. They are how scanners look for weak servers.
 _ATTACK = (
     r"(?i)/\.(?:env|git|svn|aws|ssh|ds_store)|wp-login|wp-admin|wp-includes|wp-config|phpmyadmin|/vendor/phpunit"
@@ -89,7 +90,7 @@ def build_catalog(
     pages, sections = placed(wanted, "page"), (pl.col("host") + section(pl.col("text"))).rank("dense")
     return Catalog(
         rules=rules,
-        hosts=sorted(set(own.values()) - {""} or own.keys() - {""}),
+        hosts=sorted(set(own.values()) - {""} or filter(hosts.is_name, own)),
         places=places,
         targets=targets.select("id", "foreign", section=sections)
         .join(pages, on="id", how="left")
@@ -123,9 +124,12 @@ def _split(urls: pl.DataFrame) -> pl.DataFrame:
 def _identified(texts: pl.Series, rules: UrlRules) -> pl.DataFrame:
     """Each text's `path` (its key without a host) and `url`. `moved` is a host that a rewrite gave it."""
     # In a request line, "//a/b" is a path.
-    pages = list(map(rules.identify, texts.str.replace("^//+", "/").to_list()))
-    keys = pl.Series([page and page.key for page in pages], dtype=pl.String)
-    urls = pl.Series([page and page.url for page in pages], dtype=pl.String)
+    paths, found = texts.str.replace("^//+", "/"), [pl.DataFrame(schema={"key": pl.String, "url": pl.String})]
+    for start in range(0, len(paths), _BATCH):
+        pages = list(map(rules.identify, paths.slice(start, _BATCH).to_list()))
+        columns = [page and page.key for page in pages], [page and page.url for page in pages]
+        found.append(pl.DataFrame(columns, found[0].schema, orient="col"))
+    keys, urls = pl.concat(found)
     moved = keys.str.extract("^[^/]+", 0)
     return pl.DataFrame(
         {"text": texts, "path": keys.str.strip_prefix(moved.fill_null("")), "url": urls, "moved": moved}

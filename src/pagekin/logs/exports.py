@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from pagekin.errors import PagekinError
+from pagekin.logs.blocks import Span
 from pagekin.logs.fields import FIELDS, HEADER_PREFIXES, HEADERS
-from pagekin.logs.parsing import Parsed, complete, time_text, with_headers
-from pagekin.logs.sources import Span
+from pagekin.logs.parsing import Parsed
+from pagekin.logs.records import complete, time_text, with_headers
 from pagekin.logs.times import NUMERIC_DAY
 from pagekin.tables import read_batches
 

@@ -1,4 +1,4 @@
-"""The log formats that are recognised without help. They are data: `parsing` is their one reader."""
+"""The log formats that are recognised without help. They are data: `cutting` is their one reader."""
 
 import re
 from dataclasses import dataclass

@@ -1,5 +1,6 @@
 """Which hosts are the site's own. Most logs do not say, but their referrers do."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -17,6 +18,11 @@ _AMP_CACHE = (
 _MIN_SHARED = 0.3  # of a host's referring paths, the share that must be paths of the site
 _MIN_PATHS = 5  # or a tenth of the best host's; a stranger may share /about and /blog
 _MIN_TRAFFIC = 0.02
+
+
+def is_name(host: str) -> bool:
+    """False for an address or a placeholder, which say nothing about the site."""
+    return not re.fullmatch(r"[0-9.]*|.*[:%].*|[_-]|localhost", host)
 
 
 def unwrapped(referrers: pl.Series) -> pl.Series:

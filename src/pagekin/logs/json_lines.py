@@ -11,9 +11,10 @@ import polars as pl
 
 from pagekin.logs.columns import patched
 from pagekin.logs.fields import field_of
+from pagekin.logs.records import best, complete, with_headers
 
-_SAMPLE = 64  # lines whose keys are learned at a time
-_ROUNDS = 8
+_SAMPLE = 64  # lines whose keys are learned, besides two of each shape
+_SHAPES = 512
 _KEY = re.compile(r'"([^"]{1,60})"\s*:\s*[^\s{]')
 # Caddy gives the response's headers the same names as the request's.
 _RESPONSE = '"resp_headers"'
@@ -22,8 +23,18 @@ _RESPONSE_KEYS = {"Content-Type": "type__0", "Location": "location__0"}
 _ANALYTICS = ("visitor", "session", "serial", "event")
 
 
-def read_json(lines: pl.Series, choices: Mapping[str, str]) -> pl.DataFrame:
-    """A ranked column (see `Layout`) for each key that names a field. `choices` maps keys to fields."""
+def read_json(choices: Mapping[str, str], time_format: str | None, lines: pl.DataFrame) -> pl.DataFrame:
+    """The fields of lines that are requests, with their `row` and `line`. `choices` maps keys to fields."""
+    text = pl.col("text").str
+    lines = lines.filter(text.starts_with("{"), text.strip_chars_end(" ,\r").str.ends_with("}"))
+    if lines.is_empty():
+        return lines
+    fields = lines.select("row", "line", **_columns(lines["text"], choices))
+    return complete(with_headers(best(fields)), time_format)
+
+
+def _columns(lines: pl.Series, choices: Mapping[str, str]) -> dict[str, pl.Series]:
+    """A ranked column (see `Layout`) for each key that names a field."""
     keys = _keys(lines)
     sources = {key: found for key in keys if (found := field_of(key)) and key not in _RESPONSE_KEYS}
     if {field for field, _ in sources.values()} >= {"status", "client"}:
@@ -37,13 +48,13 @@ def read_json(lines: pl.Series, choices: Mapping[str, str]) -> pl.DataFrame:
         response = lines.str.slice(lines.str.find(_RESPONSE, literal=True))
         response = response.zip_with(lines.str.contains(_RESPONSE, literal=True), lines.clear(len(lines)))
         columns |= {name: _values(response, key) for key, name in _RESPONSE_KEYS.items()}
-    return pl.DataFrame(columns) if columns else pl.DataFrame(height=len(lines))
+    return columns
 
 
 def _keys(lines: pl.Series) -> dict[str, None]:
     """Every key in use, learned from lines of each shape. A line's shape is its number of keys."""
     shapes = pl.DataFrame({"shape": lines.str.count_matches('":', literal=True)}).with_row_index()
-    rows = shapes.group_by("shape").agg(pl.col("index").gather([0, -1])).head(_SAMPLE * _ROUNDS)["index"]
+    rows = shapes.group_by("shape").agg(pl.col("index").gather([0, -1])).head(_SHAPES)["index"]
     sample = [*lines.gather(rows.explode()), *lines.gather_every(len(lines) // _SAMPLE + 1)]
     return dict.fromkeys(sorted({key for line in sample for key in _KEY.findall(line)}))
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from pagekin.errors import PagekinError
+from pagekin.logs.blocks import Span
 from pagekin.logs.bots import Verdicts
 from pagekin.logs.scanning import Scan
-from pagekin.logs.sources import Span
 from pagekin.logs.times import DAY, HOUR, MINUTE
 
 ENOUGH_DAYS = 7  # a week has every kind of day

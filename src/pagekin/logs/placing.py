@@ -32,6 +32,7 @@ class Placed:
     """`rows` number their visitors from 0. `page`, `referrer` and `location` are places."""
 
     rows: Part
+    visitors: int
     dropped: Counter[str]
     crawlers: pl.DataFrame  # id, status, hits
     bursts: pl.DataFrame
@@ -78,6 +79,5 @@ def place(parts: list[Part], lookup: Lookup, folder: str | None) -> Placed:
         pages = rows.filter(kind=Kind.PAGE)
         pages = pages.with_columns(lookup.places["home"].gather(pages["page"]))
         after_home = home_referrer(pages.sort("visitor", "time", ~pl.col("home"), "outside"))
-    return Placed(
-        stash(as_array(rows), folder), dropped, crawlers, count_bursts(rows, lookup.places), after_home
-    )
+    bursts, visitors = count_bursts(rows, lookup.places), rows["visitor"].n_unique()
+    return Placed(stash(as_array(rows), folder), visitors, dropped, crawlers, bursts, after_home)

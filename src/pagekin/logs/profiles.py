@@ -12,6 +12,7 @@ from pagekin.logs.times import DAY, HOUR, MINUTE, SECOND
 PACES = {
     "racing": (120, MINUTE),
     "tireless": (5000, DAY),
+    "frantic": (40, 20 * SECOND),
     "hurried": (40, MINUTE),
     "sustained": (200, 10 * MINUTE),
     "persistent": (500, DAY),

@@ -10,8 +10,9 @@ import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import accumulate
+from typing import TypeVar
 
-import numpy as np
 import polars as pl
 
 from pagekin import progress
@@ -37,6 +38,9 @@ from pagekin.settings import DEFAULTS, Settings
 from pagekin.urls import UrlRules, plain_host
 from pagekin.workers import LOCAL, Workers
 
+Result = TypeVar("Result")
+_FOREVER = 36_500 * DAY
+
 
 def read_logs(
     logs: PathLike | Sequence[PathLike],
@@ -60,18 +64,18 @@ def read_logs(
         scan = scan_logs(files, dataclasses.replace(plan, folder=shelf.folder), workers, shelf)
         if not scan.batches:
             raise messages.nothing_usable(scan, scan.dropped, files)
-        with progress.stage("Finding visitors and sessions"):
-            catalog, placed = _placed(scan, plan.filters, keys, workers, shelf)
-            places = _sorted_out(catalog, placed, settings)
-            verdicts, sizes = _judged(placed, places, settings, workers, shelf)
-            timeout = int(min(settings.timeout * MINUTE, 36_500 * DAY))
-            terms = Terms(places, timeout, verdicts.referrers, settings.all_statuses, shelf.folder)
-            outcomes = _settled(placed, verdicts, sizes, terms, workers, shelf)
-            dropped = sum([one.dropped for one in placed] + [one.dropped for one in outcomes], scan.dropped)
-            if not any(len(outcome.views) for outcome in outcomes):
-                raise messages.nothing_usable(scan, dropped, files)
-            crawlers = traffic.crawler_table(catalog, pl.concat(one.crawlers for one in placed), outcomes)
-            del placed
+        catalog, placed = _placed(scan, plan.filters, keys, workers, shelf)
+        places = _sorted_out(catalog, placed, settings)
+        verdicts = _judged(placed, places, settings, workers, shelf)
+        timeout = int(min(settings.timeout * MINUTE, _FOREVER))
+        terms = Terms(places, timeout, verdicts.referrers, settings.all_statuses, shelf.folder)
+        outcomes = _settled(placed, verdicts, terms, workers, shelf)
+        dropped = sum([one.dropped for one in placed] + [one.dropped for one in outcomes], scan.dropped)
+        if not any(len(outcome.views) for outcome in outcomes):
+            raise messages.nothing_usable(scan, dropped, files)
+        crawlers = traffic.crawler_table(catalog, pl.concat(one.crawlers for one in placed), outcomes)
+        del placed
+        with progress.stage("Numbering sessions"):
             urls, numbers = traffic.page_numbers(catalog, outcomes)
             parts = (load(shelf.take(outcome.views)) for outcome in outcomes)
             views = joined([outcome.sessions for outcome in outcomes], parts, numbers)
@@ -110,12 +114,15 @@ def _placed(
     scan.names, scan.batches = [], []
 
     def attempt(home: str | None) -> tuple[Catalog, list[Placed]]:
-        catalog = build_catalog(names, filters.rules, filters.hosts, known, home)
+        with progress.stage("Identifying pages"):
+            catalog = build_catalog(names, filters.rules, filters.hosts, known, home)
         task = partial(place, lookup=Lookup.of(catalog), folder=shelf.folder)
         done = workers.map(task, (shelf.take(*bucket) for bucket in buckets))
-        return catalog, [dataclasses.replace(one, rows=shelf.keep(one.rows)) for one in done]
+        kept = (dataclasses.replace(one, rows=shelf.keep(one.rows)) for one in done)
+        return catalog, _counted("Sorting by visitor", kept, len(buckets))
 
     catalog, placed = attempt(None)
+    # If no referrer has one of the site's paths, the order of visitors' requests may still name it.
     after_home = catalog.outsiders.gather(pl.concat(one.after_home for one in placed))
     if not catalog.hosts and len(after_home):
         return attempt(min(after_home.mode()))
@@ -132,27 +139,32 @@ def _sorted_out(catalog: Catalog, placed: Sequence[Placed], settings: Settings) 
 
 def _judged(
     placed: Sequence[Placed], places: pl.DataFrame, settings: Settings, workers: Workers, shelf: Shelf
-) -> tuple[Verdicts, list[int]]:
-    profiles = list(
-        workers.map(partial(profile_visitors, places=places), (shelf.take(one.rows) for one in placed))
-    )
-    return judge(pl.concat(profiles), settings.keep_bots), [len(profile) for profile in profiles]
+) -> Verdicts:
+    done = workers.map(partial(profile_visitors, places=places), (shelf.take(one.rows) for one in placed))
+    with progress.stage("Finding bots"):
+        return judge(pl.concat(done), settings.keep_bots)
 
 
 def _settled(
-    placed: Sequence[Placed],
-    verdicts: Verdicts,
-    sizes: list[int],
-    terms: Terms,
-    workers: Workers,
-    shelf: Shelf,
+    placed: Sequence[Placed], verdicts: Verdicts, terms: Terms, workers: Workers, shelf: Shelf
 ) -> list[Outcome]:
+    starts = accumulate((one.visitors for one in placed), initial=0)
     buckets = (
-        (shelf.take(one.rows), verdicts.visitors.slice(end - size, size))
-        for one, size, end in zip(placed, sizes, np.cumsum(sizes).tolist(), strict=True)
+        (shelf.take(one.rows), verdicts.visitors.slice(start, one.visitors))
+        for one, start in zip(placed, starts, strict=False)
     )
     done = workers.map(partial(settle, terms=terms), buckets)
-    return [dataclasses.replace(one, views=shelf.keep(one.views)) for one in done]
+    kept = (dataclasses.replace(one, views=shelf.keep(one.views)) for one in done)
+    return _counted("Making sessions", kept, len(placed))
+
+
+def _counted(name: str, results: Iterable[Result], total: int) -> list[Result]:
+    done = []
+    with progress.stage(name, total) as advance:
+        for result in results:
+            done.append(result)
+            advance(1)
+    return done
 
 
 def _summary(

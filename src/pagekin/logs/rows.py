@@ -36,22 +36,19 @@ class Trait:
 
 
 # URLs are hashes into the block's `names`; 0 is none. `spelling` tells apart URLs that differ in their query.
-ROW = pl.Schema(
-    dict.fromkeys(("visitor", "address", "agent", "target", "referrer", "location", "spelling"), pl.UInt64)
-    | {"time": pl.Int64, "line": pl.UInt32, "status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
-)
+_HASHES = ("visitor", "address", "agent", "target", "referrer", "location", "spelling")
+ROW: dict[str, type[pl.DataType]] = dict.fromkeys(_HASHES, pl.UInt64)
+ROW |= {"time": pl.Int64, "line": pl.UInt32, "status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
 # `served`, `html` and `file` say whether any request for the URL was answered so.
-NAMES = pl.Schema(
-    {
-        "id": pl.UInt64,
-        "role": pl.Enum(["target", "referrer", "location", "crawler"]),
-        "host": pl.String,
-        "text": pl.String,
-        "served": pl.Boolean,
-        "html": pl.Boolean,
-        "file": pl.Boolean,
-    }
-)
+NAMES: dict[str, Any] = {
+    "id": pl.UInt64,
+    "role": pl.Enum(["target", "referrer", "location", "crawler"]),
+    "host": pl.String,
+    "text": pl.String,
+    "served": pl.Boolean,
+    "html": pl.Boolean,
+    "file": pl.Boolean,
+}
 
 
 @dataclass(frozen=True)

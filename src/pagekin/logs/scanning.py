@@ -9,15 +9,17 @@ import polars as pl
 
 from pagekin import progress
 from pagekin.errors import PagekinError
+from pagekin.logs.blocks import Span, Text, blocks
 from pagekin.logs.buckets import Batch, Shelf, batch
 from pagekin.logs.catalog import merged
 from pagekin.logs.exports import TableRows, parse_rows, table_blocks
 from pagekin.logs.parsing import Dialect, parse_text
 from pagekin.logs.requests import Requests, add_requests
 from pagekin.logs.rows import NAMES, Filters, as_array
-from pagekin.logs.sources import Span, Text, blocks, shares
+from pagekin.logs.sources import shares
 from pagekin.workers import Workers
 
+_BATCH_ROWS = 1_000_000
 _LOOSE_NAMES = 300_000  # names that may pile up before their repeats are removed
 
 Block = list[Text] | TableRows
@@ -89,23 +91,28 @@ def _blocks(spans: Iterable[Span], plan: Plan) -> Iterator[Block]:
 
 
 def _scan_share(plan: Plan, spans: list[Span]) -> Scan:
+    """Blocks' rows are stashed together, as object storage is slow with many small files."""
     total, rows = Scan(), []
     for block in _blocks(spans, plan):
         scan, more = _read(plan, block)
         total.add(scan)
         rows += more
+        if sum(map(len, rows)) >= _BATCH_ROWS:
+            total.batches += _batched(rows, plan)
+            rows = []
+    total.batches += _batched(rows, plan)
     total.names = [merged(total.names)]
-    return _with_rows(total, rows, plan)
+    return total
 
 
 def _scan_block(plan: Plan, block: Block) -> Scan:
-    return _with_rows(*_read(plan, block), plan)
-
-
-def _with_rows(scan: Scan, rows: list[pl.DataFrame], plan: Plan) -> Scan:
-    if rows := [frame for frame in rows if len(frame)]:
-        scan.batches = [batch(as_array(pl.concat(rows)), plan.folder)]
+    scan, rows = _read(plan, block)
+    scan.batches = _batched(rows, plan)
     return scan
+
+
+def _batched(rows: list[pl.DataFrame], plan: Plan) -> list[Batch]:
+    return [batch(as_array(pl.concat(rows)), plan.folder)] if sum(map(len, rows)) else []
 
 
 def _read(plan: Plan, block: Block) -> tuple[Scan, list[pl.DataFrame]]:

@@ -1,97 +1,21 @@
-"""Files, folders, URLs and standard input, cut into blocks of whole lines."""
+"""Which files are meant, and how they are shared out among a cluster's workers."""
 
-import bz2
 import dataclasses
-import io
-import lzma
 import os
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
 
-import zstandard
 from fsspec.core import url_to_fs
-from isal import isal_zlib
 
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
+from pagekin.logs.blocks import STDIN, Span, first_lines, is_compressed
 from pagekin.logs.fields import field_of
-from pagekin.tables import DAMAGE, table_format
-from pagekin.workers import CORES
+from pagekin.tables import table_format
 
-BLOCK_BYTES = max(
-    (48 << 20) // max(CORES, 2), 4 << 20
-)  # each core reads one, at six times its size in memory
-SPAN_BYTES = 256 << 20  # what a cluster's worker is given at a time
-MAX_LINE_BYTES = 64 << 10  # servers refuse a request line or header of more than 8 to 16 KB
-STDIN = "-"
-_READ_BYTES = 2 << 20  # the allocator reuses pieces of this size, which makes reading three times as fast
-_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, isal_zlib.error)
-_MAGIC_BYTES = 8
+SPAN_BYTES = 256 << 20  # what a worker is given at a time
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work
-_DIRECTIVE = re.compile(rb"#Fields:(?<![^\n\xbf]#Fields:)[^\r\n]{0,4000}")  # at the start of a line
-_ARCHIVE = re.compile(rb"PK\x03\x04|7z\xbc\xaf|.{257}ustar", re.DOTALL)
-
-
-class _Frames:
-    """Compressed frames in a row. Unlike the libraries' files, this gives all that comes before a cut."""
-
-    def __init__(self, start: Callable[[], Any], feed: int, file: IO[bytes]) -> None:
-        self.start, self.feed, self.file = start, feed, file
-        self.frame, self.unused = start(), b""
-
-    def read1(self, _size: int) -> bytes:
-        while data := self.unused or self.file.read(self.feed):
-            if self.frame.eof:
-                self.frame = self.start()
-            text = self.frame.decompress(data)
-            self.unused = self.frame.unused_data if self.frame.eof else b""
-            if text:
-                return text
-        if not self.frame.eof:
-            raise EOFError("it ends too soon")
-        return b""
-
-
-# Little is fed at a time, since a byte of gzip can stand for 1 KB, and one of zstd for 32 KB.
-_GZIP = partial(_Frames, lambda: isal_zlib.decompressobj(wbits=31), 32 << 10)
-_ZSTD = partial(_Frames, lambda: zstandard.ZstdDecompressor().decompressobj(), 4 << 10)
-# Known by their first bytes, since rotated and piped logs have no telling name.
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": _GZIP,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": _ZSTD,
-    b"\x50\x2a\x4d\x18": _ZSTD,  # pzstd starts with a frame to skip
-}
-
-
-@dataclass(frozen=True)
-class Span:
-    """The lines of a file that start within `size` bytes from `start`. With no `size`, all of them."""
-
-    name: str  # as the user would write it
-    url: str
-    length: int  # of the file
-    start: int = 0
-    size: int | None = None
-    is_table: bool = False
-
-
-@dataclass(frozen=True)
-class Text:
-    """Whole lines of a file. `header` is the W3C "#Fields:" line in force for them."""
-
-    name: str
-    data: bytes
-    header: str | None = None
-    stored: int = 0  # how much of the file, as stored, they took
-    damage: str | None = None  # why the file ends here
 
 
 def find_files(logs: Sequence[PathLike]) -> list[Span]:
@@ -111,14 +35,9 @@ def find_files(logs: Sequence[PathLike]) -> list[Span]:
 def _is_table(file: Span) -> bool:
     """JSON is a server's log, unless it is one array, or flat records that name visitors."""
     kind = table_format(file.name)
-    if kind != "jsonl":
-        return kind is not None
-    start = (
-        next(_texts(file), Text("", b""))
-        .data[:MAX_LINE_BYTES]
-        .decode(errors="replace")
-        .lstrip("\ufeff \t\r\n")
-    )
+    if kind != "jsonl" or not file.length:  # a pipe cannot be read twice
+        return kind in ("csv", "parquet")
+    start = first_lines(file).lstrip("\ufeff \t\r\n")
     first = start.partition("\n")[0]
     fields = {found[0] for key in re.findall(r'"([^"]+)"\s*:', first) if (found := field_of(key))}
     names_visitors = bool(fields & {"visitor", "session"}) and "client" not in fields
@@ -175,142 +94,5 @@ def shares(files: Sequence[Span]) -> Iterator[list[Span]]:
 
 
 def _can_be_cut(file: Span) -> bool:
-    with _opened(file) as stream:
-        start = stream.read(MAX_LINE_BYTES)
-    return not (file.is_table or start.startswith(tuple(_DECOMPRESSORS)) or b"#Fields:" in start)
-
-
-def blocks(spans: Iterable[Span]) -> Iterator[list[Text]]:
-    """About BLOCK_BYTES at a time. Small files go together: a CDN writes thousands a day."""
-    block: list[Text] = []
-    size = 0
-    for span in spans:
-        for text in _texts(span):
-            block.append(text)
-            size += len(text.data)
-            if size >= BLOCK_BYTES:
-                yield block
-                block, size = [], 0
-    if block:
-        yield block
-
-
-@contextmanager
-def _opened(span: Span) -> Iterator[Any]:
-    try:
-        if span.url == STDIN:
-            yield sys.stdin.buffer
-        elif "://" not in span.url:
-            with Path(span.url).open("rb") as file:  # fsspec cannot open a pipe
-                yield file
-        else:
-            system, path = url_to_fs(span.url)
-            with system.open(path, "rb") as file:
-                yield file
-    except OSError as error:
-        where = " With --scheduler, every worker must be able to read it." if error.errno == 2 else ""
-        raise PagekinError(f"Cannot read {span.name}: {error.strerror or error}.{where}") from error
-
-
-class _Counted(io.RawIOBase):
-    """A stream that need not be seekable, with a count of what was taken from it."""
-
-    def __init__(self, file: Any, start: bytes) -> None:
-        self.file, self.start, self.taken = file, start, 0
-
-    def read(self, size: int = -1) -> bytes:
-        data, self.start = self.start[:size], self.start[size:]
-        data = data or self.file.read(size)
-        self.taken += len(data)
-        return data
-
-
-def _texts(span: Span) -> Iterator[Text]:
-    with _opened(span) as file:
-        stream = _Counted(file, b"" if span.size else file.read(_MAGIC_BYTES))
-        decompress = next(
-            (way for magic, way in _DECOMPRESSORS.items() if stream.start.startswith(magic)), None
-        )
-        chunks = _inflated(decompress(stream)) if decompress else _plain(stream, span)
-        header, reported = None, 0
-        for data, damage in _whole_lines(chunks):
-            if not reported and not span.start:
-                _refuse_other_files(span.name, data)
-            start = 0
-            for match in _DIRECTIVE.finditer(data) if b"#" in data else ():
-                if (declared := match[0].decode(errors="replace")) != header:
-                    if match.start() > start:
-                        yield Text(span.name, data[start : match.start()], header)
-                    header, start = declared, match.start()
-            yield Text(span.name, data[start:], header, stream.taken - reported, damage)
-            reported = stream.taken
-
-
-def _refuse_other_files(name: str, start: bytes) -> None:
-    if _ARCHIVE.match(start):
-        raise PagekinError(f"{name} is an archive or a workbook. Unpack it, or save it as CSV.")
-    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise PagekinError(f"{name} is UTF-16 text, as PowerShell's > writes. Save it as UTF-8.")
-
-
-Chunks = Iterator[tuple[list[bytes], str | None]]  # some bytes, and the damage that ended them
-
-
-def _plain(stream: _Counted, span: Span) -> Chunks:
-    if span.size is None:
-        while data := stream.read(_READ_BYTES):
-            yield [data, stream.read(_READ_BYTES)] if len(data) <= _MAGIC_BYTES else [data], None
-        return
-    # A line belongs to the span in which it starts.
-    file, end = stream.file, span.start + span.size
-    if span.start:
-        file.seek(span.start - 1)
-        _rest_of_line(file)
-    data = b"\n"
-    while file.tell() < end and (more := stream.read(min(_READ_BYTES, end - file.tell()))):
-        yield [data := more], None
-    if not data.endswith(b"\n"):
-        yield [_rest_of_line(file)], None
-
-
-def _rest_of_line(file: Any) -> bytes:
-    """Read past the next line end. Only the start of a line that is too long is kept."""
-    kept = b""
-    while data := file.read(MAX_LINE_BYTES):
-        line, end, after = data.partition(b"\n")
-        kept = (kept + line)[: MAX_LINE_BYTES + 1]
-        if end:
-            file.seek(file.tell() - len(after))
-            break
-    return kept + b"\n"
-
-
-def _inflated(file: Any) -> Chunks:
-    parts: list[bytes] = []
-    size = 0
-    try:
-        while data := file.read1(_READ_BYTES // 8):
-            parts.append(data)
-            size += len(data)
-            if size >= _READ_BYTES:
-                yield parts, None
-                parts, size = [], 0
-    except _DAMAGE as error:
-        yield parts, str(error)
-    else:
-        yield parts, None
-
-
-def _whole_lines(chunks: Chunks) -> Iterator[tuple[bytes, str | None]]:
-    rest = b""
-    for parts, damage in chunks:
-        data = b"".join(parts)
-        data = data if b"\n" in data else data.replace(b"\r", b"\n")  # as old Mac programs end lines
-        end = len(data) if damage else data.rfind(b"\n") + 1
-        if end or damage:
-            yield b"".join([rest, memoryview(data)[:end]]), damage
-            rest = b""
-        # The start of an endless line is enough to count it as too long.
-        rest = (rest + data[end:]).lstrip(b"\0")[: MAX_LINE_BYTES + 1]
-    if rest:
-        yield rest, None
+    """The columns of a W3C line depend on the lines before it."""
+    return not (file.is_table or is_compressed(file) or "#Fields:" in first_lines(file))

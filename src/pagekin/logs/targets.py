@@ -1,11 +1,10 @@
 """What a block's requests asked for. Each distinct URL is looked at once."""
 
-import re
-
 import polars as pl
 
 from pagekin.logs import assets
 from pagekin.logs.columns import once_each, patched
+from pagekin.logs.hosts import is_name
 from pagekin.logs.rows import Filters, Kind
 from pagekin.urls import plain_host
 
@@ -86,6 +85,5 @@ def _host_and_path(url: pl.Series, host: pl.Series | None) -> tuple[pl.Series, p
 
 
 def _site(authority: str) -> str:
-    """A host's plain name, or "" for an address or a placeholder, which say nothing about the site."""
     host = plain_host(authority)
-    return "" if re.fullmatch(r"[0-9.]*|.*[:%].*|[_-]|localhost", host) else host
+    return host if is_name(host) else ""

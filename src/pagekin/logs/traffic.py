@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pagekin import progress
 from pagekin.files import PathLike
 from pagekin.logs.catalog import Catalog
 from pagekin.logs.outcomes import Outcome
@@ -53,7 +54,8 @@ class Traffic:
 
     def write(self, path: PathLike) -> None:
         """Write `table` as CSV, JSON Lines or Parquet, without holding it all at once."""
-        write_table(self._batches() if len(self.views) > _BATCH_ROWS else self.table(), path)
+        with progress.stage("Writing views"):
+            write_table(self._batches() if len(self.views) > _BATCH_ROWS else self.table(), path)
 
     def _batches(self) -> Iterator[pl.DataFrame]:
         urls = written(self.urls["key"], self.urls["url"])
