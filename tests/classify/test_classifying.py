@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 from sklearn.svm import LinearSVC
 
-from pagekin import DocumentClassifier, Model, classify_documents, train
+from pagekin import DocumentClassifier, Model, Workers, classify_documents, train
 from pagekin.classify import learning, margins, rates
 from pagekin.classify.evaluation import calibration
 from pagekin.text import count_terms, terms, tfidf
@@ -96,6 +96,15 @@ def test_one_example_a_class():
     assert answers(model, *NEW)["label"].to_list() == list(PARENTS)
 
 
+def test_one_class_may_dwarf_the_other():
+    model = train(labelled(tea=[prose("tea", n) for n in range(30)], chess=[prose("chess", 0)]))
+    assert answers(model, prose("tea", 99), prose("chess", 99))["label"].to_list() == ["tea", "chess"]
+
+
+def test_examples_that_do_not_differ_give_no_label():
+    assert answers(train(labelled(a=["kettle"], b=["kettle"], c=["kettle"])), "kettle")["label"][0] is None
+
+
 def test_wordnet_reaches_words_never_seen():
     examples = labelled(birds=["sparrow finch", "robin thrush"], boats=["canoe kayak", "yacht ferry"])
     assert answers(train(examples), "warbler", "dinghy")["best"].to_list() == ["birds", "boats"]
@@ -154,7 +163,7 @@ def test_confidence_is_calibrated():
 
 
 def test_the_paths_for_large_corpora_give_the_same_classes(monkeypatch):
-    monkeypatch.setattr(learning, "CROSS_VALIDATED", 0)
+    monkeypatch.setattr(learning, "BLENDED_SCORES", 2_000)
     monkeypatch.setattr(rates, "DENSE_CELLS", 20_000)
     monkeypatch.setattr(terms, "_BATCH_BYTES", 30_000)
     examples = labelled(**{f"c{c}": [f"w{c}a w{c}b x{c}y{n}" for n in range(6)] for c in range(70)})
@@ -199,3 +208,11 @@ def test_the_estimator_follows_scikit_learn():
     assert cross_val_score(DocumentClassifier(method="paper"), np.array(texts), numbers, cv=2).mean() == 1
     with pytest.raises(ValueError, match="inconsistent"):
         estimator.fit(texts, numbers[1:])
+
+
+def test_a_cluster_gives_the_same_answers(model, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(terms, "_BATCH_BYTES", 1_000)
+    loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(processes=False, n_workers=2, **loopback) as client:
+        assert answers(model, *NEW, workers=Workers(client)).equals(answers(model, *NEW))

@@ -140,7 +140,7 @@ def test_evaluation_finds_the_planted_mistake():
 def test_evaluation_on_a_given_test_set():
     lines = [
         f"{prose(subject, 9)},{label}"
-        for subject, label in [("tea", "tea"), ("tea", "chess"), ("sailing", "sailing")]
+        for subject, label in [("tea", "tea"), ("tea", "chess"), ("sailing", "Sailing ")]
     ]
     done = pagekin("evaluate", site(), "--test", write("test.csv", "text,label", *lines))
     assert (

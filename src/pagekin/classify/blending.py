@@ -18,6 +18,8 @@ PRIORS = {
 WEIGHT_FIRMNESS = 4.0
 BIAS_FIRMNESS = 8.0
 STEPS = 60
+# An expert whose scores spread less than this is mostly noise, which must not be scaled up.
+LEAST_SCALE = 0.1
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def _loss(steps: Any, units: Any, scores: Any, truth: Ints, start: Any, firmness
 
 def _scale(held: float, seen: float) -> float:
     """What to divide an expert's scores by. One that says nothing gets no weight."""
-    return np.sqrt(seen * max(held, seen / 10)) if seen > 1e-6 else np.inf
+    return max(np.sqrt(seen * max(held, seen / 10)), LEAST_SCALE) if seen > 1e-6 else np.inf
 
 
 def _centred(scores: Any) -> Any:

@@ -60,6 +60,8 @@ def evaluate_classifier(
     how, examples = Recipe(**recipe), read_examples(source, labels, settings, workers)
     checked_classes(examples.frame["label"])
     given = None if test is None else read_examples(test, labels, settings, workers)
+    if given is not None:
+        examples, given = _spelled_alike(examples, given)
     frame = shuffled(examples.frame)
     folds = [pl.Series(between(frame, *ends)) for ends in pairwise(_FOLDS)]
     if given is None and not folds[0].any():
@@ -95,6 +97,14 @@ def calibration(answers: pl.DataFrame) -> tuple[float, pl.DataFrame]:
     )
     bins = bins.sort("bin").drop("bin")
     return ((bins["confidence"] - bins["accuracy"]).abs() * bins["count"]).sum() / len(answers), bins  # type: ignore[return-value]
+
+
+def _spelled_alike(first: Examples, second: Examples) -> tuple[Examples, Examples]:
+    labels, cut = levels.tidy(pl.concat([first.frame["label"], second.frame["label"]])), len(first.frame)
+    return (
+        replace(first, frame=first.frame.with_columns(labels[:cut])),
+        replace(second, frame=second.frame.with_columns(labels[cut:])),
+    )
 
 
 def _answers(model: Model, frame: pl.DataFrame) -> pl.DataFrame:

@@ -85,5 +85,6 @@ class Experts:
         shares, body = self.shares[rows.columns], rows.body
         usual = self.sizes[shares.indices]
         content = np.repeat(~is_filler(rows.terms), np.diff(shares.indptr))
-        shares.data = np.maximum(shares.data - usual, 0) / np.maximum(1 - usual, 1e-6) * content
+        by_chance = usual * np.repeat(shares.sum(axis=1), np.diff(shares.indptr))
+        shares.data = np.maximum(shares.data - by_chance, 0) / np.maximum(1 - usual, 1e-6) * content
         return rates.product(sparse.csr_array((body.data**2, body.indices, body.indptr), body.shape), shares)

@@ -14,10 +14,10 @@ from pagekin.workers import LOCAL
 
 # The length of each field's part of a row. The body comes first.
 FIELD_WEIGHTS = {"body": 1.0, "lead": 0.45, "title": 0.45, "headings": 0.3, "url": 0.5, "form": 0.6}
-PAIR_WEIGHT = 0.8
+PAIR_WEIGHT = 0.8  # against a single term's
 # As in BM25, the count at which a term has half of its greatest weight.
 SATURATION = 1.5
-IDF_POWER = 0.8
+IDF_POWER = 0.8  # under 1, as the experts also favour rare terms
 # Limits that keep a model's size, and the memory to train it, in bounds whatever the corpus.
 MOST_TERMS = 400_000
 MOST_PAIRS = 300_000
@@ -54,15 +54,13 @@ class Columns:
         """Learn from batches in random order. Only a field whose tokens are `ordered` has pairs."""
         documents = sum(len(batch.tokens) for batch in batches)
         seen = pl.concat(
-            pl.DataFrame({"term": batch.tokens.vocabulary, "holders": _holders(batch.counts)}).filter(
-                pl.col("holders") > 0
-            )
-            for batch in batches
+            pl.DataFrame({"term": b.tokens.vocabulary, "holders": _holders(b.counts)}) for b in batches
         )
-        seen = seen.group_by("term").sum().sort("holders", "term", descending=[True, False]).head(MOST_TERMS)
-        pairs, pair_idf = (
-            _phrases(batches, seen["term"]) if ordered else (pl.Series(dtype=pl.Int64), np.zeros(0))
-        )
+        seen = seen.group_by("term").sum().filter(pl.col("holders") > 0)
+        seen = seen.sort("holders", "term", descending=[True, False]).head(MOST_TERMS)
+        pairs, pair_idf = pl.Series(dtype=pl.Int64), np.zeros(0)
+        if ordered:
+            pairs, pair_idf = _phrases(batches, seen["term"])
         rarities = np.concatenate([idf(np.append(0, seen["holders"]), documents), pair_idf])
         return cls(seen["term"], pairs, rarities.astype(np.float32) ** IDF_POWER)
 

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+_HELD_SHARE = 0.3  # enough to reach one of a class's two examples
+
 
 def shuffled(examples: pl.DataFrame) -> pl.DataFrame:
     """Labelled documents in a seeded order, each with a `place` from 0 to 1, spread evenly over its class.
@@ -26,3 +28,9 @@ def shuffled(examples: pl.DataFrame) -> pl.DataFrame:
 def between(examples: pl.DataFrame, start: float, end: float) -> Any:
     """Which of some `shuffled` examples have a place in a range."""
     return examples["place"].is_between(start, end, closed="left").fill_null(False).to_numpy()
+
+
+def some(examples: pl.DataFrame, most: int) -> Any:
+    """Which `shuffled` examples to hold out: at most so many, and at most half of any class."""
+    able = between(examples, 0, _HELD_SHARE)
+    return able & (able.cumsum() <= most)

@@ -16,12 +16,12 @@ from pagekin.classify.blending import Blend
 from pagekin.classify.experts import Experts
 from pagekin.classify.features import Columns, Counted, Rows, learn_columns, to_rows
 from pagekin.classify.fields import read_fields
-from pagekin.classify.folds import between
+from pagekin.classify.folds import between, some
 from pagekin.classify.margins import BLOCK, fit_margins
 from pagekin.classify.referee import Referee
 from pagekin.classify.weighted import Weighted
 from pagekin.classify.widening import Widened, related
-from pagekin.text.stemming import FILLER
+from pagekin.text.stemming import FILLER, is_filler
 from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus, selector
 from pagekin.text.tokens import Ints, positions, starts_of
@@ -30,6 +30,7 @@ from pagekin.workers import LOCAL
 FOLDS = 5
 # Past this many matrix cells times blocks of classes, one small fold says enough.
 CROSS_VALIDATED = 8_000_000
+ALWAYS_CROSS_VALIDATED = 10_000  # documents: too few to spare any from the margins
 ONE_FOLD = 6_000  # documents
 BLENDED_SCORES = 3_000_000  # held-out documents times classes, at most
 SEEN = 100  # documents that a fold learned from, scored to show each expert's scale
@@ -76,10 +77,8 @@ def learn_weighted(
 ) -> Weighted:
     """Learn from `folds.shuffled` examples, trying each of `views` (see `Widened`)."""
     fields, matrix, english = _vectorised(examples, language)
-    truth, terms = (
-        positions(examples["label"], classes),
-        pl.concat([pl.Series([FILLER]), fields["body"].terms]),
-    )
+    truth = positions(examples["label"], classes)
+    terms = pl.concat([pl.Series([FILLER]), fields["body"].terms])  # the first column is any unknown term
     calls = {view: (thesaurus, *related(view, thesaurus, terms)) for view, thesaurus in views.items()}
     counts = rates.class_counts(matrix, truth, len(classes))
     corpus = _Corpus(matrix, truth, english, counts, terms, calls, _groups(classes))
@@ -93,11 +92,22 @@ def learn_weighted(
     held = {name: scores for name, scores in held.items() if name.split()[0] not in idle}
     corpus = replace(corpus, views={view: parts for view, parts in calls.items() if view not in idle})
     probabilities = blend.probabilities(held)
-    fits = np.vstack([trial.fits for trial in trials])[np.arange(len(truth)), probabilities.argmax(axis=1)]
-    least_fit = min(np.quantile(fits, UNFIT_SHARE), UNFIT_OF_MEDIAN * np.median(fits)) if len(fits) else 0
-    experts, referee = corpus.experts(margins, intercepts, counts), Referee.learn(probabilities, held, truth)
-    longest = max(LONGER * np.quantile(examples["text"].str.len_bytes().fill_null(0), 0.99), LEAST_READ)
-    return Weighted(language, int(longest), fields, experts, blend, referee, float(least_fit))
+    longest = LONGER * np.quantile(examples["text"].str.len_bytes().fill_null(0), 0.99)
+    return Weighted(
+        language=language,
+        longest=max(int(longest), LEAST_READ),
+        fields=fields,
+        experts=corpus.experts(margins, intercepts, counts),
+        blend=blend,
+        referee=Referee.learn(probabilities, held, truth),
+        # A model of URLs alone cannot say that a text does not fit.
+        least_fit=-1.0 if is_filler(terms).all() else _least_fit(trials, probabilities.argmax(axis=1)),
+    )
+
+
+def _least_fit(trials: list[_Trial], best: Ints) -> float:
+    fits = np.vstack([trial.fits for trial in trials])[np.arange(len(best)), best]
+    return float(min(np.quantile(fits, UNFIT_SHARE), UNFIT_OF_MEDIAN * np.median(fits))) if len(fits) else 0.0
 
 
 def _vectorised(examples: pl.DataFrame, language: str) -> tuple[dict[str, Columns], Any, Any]:
@@ -133,10 +143,10 @@ def _groups(classes: pl.Series) -> dict[str, Any]:
 
 def _plan(examples: pl.DataFrame, corpus: _Corpus) -> list[Any]:
     """Which examples each fold holds out."""
-    classes = corpus.counts.shape[1]
-    if corpus.matrix.nnz * -(-classes // BLOCK) > CROSS_VALIDATED or len(examples) * classes > BLENDED_SCORES:
-        share = min(ONE_FOLD, BLENDED_SCORES / classes) / len(examples)
-        return [between(examples, 0, min(share, 0.1))]
+    classes, count = corpus.counts.shape[1], len(examples)
+    costly = count > ALWAYS_CROSS_VALIDATED and corpus.matrix.nnz * -(-classes // BLOCK) > CROSS_VALIDATED
+    if costly or count * classes > BLENDED_SCORES:
+        return [some(examples, min(ONE_FOLD, BLENDED_SCORES // classes, count // 10))]
     return [between(examples, *ends) for ends in pairwise(np.linspace(0, 1, FOLDS + 1))]
 
 
@@ -154,9 +164,8 @@ def _cross_validated(corpus: _Corpus, plan: list[Any]) -> tuple[Any, Any, list[_
 
 def _fold(corpus: _Corpus, out: Any) -> tuple[Any, Any, _Trial]:
     held, learned = np.flatnonzero(out), np.flatnonzero(~out)
-    counts = corpus.counts - rates.class_counts(
-        corpus.matrix[held], corpus.truth[held], corpus.counts.shape[1]
-    )
+    classes = corpus.counts.shape[1]
+    counts = corpus.counts - rates.class_counts(corpus.matrix[held], corpus.truth[held], classes)
     members = sum(chosen.T for chosen in corpus.groups.values())
     margins, intercepts = fit_margins(corpus.matrix, learned, corpus.truth, members, counts)
     experts = corpus.experts(margins, intercepts, counts)
@@ -166,5 +175,6 @@ def _fold(corpus: _Corpus, out: Any) -> tuple[Any, Any, _Trial]:
     used = np.flatnonzero(np.bincount(features.indices)[: len(corpus.terms)])
     rows = Rows(features, features[:, used], used, corpus.terms.gather(used))
     scores, cut = experts.scores(rows, corpus.english[scored])[0], len(held)
-    parts = ({name: table[part] for name, table in scores.items()} for part in (slice(cut), slice(cut, None)))
-    return margins, intercepts, _Trial(held, next(parts), next(parts), experts.fits(rows)[:cut])
+    unseen = {name: table[:cut] for name, table in scores.items()}
+    seen = {name: table[cut:] for name, table in scores.items()}
+    return margins, intercepts, _Trial(held, unseen, seen, experts.fits(rows)[:cut])

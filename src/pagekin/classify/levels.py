@@ -1,5 +1,6 @@
 """Classes under classes: "Help/Billing" is under "Help"."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from pagekin.text.tokens import Ints, number
 
 def tidy(labels: pl.Series) -> pl.Series:
     """Labels as people type them, in one spelling each: "help / Billing/" joins "Help/Billing"."""
-    typed = labels.cast(pl.String).str.normalize("NFC").str.replace_all(r"\s+", " ")
+    typed = labels.cast(pl.String).str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]+", " ")
     typed = typed.str.replace_all(r"[ /]*/[ /]*", "/").str.strip_chars(" /").replace("", None)
     counts = typed.drop_nulls().value_counts().sort("count", typed.name, descending=[True, False])
     spellings: dict[str, str] = {}
@@ -20,9 +21,13 @@ def tidy(labels: pl.Series) -> pl.Series:
     for label in counts[typed.name]:
         path = ""
         for part in label.split("/"):
-            path = spellings.setdefault(f"{path}/{part}".casefold(), f"{path}/{part}")
+            path = spellings.setdefault(_folded(f"{path}/{part}"), f"{path}/{part}")
         usual[label] = path[1:]
     return typed.replace(usual)
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
 
 
 def depth(classes: pl.Series) -> int:

@@ -17,14 +17,17 @@ from pagekin.text.tokens import Ints
 from pagekin.workers import LOCAL
 
 COST = 1.0  # the SVM's C
-SMOOTHING = 0.5
-LEAST_SCALE = 0.25
-INTERCEPT_SCALE = 0.1
+SMOOTHING = 0.5  # see `rates.log_ratios`
+LEAST_SCALE = 0.25  # so that a term with equal rates still counts
+INTERCEPT_SCALE = 0.1  # the intercept is a feature that every document has, with this scale
 # Classes solved together: a whole number of SIMD registers.
 BLOCK = 32
 # Passes end when the dual variables move by less than this share of their sum.
-TOLERANCE = 0.25
+TOLERANCE = 0.1
 MOST_PASSES = 12
+# A large matrix repeats itself, and is learned in fewer passes: about this many cells are read.
+CELLS_READ = 30_000_000
+LEAST_PASSES = 3
 
 
 def fit_margins(matrix: Any, rows: Ints, classes: Ints, members: Any, counts: Any) -> tuple[Any, Any]:
@@ -68,7 +71,7 @@ def _solve(
         matrix.data,
     )
     shuffler, classes = np.random.default_rng(0), classes.astype(np.int32)
-    for _ in range(MOST_PASSES):
+    for _ in range(np.clip(CELLS_READ // (matrix.nnz + 1), LEAST_PASSES, MOST_PASSES)):
         order = shuffler.permutation(rows).astype(np.int64)
         moved = _descend(*arrays, order, classes, signs, scales, weights, intercepts, duals, curvatures, COST)
         if moved <= TOLERANCE * duals.sum():

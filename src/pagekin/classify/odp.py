@@ -21,6 +21,10 @@ _FIELDS = {
     "title": ["name"],
     "text": ["description"],
 }
+_PATH_NAMES = "|".join(["path", *_FIELDS["path"]])
+_HEADER = re.compile(rf'(?im)(?:^|[,;\t{{])[" ]*(?:{_PATH_NAMES})[" ]*(?:[,;:\t\r]|$)')
+# A line of a list: a path, in which a comma comes only as in Smith,_John, and perhaps a description.
+_LISTED = r'^[\ufeff"\s]*(?<path>(?:,_|[^#,;"\t\r\n])*)(?<title>)"?[,;\t]*(?<text>.*)'
 # The whole directory has four million entries, and more than this many a category add little.
 ENTRIES_A_CATEGORY = 2_000
 RELATED = 8
@@ -57,6 +61,8 @@ def odp_documents(entries: pl.DataFrame, depth: int) -> pl.DataFrame:
     A class with no descriptions is described by its own name and those of the categories under it.
     """
     deep = entries.with_columns(label=levels.cut(entries["path"], depth)).filter(_PARTS.list.len() >= depth)
+    if deep.is_empty():
+        raise PagekinError(f"No ODP category is {depth} levels deep. Give a smaller --depth.")
     name = _PARTS.list.slice(pl.min_horizontal(depth, _PARTS.list.len() - 1)).list.join(" ")
     described = (pl.col("text") != "").any().over("label")
     texts = deep.select("label", text=pl.when(described).then("text").otherwise(name))
@@ -74,18 +80,14 @@ def odp_thesaurus(entries: pl.DataFrame) -> Thesaurus:
 def _entries(path: PathLike) -> Iterator[pl.DataFrame]:
     with opened(path) as file:
         encoding = read_bom(file.peek(4))[0] or "utf-8"
-        first = file.peek(1024).decode(encoding, "replace").lstrip('\ufeff" \t\r\n').partition("\n")[0]
-        if first.startswith("<"):
+        start = file.peek(4096)[:4096].decode(encoding, "replace").lstrip("\ufeff \t\r\n")
+        if start.startswith("<"):
             yield from _dump(io.TextIOWrapper(file, encoding, "replace"))
-        # A list has no header: its first line is already a path. A description may follow a tab.
-        elif re.match(r"#|Top\b|[^,;\t{\[]*/", first) and table_format(path) != "parquet":
-            lines = pl.Series(io.TextIOWrapper(file, encoding, "replace").readlines())
-            found = lines.str.extract_groups(
-                r'^[\ufeff"\s]*(?<path>[^#\t"\n]*)(?<title>)"?[\t,;]*(?<text>.*)'
-            )
-            yield found.struct.unnest().filter(~lines.str.contains(r"^\W*#"))
-        else:
+        elif table_format(path) == "parquet" or _HEADER.search(start):
             yield from read_batches(path, _FIELDS, required=["path"])
+        else:
+            lines = pl.Series(io.TextIOWrapper(file, encoding, "replace").readlines(), dtype=pl.String)
+            yield lines.str.extract_groups(_LISTED).struct.unnest()
 
 
 def _dump(file: io.TextIOWrapper) -> Iterator[pl.DataFrame]:

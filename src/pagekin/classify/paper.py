@@ -10,7 +10,7 @@ import polars as pl
 from pagekin import progress
 from pagekin.classify import levels
 from pagekin.classify.fields import whole_text
-from pagekin.classify.folds import between
+from pagekin.classify.folds import some
 from pagekin.classify.measures import Subjects, TermSets, cis, iim, ism
 from pagekin.classify.verdict import Verdict, deciding_words
 from pagekin.errors import PagekinError
@@ -21,7 +21,6 @@ from pagekin.text.tokens import Ints, positions
 from pagekin.workers import LOCAL
 
 # The paper gives no confidence, so some documents are held out to see how often each choice is right.
-HELD_SHARE = 0.3
 MOST_HELD = 6_000
 # With two classes CIs always ties, and rounding error must not decide.
 _DIGITS = 12
@@ -82,7 +81,7 @@ def learn_paper(
     def learned(part: pl.DataFrame) -> Subjects:
         return Subjects.learn(sets_of(part), part["label"], thesauri)
 
-    out = pl.Series(between(examples, 0, min(HELD_SHARE, MOST_HELD / len(examples))))
+    out = pl.Series(some(examples, MOST_HELD))
     held, rest = examples.filter(out), examples.filter(~out)
     with progress.stage("Counting nouns"):
         parts = (rest[part] for part in batches(rest["text"]))
