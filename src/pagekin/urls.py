@@ -59,7 +59,8 @@ class UrlRules:
     """How URLs become pages.
 
     Patterns are regular expressions, searched in the path and query. `mobile` holds the prefixes,
-    such as "/m", under which the log showed the site to repeat itself.
+    such as "/m", under which the log showed the site to repeat itself, and `www` the hosts that
+    it showed to be served with "www.".
     """
 
     include: tuple[str, ...] = ()
@@ -67,6 +68,7 @@ class UrlRules:
     params: tuple[str, ...] = ()
     rewrites: tuple[tuple[str, str], ...] = ()
     mobile: tuple[str, ...] = ()
+    www: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, settings: Settings, params: Iterable[str] = ()) -> Self:
@@ -155,11 +157,12 @@ def split_key(key: str) -> tuple[str, str]:
     return host, slash + rest
 
 
-def written(keys: "pl.Series", urls: "pl.Series") -> "pl.Series":
+def written(keys: "pl.Series", urls: "pl.Series", www: Iterable[str] = ()) -> "pl.Series":
     """URLs as outputs give them: with scheme and host only when `keys` cover several hosts."""
     hosts = keys.str.extract("^([^/]+)")
     if hosts.drop_nulls().n_unique() < 2:
         return urls
+    hosts = hosts.replace({host: f"www.{host}" for host in www})
     return (("https://" + hosts).fill_null("") + urls).alias(urls.name)
 
 

@@ -22,6 +22,7 @@ def test_the_output_is_an_input(suffix):
     first, again = read_logs("access.log"), read_logs(f"views.{suffix}")
     assert again.views.equals(first.views)
     assert again.urls.equals(first.urls)
+    assert read_logs(first.table()).views.equals(first.views)
 
 
 @pytest.mark.parametrize(

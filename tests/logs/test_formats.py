@@ -89,6 +89,8 @@ def test_folders_patterns_and_standard_input(monkeypatch):
     lines = told(COMBINED)
     write("logs/a.log", *lines[:2]), write("logs/old/b.log", *lines[1:]), write("logs/.hidden", line(0, "/x"))
     assert views("logs") == views("logs/**/*.log") == VIEWS
+    write("site [1]/access.log", *lines)
+    assert views("site [1]/a*.log") == VIEWS
     data = gzip.compress("\r\n".join(lines).encode())
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=io.BytesIO(data)))
     assert views("-") == VIEWS
@@ -133,11 +135,12 @@ def test_escapes_and_raw_bytes_name_one_page():
     ("content", "options", "message"),
     [
         (b"2026/06/01 10:00:00 [notice] started\n", [], "[notice] started"),
+        (b"<!doctype html>", [], "--pages"),
         (b"", [], "no requests"),
         (b"PK\x03\x04....", [], "archive"),
         (line(0, "/a").encode("utf-16"), [], "UTF-16"),
         (line(0, "/a", agent=BOT).encode(), [], "--keep-bots"),
-        (line(0, "/a").encode(), ["--since", "2030-01-01"], "--since"),
+        (line(0, "/a").encode(), ["--since", "2030-01-01"], "from 2026-06-01"),
         (line(0, "/a").encode(), ["--since", "last week"], "ISO date"),
         (line(0, "/a").encode(), ["--log-format", "%h %t"], "no request"),
         (line(0, "/a").encode(), ["--log-format", "%h %{%H:%M}t %r"], "year"),

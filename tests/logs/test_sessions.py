@@ -76,6 +76,12 @@ def test_a_stranger_with_one_of_our_paths_is_not_the_site():
     assert read(*lines, line(0, "/2", 2, referrer="https://other.net/1")).hosts == ["example.org"]
 
 
+def test_a_mistyped_host_is_pointed_out_and_costs_no_steps():
+    traffic = read(line(0, "/a"), line(9, "/c"), line(19, "/b", referrer=f"{SITE}/a"), host=["exmple.org"])
+    assert steps(traffic) == [("/a", "/b")]
+    assert "exmple.org is nowhere in the logs, which name example.org" in traffic.summary["warnings"][-1]
+
+
 def test_a_backend_goes_by_the_name_that_people_see():
     lines = [line(9 * n, f"/{n}", referrer=f"{SITE}/{n - 1}" if n else "-") for n in range(9)]
     traffic = read(*(f"web.internal:80 {text}" for text in lines))
@@ -88,7 +94,9 @@ def test_a_backend_goes_by_the_name_that_people_see():
 
 def test_virtual_hosts():
     lines = f"docs.example.org:443 {line(0, '/')}", f"WWW.shop.example:80 {line(9, '/')}"
-    assert visits(read(*lines)) == [["https://docs.example.org/", "https://shop.example/"]]
+    traffic = read(*lines)
+    assert visits(traffic) == [["https://docs.example.org/", "https://www.shop.example/"]]
+    assert "docs.example.org, shop.example" in traffic.summary["warnings"][-1]
     traffic = read(*lines, host=["https://www.shop.example/"])
     assert (visits(traffic), traffic.summary["dropped"]) == ([["/"]], {"other host": 1})
 
@@ -179,6 +187,7 @@ def test_broken_links_and_redirects():
         ("/gone", 0, None),
         ("/paper.pdf", 0, None),
     ]
+    assert [time.second for time in traffic.broken["last"]] == [0, 0, 9, 19]
     assert traffic.redirects.rows() == [("/old", "/new", 1)]
     assert "/gone" not in traffic.urls["url"]
 

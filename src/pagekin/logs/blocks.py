@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+import polars as pl
 import zstandard
 from fsspec.core import url_to_fs
 from isal import isal_zlib
@@ -74,6 +75,7 @@ class Span:
     start: int = 0
     size: int | None = None
     is_table: bool = False
+    frame: pl.DataFrame | None = None  # a table that is no file
 
 
 @dataclass(frozen=True)

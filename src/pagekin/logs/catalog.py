@@ -31,6 +31,7 @@ class Catalog:
         referrers: `id`, `referrer` (a place), `outside` (a row of `outsiders`) and `search`.
         locations: `id` and `location` (a place).
         params: For each target `id`, the `name` of each query parameter that was dropped.
+        unseen: The hosts that the user gave and that are nowhere in the logs.
         crawlers: `id`, `bot` and `section`.
     """
 
@@ -42,12 +43,13 @@ class Catalog:
     locations: pl.DataFrame
     outsiders: pl.Series
     params: pl.DataFrame
+    unseen: list[str]
     crawlers: pl.DataFrame
 
 
 def merged(names: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Blocks' names, each once."""
-    flags = pl.col("served", "html", "file").any()
+    flags = pl.col("served", "html", "file", "www").any()
     names_ = pl.concat(names).group_by("id").agg(pl.col("role", "host", "text").first(), flags)
     return names_.with_columns(pl.col("host", "text") + "")  # copies, so that the blocks' can be freed
 
@@ -75,7 +77,8 @@ def build_catalog(
     wanted = wanted.with_columns(pl.col("host").replace(own))
     followed, locations = (_at_home(frame, own) for frame in (followed, locations))
     seen = pl.concat([served["path"], followed["path"], known])
-    rules = dataclasses.replace(rules, mobile=_mobile_prefixes(seen.unique()))
+    www = sorted(wanted.filter("www", pl.col("host") != "")["host"].unique())
+    rules = dataclasses.replace(rules, mobile=_mobile_prefixes(seen.unique()), www=tuple(www))
     wanted, followed, locations = (_keyed(frame, rules) for frame in (wanted, followed, locations))
     places = _places(wanted, followed, locations, known)
 
@@ -101,6 +104,7 @@ def build_catalog(
         locations=placed(locations, "location"),
         outsiders=outsiders,
         params=_dropped_params(wanted),
+        unseen=sorted(set(given) - {*targets["host"].unique(), *referrers["host"].unique()}),
         crawlers=names.filter(role="crawler").select("id", bot="host", section="text"),
     )
 

@@ -32,7 +32,7 @@ class TableRows:
 
 def table_blocks(table: Span, columns: Sequence[str], time_format: str | None) -> Iterator[TableRows]:
     def batches() -> Iterator[pl.DataFrame]:
-        return read_batches(table.url, _ALIASES, _REQUIRED, columns)
+        return read_batches(table.url if table.frame is None else table.frame, _ALIASES, _REQUIRED, columns)
 
     day_first, held = None, []
     for batch in batches():

@@ -25,6 +25,10 @@ def is_name(host: str) -> bool:
     return not re.fullmatch(r"[0-9.]*|.*[:%].*|[_-]|localhost", host)
 
 
+def has_www(authorities: pl.Series) -> pl.Series:
+    return authorities.str.contains(r"(?i)^(?:https?://)?www\.")
+
+
 def unwrapped(referrers: pl.Series) -> pl.Series:
     """Referrers as the pages that the visitor saw. Null for an AMP cache that does not say which."""
     referrers = referrers.str.replace(_AMP_CACHE, "https://")
@@ -42,14 +46,14 @@ def own_hosts(
     """
     logged = sorted(set(served["host"]) - {""})
     own = {host: host for host in logged}
-    if given:
-        own |= {host: host if logged else "" for host in given}
-    else:
+    own |= {host: host if logged else "" for host in given}
+    # A name that the referrers never use is a slip, and must not make the site's own into strangers.
+    if not referrers["host"].is_in(given).any():
         pages = served.select("path", site="host")
         if not logged:
             pages = pl.concat([pages, known.to_frame("path").with_columns(site=pl.lit(""))])
         for host, site, paths in _lookalikes(pages.unique(), referrers, logged):
-            if site and own[site] == site and paths >= _MIN_PATHS:
+            if site and own[site] == site and paths >= _MIN_PATHS and not given:
                 own[site] = host  # the log has a backend's name, and people see this one
             own[host] = own.get(site, "")
     # What names no host belongs to the one host that the logs name, if there is only one.

@@ -3,14 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import PurePath
+from typing import Any
 
 import polars as pl
 
 from pagekin.errors import PagekinError
 from pagekin.logs.blocks import Span
 from pagekin.logs.bots import Verdicts
+from pagekin.logs.catalog import Catalog
 from pagekin.logs.scanning import Scan
-from pagekin.logs.times import DAY, HOUR, MINUTE
+from pagekin.logs.times import DAY, HOUR, MINUTE, SECOND, iso
 
 ENOUGH_DAYS = 7  # a week has every kind of day
 ENOUGH_SESSIONS = 200
@@ -48,28 +52,33 @@ def nothing_usable(scan: Scan, dropped: Counter[str], files: Sequence[Span]) -> 
     name, line = scan.example
     shown = f"A line of {name}:\n  {line[:_SHOWN_CHARACTERS]}"
     if dropped["unreadable"] and not +scan.formats:
+        if line.startswith(("<!", "<h", "<?", "<H")) or name.lower().endswith((".html", ".htm", ".md")):
+            return PagekinError(f"{name} is a page, not a log. Give pages to `pagekin analyze` with --pages.")
         advice = _JSON_HELP if line.startswith("{") else _FORMAT_HELP
         advice = _TABLE_HELP if any(file.is_table for file in files) else advice
         return PagekinError(f"No line of {where} could be read.{damage} {shown}\n{advice}")
     reasons = ", ".join(f"{reason} {count:,}" for reason, count in dropped.most_common() if count)
     remedies = list(dict.fromkeys(_REMEDIES[reason] for reason in +dropped if reason in _REMEDIES))
     advice = f"Try {' or '.join(remedies)}." if remedies else "Name a log that has requests for pages."
+    if dropped["outside the dates"]:
+        advice = f"The logs run from {iso(scan.times[0])} to {iso(scan.times[1])}. {advice}"
     advice += f" {_FORMAT_HELP}" if dropped["unreadable"] else ""
     return PagekinError(
         f"No line of {where} is a person's view of a page. Dropped: {reasons}. {shown}\n{advice}"
     )
 
 
-def warnings(scan: Scan, verdicts: Verdicts, views: pl.DataFrame, params: Mapping[str, int]) -> list[str]:
+def warnings(
+    scan: Scan, catalog: Catalog, verdicts: Verdicts, views: pl.DataFrame, summary: Mapping[str, Any]
+) -> list[str]:
     """The most important first."""
-    found = [*_thin(scan, views), *_damage(scan)]
+    found = [*_thin(summary), *_hosts(catalog), *_damage(scan)]
     if unreadable := scan.dropped["unreadable"]:
         names = sorted(+scan.unreadable, key=lambda name: (-scan.unreadable[name], name))
         more = f" and {_count(len(names) - 3, 'other file')}" if len(names) > 3 else ""
         advice = f" {_FORMAT_HELP}" if 100 * unreadable > scan.lines and "table" not in +scan.formats else ""
-        found.append(
-            f"{_count(unreadable, 'line')} of {', '.join(names[:3])}{more} could not be read.{advice}"
-        )
+        where = ", ".join(map(_base, names[:3])) + more
+        found.append(f"{_count(unreadable, 'line')} of {where} could not be read.{advice}")
     shared = verdicts.visitors.filter("shared")["views"].sum() / len(views)
     if shared >= 0.05:
         found.append(
@@ -78,7 +87,7 @@ def warnings(scan: Scan, verdicts: Verdicts, views: pl.DataFrame, params: Mappin
             "Log the X-Forwarded-For header."
         )
     pages = views["page"].n_unique()
-    for name, merged in params.items():
+    for name, merged in summary["params"].items():
         if merged >= max(20, 2 * pages) and not re.match(_TRACKING, name):
             found.append(
                 f"The parameter {name} was dropped from {merged:,} URLs, which left {_count(pages, 'page')}. "
@@ -88,8 +97,19 @@ def warnings(scan: Scan, verdicts: Verdicts, views: pl.DataFrame, params: Mappin
     return found
 
 
-def _thin(scan: Scan, views: pl.DataFrame) -> Iterator[str]:
-    span, sessions = scan.times[1] - scan.times[0], views["session"][-1] + 1
+def _hosts(catalog: Catalog) -> Iterator[str]:
+    seen = [host for host in catalog.hosts if host not in catalog.unseen]
+    if catalog.unseen and seen:
+        yield f"--host {catalog.unseen[0]} is nowhere in the logs, which name {', '.join(seen[:5])}."
+    served = catalog.places.filter("served")["key"].str.extract("^[^/]+", 0).drop_nulls().unique().sort()
+    if len(served) > 1:
+        names = ", ".join(served[:5]) + (", ..." if len(served) > 5 else "")
+        yield f"The logs cover {len(served):,} sites, which are taken together: {names}. Choose with --host."
+
+
+def _thin(summary: Mapping[str, Any]) -> Iterator[str]:
+    start, end = map(datetime.fromisoformat, summary["period"].values())
+    span, sessions = (end - start).total_seconds() * SECOND, summary["sessions"]
     visits, verdict = _count(sessions, "session"), "too little to show how the site is used"
     if span < (ENOUGH_DAYS - 1) * DAY:
         units = ((DAY, "day"), (HOUR, "hour"))
@@ -102,7 +122,12 @@ def _thin(scan: Scan, views: pl.DataFrame) -> Iterator[str]:
 
 def _damage(scan: Scan) -> Iterator[str]:
     for name, reason in sorted(scan.damaged.items()):
-        yield f"{name} is cut off or damaged ({reason}). The lines before that point were read."
+        yield f"{_base(name)} is cut off or damaged ({reason}). The lines before that point were read."
+
+
+def _base(name: str) -> str:
+    """Warnings end up in the report, which is passed round."""
+    return PurePath(name).name
 
 
 def _count(number: int, noun: str) -> str:

@@ -34,7 +34,7 @@ class Outcome:
     sessions: pl.DataFrame
     pages: pl.Series  # places that were viewed or came before a view
     dropped: Counter[str]
-    broken: pl.DataFrame  # page, status, referrer, outside, hits, visitors
+    broken: pl.DataFrame  # page, status, referrer, outside, hits, visitors, last
     redirects: pl.DataFrame  # page, location, sure, hits, visitors
     bots: pl.DataFrame  # bot, page, status, hits
     spellings: pl.DataFrame  # target, spelling: the distinct viewed URLs that had a query
@@ -54,7 +54,7 @@ def settle(bucket: tuple[list[Part], pl.DataFrame], terms: Terms) -> Outcome:
     person = pl.col("bot").is_null()
     broken = rows.filter(person, _BROKEN, ~pl.col("attack"))
     broken = broken.group_by("page", "status", "referrer", "outside").agg(
-        hits=pl.len(), visitors=pl.col("visitor").n_unique()
+        hits=pl.len(), visitors=pl.col("visitor").n_unique(), last=pl.max("time")
     )
 
     requests = rows.filter(kind=Kind.PAGE)

@@ -11,12 +11,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
 from pagekin import progress
-from pagekin.files import PathLike
 from pagekin.logs import messages, traffic
 from pagekin.logs.assets import files_by_name, find_assets
 from pagekin.logs.bots import Verdicts, judge
@@ -31,7 +30,7 @@ from pagekin.logs.profiles import profile_visitors
 from pagekin.logs.rows import Filters
 from pagekin.logs.scanning import Plan, Scan, scan_logs
 from pagekin.logs.sessions import joined
-from pagekin.logs.sources import find_files
+from pagekin.logs.sources import Log, find_files
 from pagekin.logs.times import DAY, MINUTE, iso, period
 from pagekin.logs.traffic import Traffic
 from pagekin.settings import DEFAULTS, Settings
@@ -43,7 +42,7 @@ _FOREVER = 36_500 * DAY
 
 
 def read_logs(
-    logs: PathLike | Sequence[PathLike],
+    logs: Log | Sequence[Log],
     settings: Settings = DEFAULTS,
     *,
     params: Iterable[str] = (),
@@ -53,13 +52,13 @@ def read_logs(
     """Read access logs, or tables of page views, into people's sessions.
 
     Args:
-        logs: Files, folders, patterns or fsspec URLs, or "-" for standard input.
+        logs: Files, folders, patterns or fsspec URLs, "-" for standard input, or frames of page views.
         params: Query parameters that name pages, besides the usual ones and those in `settings`.
         known: Keys of pages that are known to exist. They are never taken for assets.
     """
     keys = pl.Series(known if isinstance(known, pl.Series) else list(known), dtype=pl.String)
     plan = _plan(settings, params, keys)
-    files = find_files([logs] if isinstance(logs, str | os.PathLike) else logs)
+    files = find_files([logs] if isinstance(logs, str | os.PathLike | pl.DataFrame) else logs)
     with shelving(workers) as shelf:
         scan = scan_logs(files, dataclasses.replace(plan, folder=shelf.folder), workers, shelf)
         if not scan.batches:
@@ -79,6 +78,9 @@ def read_logs(
             urls, numbers = traffic.page_numbers(catalog, outcomes)
             parts = (load(shelf.take(outcome.views)) for outcome in outcomes)
             views = joined([outcome.sessions for outcome in outcomes], parts, numbers)
+    summary = _summary(scan, dropped, views, plan.filters.period)
+    summary |= {"params": traffic.merged_params(catalog, outcomes), "referrers": verdicts.referrers}
+    summary["warnings"] = messages.warnings(scan, catalog, verdicts, views, summary)
     return Traffic(
         urls=urls,
         views=views,
@@ -87,7 +89,7 @@ def read_logs(
         crawlers=crawlers,
         hosts=catalog.hosts,
         rules=catalog.rules,
-        summary=_summary(scan, dropped, verdicts, views, traffic.merged_params(catalog, outcomes)),
+        summary=summary,
     )
 
 
@@ -168,8 +170,8 @@ def _counted(name: str, results: Iterable[Result], total: int) -> list[Result]:
 
 
 def _summary(
-    scan: Scan, dropped: Counter[str], verdicts: Verdicts, views: pl.DataFrame, params: dict[str, int]
-) -> dict[str, object]:
+    scan: Scan, dropped: Counter[str], views: pl.DataFrame, wanted: tuple[int, int]
+) -> dict[str, Any]:
     def ranked(counts: Counter[str]) -> dict[str, int]:
         return dict(sorted((+counts).items(), key=lambda item: (-item[1], item[0])))
 
@@ -179,9 +181,6 @@ def _summary(
         "sessions": views["session"][-1] + 1,
         "visitors": views.select(pl.max("visitor")).item() + 1,
         "dropped": ranked(dropped),
-        "warnings": messages.warnings(scan, verdicts, views, params),
-        "period": {"start": iso(scan.times[0]), "end": iso(scan.times[1])},
-        "params": params,
+        "period": {"start": iso(max(scan.times[0], wanted[0])), "end": iso(min(scan.times[1], wanted[1]))},
         "formats": ranked(scan.formats),
-        "referrers": verdicts.referrers,
     }

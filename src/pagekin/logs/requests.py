@@ -36,7 +36,7 @@ class Requests:
         self.rows.append(frame.select(columns))
 
     def add_names(self, frame: pl.DataFrame, role: str) -> None:
-        fixed = {"role": pl.lit(role), "served": pl.lit(False), "html": pl.lit(False), "file": pl.lit(False)}
+        fixed = {"role": pl.lit(role)} | dict.fromkeys(("served", "html", "file", "www"), pl.lit(False))
         # Adding nothing makes a copy. A slice of a line would keep its whole block alive.
         fixed |= {name: pl.col(name) for name in frame.columns} | {
             n: pl.col(n) + "" for n in ("host", "text")
@@ -87,7 +87,8 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
         frame = into.without(frame, "prefetch", pl.col("purpose").str.contains("(?i)prefetch|preview"))
     frame = pl.concat([frame.with_columns(kind=Kind.PAGE), missing.with_columns(kind=Kind.MISSING_FILE)])
     asked = frame.group_by("url").agg(pl.col("html").any(), served=was_shown(pl.col("status")).any())
-    into.add_names(asked.hstack(urls.select("id", "host", "text")[asked["url"]]), "target")
+    asked = asked.hstack(urls.select("id", "host", "text", "www")[asked["url"]])
+    into.add_names(asked.with_columns(pl.col("www") & pl.col("served")), "target")
     _add_rows(pl.concat([frame, marks]), fields, urls["host"], filters, into)
 
 

@@ -39,7 +39,7 @@ class Trait:
 _HASHES = ("visitor", "address", "agent", "target", "referrer", "location", "spelling")
 ROW: dict[str, type[pl.DataType]] = dict.fromkeys(_HASHES, pl.UInt64)
 ROW |= {"time": pl.Int64, "line": pl.UInt32, "status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
-# `served`, `html` and `file` say whether any request for the URL was answered so.
+# The flags say whether any request for the URL was answered so. `www`: served under that prefix.
 NAMES: dict[str, Any] = {
     "id": pl.UInt64,
     "role": pl.Enum(["target", "referrer", "location", "crawler"]),
@@ -48,6 +48,7 @@ NAMES: dict[str, Any] = {
     "served": pl.Boolean,
     "html": pl.Boolean,
     "file": pl.Boolean,
+    "www": pl.Boolean,
 }
 
 

@@ -48,7 +48,7 @@ class Scan:
     formats: Counter[str] = field(default_factory=Counter)
     unreadable: Counter[str] = field(default_factory=Counter)  # by file
     damaged: dict[str, str] = field(default_factory=dict)
-    times: list[int] = field(default_factory=list)  # the first and last
+    times: list[int] = field(default_factory=list)  # the first and last, wanted or not
     example: tuple[str, str] | None = None
 
     def add(self, other: "Scan") -> None:
@@ -132,8 +132,7 @@ def _read(plan: Plan, block: Block) -> tuple[Scan, list[pl.DataFrame]]:
     requests = Requests()
     for fields in parsed.requests:
         add_requests(fields, plan.filters, requests)
-        within = fields.select(pl.col("time").filter(pl.col("time").is_between(*plan.filters.period)))
-        scan.times += within.select(first=pl.min("time"), last=pl.max("time")).row(0) if len(within) else ()
+        scan.times += fields.select(first=pl.min("time"), last=pl.max("time")).row(0)
     scan.names += requests.names
     scan.lines, scan.example = parsed.lines, parsed.example
     scan.formats, scan.unreadable = parsed.formats, parsed.unreadable

@@ -1,11 +1,13 @@
 """Which files are meant, and how they are shared out among a cluster's workers."""
 
 import dataclasses
+import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import polars as pl
 from fsspec.core import url_to_fs
 
 from pagekin.errors import PagekinError
@@ -17,11 +19,17 @@ from pagekin.tables import table_format
 SPAN_BYTES = 256 << 20  # what a worker is given at a time
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work
 
+Log = PathLike | pl.DataFrame
 
-def find_files(logs: Sequence[PathLike]) -> list[Span]:
+
+def find_files(logs: Sequence[Log]) -> list[Span]:
     """Each file once, with folders and patterns opened up."""
     found: dict[str, Span] = {}
-    for name in (os.fspath(log) for log in logs):
+    for number, log in enumerate(logs):
+        if isinstance(log, pl.DataFrame):
+            found[str(number)] = Span("the table", str(number), 0, is_table=True, frame=log)
+            continue
+        name = os.fspath(log)
         try:
             spans = [Span("standard input", STDIN, 0)] if name == STDIN else _files(name)
         except (OSError, ValueError, ImportError) as error:
@@ -60,7 +68,10 @@ def _files(name: str) -> list[Span]:
     elif system.exists(path):
         paths = {path: system.info(path)}
     else:
-        paths = system.glob(path, detail=True)  # Windows' shells leave patterns to the program
+        # Windows' shells leave patterns to the program. A folder may have brackets in its name.
+        folders = (path[: slash.start()] for slash in reversed(list(re.finditer("/", path))))
+        fixed = next((folder for folder in folders if folder and system.isdir(folder)), "")
+        paths = system.glob(glob.escape(fixed) + path[len(fixed) :], detail=True)
     paths = {one: info for one, info in paths.items() if not (info["type"] != "file" and system.isdir(one))}
     if not paths:
         problem = "holds no files" if system.exists(path) else "does not exist"

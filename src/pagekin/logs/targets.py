@@ -4,7 +4,7 @@ import polars as pl
 
 from pagekin.logs import assets
 from pagekin.logs.columns import once_each, patched
-from pagekin.logs.hosts import is_name
+from pagekin.logs.hosts import has_www, is_name
 from pagekin.logs.rows import Filters, Kind
 from pagekin.urls import plain_host
 
@@ -14,11 +14,11 @@ COLUMNS = ("request", "method", "url", "query", "host")
 def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
     """From whichever of COLUMNS were logged, row for row.
 
-    Gives `get`, `valid`, `host`, `url`, its `text` and `id` in the catalog, its `spelling`, whether
+    Gives `get`, `valid`, `host` and `www`, `url`, its `text` and `id` in the catalog, its `spelling`, whether
     it is a `file` by name, and if so what `mark` a request for it leaves and whether it is a `probe`.
     """
     method, url = _method_and_url(logged)
-    host, url = _host_and_path(url, logged.get_column("host", default=None))
+    authority, url = _authority_and_path(url, logged.get_column("host", default=None))
     if "query" in logged:
         query = logged["query"].str.strip_prefix("?")
         apart = ~query.is_in(["", "-"]) & ~url.str.contains("?", literal=True)
@@ -26,7 +26,8 @@ def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
     frame = pl.DataFrame(
         {
             "get": (method == "GET").fill_null(True),
-            "host": host,
+            "host": once_each(authority, lambda each: pl.Series(map(_site, each), dtype=pl.String)),
+            "www": once_each(authority, has_www),
             "url": url,
             "text": without_values(url, filters),
             "file": assets.files_by_name(url, filters.known_files),
@@ -73,7 +74,7 @@ def _method_and_url(logged: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     return method.zip_with(alone, first).fill_null(method), first.zip_with(alone, short).fill_null(url)
 
 
-def _host_and_path(url: pl.Series, host: pl.Series | None) -> tuple[pl.Series, pl.Series]:
+def _authority_and_path(url: pl.Series, host: pl.Series | None) -> tuple[pl.Series, pl.Series]:
     host = pl.repeat("", len(url), eager=True) if host is None else host.fill_null("")
     rows = (~url.str.starts_with("/")).arg_true()
     if len(rows):
@@ -81,7 +82,7 @@ def _host_and_path(url: pl.Series, host: pl.Series | None) -> tuple[pl.Series, p
         start = some.str.extract(r"^(?i:https?://[^/?#]*|[a-z0-9.-]+\.[a-z]{2,}/)", 0).str.strip_suffix("/")
         path = "/" + some.str.strip_prefix(start).str.strip_prefix("/")
         url, host = url.clone().scatter(rows, path), host.clone().scatter(rows, start.fill_null(""))
-    return once_each(host, lambda each: pl.Series(map(_site, each), dtype=pl.String)), url
+    return host, url
 
 
 def _site(authority: str) -> str:

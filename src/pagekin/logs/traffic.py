@@ -31,7 +31,7 @@ class Traffic:
             (the page that the click came from; null for a reload or an arrival from outside) and
             `search` (the visitor came from a search engine).
         broken: What people asked for and did not get: `key`, `url`, `status`, `source` (a page),
-            `referrer` (an outside host), `hits`, `visitors`.
+            `referrer` (an outside host), `hits`, `visitors`, and when it `last` happened.
         redirects: `key` has moved for good to the key `target`, by so many `hits`.
         crawlers: `bot` (as claimed), `section`, `status`, `hits`.
         hosts: The site's own host names, from the logs or from their referrers.
@@ -58,7 +58,7 @@ class Traffic:
             write_table(self._batches() if len(self.views) > _BATCH_ROWS else self.table(), path)
 
     def _batches(self) -> Iterator[pl.DataFrame]:
-        urls = written(self.urls["key"], self.urls["url"])
+        urls = written(self.urls["key"], self.urls["url"], self.rules.www)
         for start in range(0, len(self.views), _BATCH_ROWS):
             views = self.views.slice(start, _BATCH_ROWS).with_row_index("view", start)
             yield views.select(
@@ -88,7 +88,9 @@ def broken_table(catalog: Catalog, outcomes: Sequence[Outcome], numbers: np.ndar
         # A bare address may be the visitor's own.
         referrer=pl.when(host.str.contains(r"^[a-z0-9.-]+\.[a-z][a-z0-9-]+$")).then(host),
     )
-    rows = rows.group_by("key", "url", "status", "source", "referrer").agg(pl.col("hits", "visitors").sum())
+    rows = rows.group_by("key", "url", "status", "source", "referrer").agg(
+        pl.col("hits", "visitors").sum(), last=pl.max("last").cast(pl.Datetime("us", "UTC"))
+    )
     # A scanner can ask the server for any host.
     rows = rows.filter(pl.col("key").str.extract("^[^/]*", 0).is_in(["", *catalog.hosts]))
     return rows.sort("key", "status", "source", "referrer")
