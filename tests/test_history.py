@@ -53,10 +53,20 @@ def test_advice_is_fixed_only_when_it_is_gone():
     assert (fixed(run(6, two)), fixed(run(1, two))) == (0, 1)
 
 
-def test_a_name_stays_with_its_cluster_in_the_same_folder():
-    number = clusters(analyze(pages=samples.site(), out="out"))["tea"][0]
+def test_a_name_goes_to_the_cluster_of_its_page_and_lasts():
+    names = {"https://example.org/tea/1": "Hot drinks", "/tea/2.html": "Brews", "7": "By number"}
+    run = analyze(pages=samples.site(), settings=Settings(names=names))
+    assert clusters(run)["tea"][1] == "Hot drinks"
+    assert [
+        name for name in names.values() for warning in run.summary["warnings"] if f'"{name}" ' in warning
+    ] == [
+        "Brews",
+        "By number",
+    ]
     samples.site(("chess", "garden"), 9)
-    run = analyze(pages="site", out="out", settings=Settings(names={str(number): "Hot drinks", "99": "None"}))
-    assert clusters(run)["tea"] == (number, "Hot drinks")
-    assert any("[names] has 99" in warning for warning in run.summary["warnings"])
-    assert clusters(analyze(pages="site", previous=run))["tea"] == (number, "Hot drinks")
+    assert clusters(analyze(pages="site", previous=run))["tea"] == clusters(run)["tea"]
+
+
+def test_the_first_night_has_no_previous_run():
+    assert not analyze(pages=samples.site(), out="out", previous="./out").summary["previous"]
+    assert analyze(pages="site", out="out", previous="./out").summary["previous"]

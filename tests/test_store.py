@@ -95,6 +95,12 @@ def test_the_users_own_files_are_not_replaced():
     assert Path("out/pages.csv").read_text() == "mine\n"
 
 
+def test_a_run_inside_its_site_is_warned_of_and_never_read_as_a_page():
+    for _ in range(2):
+        run = analyze(pages=samples.site(), out="site/tea")
+    assert len(run.pages) == 8 and "keep it out of what you publish" in run.summary["warnings"][0]
+
+
 def test_outputs_without_their_hidden_folder_are_replaced(before):
     shutil.rmtree("out/.pagekin")
     assert len(analyze(pages="site", out="out").pages) == 12

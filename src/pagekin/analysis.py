@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -28,6 +29,11 @@ from pagekin.settings import DEFAULTS, Settings
 from pagekin.site import Site
 from pagekin.workers import LOCAL, Workers, together
 
+OUT_IN_SITE = (
+    "The output folder is inside the site's folder. It lists every URL and visit, "
+    "so keep it out of what you publish."
+)
+
 
 def analyze(
     logs: PathLike | Sequence[PathLike] = (),
@@ -48,14 +54,16 @@ def analyze(
         settings: Everything that `pagekin.toml` can hold.
         workers: Where logs and pages are read.
     """
-    if previous is None and settings.names and out is not None and store.holds_run(out):
-        previous = out  # names go by id, so the ids must last
+    if isinstance(previous, str | os.PathLike) and out is not None and not store.holds_run(out):
+        previous = None if Path(previous).resolve() == Path(out).resolve() else previous  # the first night
     if previous is not None and not isinstance(previous, Run):
         previous = Run.load(previous)
     if out is None:
         return _analyze(read_site(logs, pages, settings, workers), settings, previous)
     with store.claimed(out, exports.NAMES):
         site = read_site(logs, pages, settings, workers, cache=Path(out, store.HIDDEN, "crawl"))
+        if isinstance(pages, str | os.PathLike) and Path(out).resolve().is_relative_to(Path(pages).resolve()):
+            site.summary["warnings"].insert(0, OUT_IN_SITE)
         run = _analyze(site, settings, previous)
         with stage("Writing the report"), store.new_run(out) as folder:
             run.write_to(folder)
@@ -78,7 +86,7 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         clustering = cluster_site(site, content, settings)
         if previous:
             clustering = history.carry_over(site, clustering, previous)
-        clustering, unused_names = history.named(clustering, settings.names)
+        clustering, unused_names = history.named(site, clustering, settings.names)
         found = site, content, clustering
         jobs: tuple[Callable[[], Any], ...] = (
             partial(missing_links, *found),

@@ -8,6 +8,7 @@ import polars as pl
 
 from pagekin.cluster.clustering import Clustering, Level
 from pagekin.pages.addresses import identified
+from pagekin.recommend.catalogue import Catalogue
 from pagekin.run import Run
 from pagekin.site import Site
 from pagekin.urls import UrlRules
@@ -30,7 +31,7 @@ def carry_over(site: Site, clustering: Clustering, previous: Run) -> Clustering:
 
 
 def last_ids(clustering: Clustering, previous: Run | None) -> dict[str, int]:
-    """The highest id ever given at each level. None is used twice, so no name passes to a stranger."""
+    """The highest id ever given at each level. None is used twice."""
     return {
         name: int(
             getattr(clustering, name).ids.max(initial=previous.summary["last_ids"][name] if previous else 0)
@@ -39,17 +40,23 @@ def last_ids(clustering: Clustering, previous: Run | None) -> dict[str, int]:
     }
 
 
-def named(clustering: Clustering, names: Mapping[str, str]) -> tuple[Clustering, list[str]]:
-    """`clustering` with the user's names as labels, and a warning for those that fit no cluster."""
-    ids = [str(number) for number in clustering.main.ids]
-    main = _relabelled(
-        clustering.main, {at: names[number] for at, number in enumerate(ids) if number in names}
-    )
-    unused = ", ".join(sorted(names.keys() - ids))
-    warnings = (
-        [f"[names] has {unused}, but no cluster has that id. The ids are in clusters.csv."] if unused else []
-    )
-    return dataclasses.replace(clustering, main=main), warnings
+def named(site: Site, clustering: Clustering, names: Mapping[str, str]) -> tuple[Clustering, list[str]]:
+    """`clustering` with the user's names, each given to the cluster that holds its URL; and warnings."""
+    if not names:
+        return clustering, []
+    catalogue = Catalogue.of(site)
+    labels: dict[int, str] = {}
+    warnings = []
+    for url, name in names.items():
+        page = catalogue.find(url)
+        cluster = -1 if page is None else int(clustering.cluster[site.pages["work"][page]])
+        if cluster < 0:
+            warnings.append(f'[names] has "{name}" for {url}, which is not the URL of a page in a cluster.')
+        elif labels.setdefault(cluster, name) != name:
+            warnings.append(
+                f'The name "{name}" is not used: {url} is now in the cluster "{labels[cluster]}".'
+            )
+    return dataclasses.replace(clustering, main=_relabelled(clustering.main, labels)), warnings
 
 
 def changes(site: Site, run: Run, previous: Run) -> pl.DataFrame:
@@ -68,6 +75,8 @@ def changes(site: Site, run: Run, previous: Run) -> pl.DataFrame:
     # A finding that was dismissed, or that this run could not look for, has not been fixed.
     silent = [*run.summary["unchecked"], *run.summary["settings"]["dismiss"]]
     open_before = previous.advice.filter(~pl.col("id").is_in(silent), ~pl.col("kind").is_in(silent))
+    if any(previous.summary[given] and not run.summary[given] for given in ("lines", "supplied_pages")):
+        open_before = open_before.clear()
     return pl.concat(
         [
             _rows(

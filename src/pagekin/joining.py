@@ -11,9 +11,11 @@ from pagekin.pages import Pages, looks_generated
 from pagekin.pages.topics import TOPICS
 from pagekin.sections import sections_of
 from pagekin.settings import Settings
-from pagekin.site import PUBLIC_VISITORS, Site
+from pagekin.site import GONE, PUBLIC_VISITORS, Site
 from pagekin.text import url_words
 from pagekin.urls import UrlRules, written
+
+MOST_DELETED = 0.1  # of the supplied pages
 
 _HOST = "^[^/]*"
 _NUMBER, _TEXT = pl.UInt32, pl.String
@@ -21,6 +23,8 @@ _PAGES: dict[str, Any] = dict.fromkeys(("key", "url", "title", "text", "lang"), 
     "topics": TOPICS,
     "noindex": pl.Boolean,
     "unlisted": pl.Boolean,
+    "linked_aside": pl.Boolean,
+    "links_aside": pl.Boolean,
     "generated": pl.Boolean,
     "alternates": pl.List(_TEXT),
 }
@@ -45,6 +49,7 @@ _BROKEN = _LOGGED | {
     "referrer": _TEXT,
     "hits": _NUMBER,
     "visitors": _NUMBER,
+    "last": pl.Datetime(time_zone="UTC"),
 }
 _CRAWLERS = {"bot": _TEXT, "section": _TEXT, "status": pl.UInt16, "hits": _NUMBER}
 
@@ -89,15 +94,21 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
     frame = _with_works(_with_traffic(frame, views))
-    frame, broken, dangling = _written(frame, broken, dangling)
+    frame, broken, dangling = _written(rules, frame, broken, dangling)
     whole, summary = coverage(frame, links, dangling, pages, traffic, settings)
+    gone = _gone(frame, links.filter("missing") if whole else links.clear(), broken)
+    frame = frame.with_columns(gone=gone, offered=pl.col("offered") & ~gone).drop("last")
+    dead = gone.gather(links["target"])
+    dead_links = links.filter(dead).with_columns(missing=True)
+    dangling = pl.concat([dangling, dead_links.with_columns(url=frame["url"].gather(dead_links["target"]))])
+    links = links.filter(~dead)
     return Site(
         pages=frame,
         links=links.unique(["source", "target"], keep="first", maintain_order=True).drop(
             "key", "url", "missing"
         ),
         views=views.select("session", "visitor", "time", "page", "source"),
-        broken=broken.drop("key"),
+        broken=broken.drop("key", "last"),
         dangling=dangling.select("source", "url", "anchor", "template", "missing"),
         aliases=aliases,
         crawlers=crawlers,
@@ -156,7 +167,7 @@ def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
     return frame.sort("key").with_columns(
         pl.col("title", "text").fill_null(""),
         pl.col("topics", "alternates").fill_null([]),
-        pl.col("supplied", "noindex", "unlisted").fill_null(False),
+        pl.col("supplied", "noindex", "unlisted", "linked_aside", "links_aside").fill_null(False),
     )
 
 
@@ -173,11 +184,24 @@ def _with_traffic(frame: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
             entrances=pl.col("first").sum(),
             search_entrances=(pl.col("first") & pl.col("search")).sum(),
             exits=pl.col("last").sum(),
+            last=pl.col("time").max(),
         )
         .collect()
     )
     frame = frame.with_row_index("page").join(counts, on="page", how="left", maintain_order="left")
-    return frame.with_columns(pl.col(counts.columns).fill_null(0)).drop("page")
+    return frame.with_columns(pl.col(counts.drop("last").columns).fill_null(0)).drop("page")
+
+
+def _gone(frame: pl.DataFrame, missing: pl.DataFrame, broken: pl.DataFrame) -> pl.Series:
+    """Which logged pages were last answered "not found", or have no file where `missing` links expect one."""
+    lost = broken.filter(pl.col("status").is_in(GONE)).group_by("key").agg(lost=pl.col("last").max())
+    frame = frame.join(lost, on="key", how="left", maintain_order="left")
+    deleted = missing["target"].unique()
+    # Many such pages are more likely served by a program than deleted.
+    if len(deleted) > max(MOST_DELETED * int(frame["supplied"].sum()), 2):
+        deleted = deleted.clear()
+    gone = (pl.col("lost") >= pl.col("last")) | pl.int_range(pl.len(), dtype=_NUMBER).is_in(deleted.implode())
+    return frame.select(gone.fill_null(False) & ~pl.col("supplied")).to_series()
 
 
 def _with_works(frame: pl.DataFrame) -> pl.DataFrame:
@@ -198,11 +222,11 @@ def _with_works(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(section=sections_of(frame)).drop("alternates", "unlisted")
 
 
-def _written(*frames: pl.DataFrame) -> list[pl.DataFrame]:
+def _written(rules: UrlRules, *frames: pl.DataFrame) -> list[pl.DataFrame]:
     """Each frame with `url` as outputs give it, which depends on the hosts of the pages."""
     hosts = frames[0].select("key", "url").unique(pl.col("key").str.extract(_HOST, 0))
     joined = (pl.concat([frame.select("key", "url"), hosts]) for frame in frames)
     return [
-        frame.with_columns(url=written(*both).head(len(frame)))
+        frame.with_columns(url=written(both["key"], both["url"], rules.www).head(len(frame)))
         for frame, both in zip(frames, joined, strict=True)
     ]

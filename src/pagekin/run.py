@@ -30,7 +30,8 @@ class Run:
         session_memberships: `session`, `cluster`, `membership`.
         steps: `source`, `target`, `clicks`: every step between two pages.
         links: Missing links: `source`, `target`, `score`, `anchor`, `reason`.
-        advice: `id`, `kind`, `url`, `reason`, `visits`, `urls` (a list of every page concerned).
+        advice: `id`, `kind`, `url`, `reason`, `visits`, `urls` (a list of every page concerned),
+            `private` (left out of the report).
         related: `url`, `target`, `title`, `score`, best first.
         crawlers: `bot`, `section`, `status`, `hits`.
         changes: Since the previous run: `what` ("page", "cluster" or "advice"), `change` ("new",

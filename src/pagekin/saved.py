@@ -51,15 +51,17 @@ def save_site(site: Site, settings: Settings, folder: Path) -> None:
 
 def load_site(out: PathLike) -> Site:
     """The pages, links and visits that the run in `out` was made from."""
+    folder = store.current(out)
     with reading(out):
-        parts = load_parts(store.current(out) / "site")
+        parts = load_parts(folder / "site")
         rules: dict[str, Any] = {name: _tuples(value) for name, value in parts.pop("rules").items()}
         return Site(**parts, rules=UrlRules(**rules))
 
 
 def load_settings(out: PathLike) -> Settings:
+    folder = store.current(out)
     with reading(out):
-        return Settings(**load_parts(store.current(out) / "settings"))
+        return Settings(**load_parts(folder / "settings"))
 
 
 def _tuples(value: Any) -> Any:

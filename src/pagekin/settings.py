@@ -43,6 +43,7 @@ class Settings:
     alpha: float = 0.5
     prune: bool = True
     dismiss: Sequence[str] = ()
+    fail_on: Sequence[str] = ()
     names: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -64,6 +65,8 @@ class Settings:
             table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
             values = {key.replace("-", "_").lower(): value for key, value in table.items()}
             if unknown := sorted(values.keys() - known):
+                if unknown[0] in ("logs", "pages", "out", "previous", "scheduler", "scratch"):
+                    raise PagekinError(f"{unknown[0]!r} is not a setting. Give it on the command line.")
                 near = difflib.get_close_matches(unknown[0], known, n=1) or known
                 raise PagekinError(f"{unknown[0]!r} is not a setting. Try {', '.join(near)}.")
             return cls(**values)

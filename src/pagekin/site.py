@@ -11,6 +11,7 @@ from scipy import sparse
 
 from pagekin.urls import UrlRules
 
+GONE = (404, 410)
 PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
 
 
@@ -25,7 +26,8 @@ class Site:
         pages: A row per page, sorted by `key`; a page's number is its row. `key`, `url`, `title`
             (the URL's words where there is none), `text` ("" unless supplied), `lang`, `topics`
             (the designer's, as `{topic, weight}`), `supplied`, `noindex`, `generated`, `offered`
-            (may be named in public), `section`, `work` (numbered from 0), `original` (true for the
+            (may be named in public), `gone` (it was viewed, and has since been removed), `linked_aside` and
+            `links_aside` (it has a link from, or to, a page that was excluded), `section`, `work` (numbered from 0), `original` (true for the
             one page that stands for its work), `edition` ("" or a name such as "2.0" or "de"),
             `views`, `visitors`, `entrances`, `search_entrances`, `exits`.
         links: Distinct `source` and `target` pages, with `anchor`, `position` (the link's rank

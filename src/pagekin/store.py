@@ -57,6 +57,8 @@ def claimed(out: PathLike, exports: Sequence[str]) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     out, hidden = Path(out), Path(out, HIDDEN)
+    if out.is_file():
+        raise PagekinError(f"{out} is a file, but --out must name a folder.")
     theirs = [name for name in exports if (out / name).exists()]
     if theirs and not holds_run(out) and not _exported_before(out):
         raise PagekinError(

@@ -1,8 +1,10 @@
 import random
+from pathlib import Path
 
 import pytest
 from samples import line, prose, write
 
+from pagekin import analyze
 from pagekin.advice import KINDS
 from pagekin.advice.findings import find_advice
 from pagekin.cluster.clustering import cluster_site
@@ -39,7 +41,7 @@ class Plan:
             sources = [HOST + (urls[0] if back else url) for url in urls]
             self.visits.append((pause, list(zip(urls, [outside, *sources], strict=False))))
 
-    def read(self, logs=True, pages=True):
+    def read(self, logs=True, pages=True, **settings):
         menu = "".join(f'<a href="{url}">{url}</a> ' for url in ["/", *(f"/{s}/" for s in SECTIONS)])
         for url, text in self.texts.items():
             links = "".join(f'<li><a href="{href}">{href}</a>' for href in self.links[url])
@@ -52,7 +54,9 @@ class Plan:
             for who, (pause, steps) in enumerate(self.visits)
             for step, (url, referrer) in enumerate(steps)
         ]
-        site = read_site([write("access.log", *lines)] if logs else [], "site" if pages else None)
+        site = read_site(
+            [write("access.log", *lines)] if logs else [], "site" if pages else None, Settings(**settings)
+        )
         content = read_content(site)
         return site, content, cluster_site(site, content)
 
@@ -70,6 +74,39 @@ def the_finding(plan, kind, **given):
     assert findings["kind"].to_list() == [kind], findings["reason"].to_list()
     found = findings.row(0, named=True)
     return found | {"url": found["url"].removesuffix(".html")}
+
+
+def test_excluded_pages_still_link(plan):
+    plan.add("/tea/list", "A list", "/tea/")
+    plan.add("/tea/listed", prose("tea", 99, 80), "/tea/list")
+    assert plan.advice(exclude=["/list(.html)?$"]).findings.is_empty()
+
+
+def test_a_page_deleted_since_it_was_logged_is_a_broken_link_and_not_offered(plan):
+    plan.read()
+    Path("site/tea/3.html").unlink()
+    site = read_site("access.log", "site")
+    content = read_content(site)
+    findings = find_advice(site, content, cluster_site(site, content)).findings
+    assert findings.select("kind", "url").rows() == [("broken_link", "/tea/3")]
+    assert not site.pages.filter(url="/tea/3")["offered"].item()
+
+
+@pytest.mark.parametrize(("statuses", "gone"), [((200, 404), True), ((404, 200), False)])
+def test_the_latest_answer_says_whether_a_page_is_gone(statuses, gone):
+    asked = [
+        line(day * 86_400 + v, "/a", v, status) for day, status in enumerate(statuses) for v in range(12)
+    ]
+    run = analyze(write("access.log", *asked))
+    assert ("broken_link" in run.advice["kind"], run.pages["offered"].item()) == (gone, not gone)
+
+
+def test_a_broken_url_that_few_asked_for_stays_out_of_the_report(plan):
+    plan.visit("/tea/1", "/invoice/k9x2", times=2)
+    plan.read()
+    run = analyze("access.log", "site", out="out")
+    assert run.advice.select("url", "private").rows() == [("/invoice/k9x2", True)]
+    assert "k9x2" not in Path("out/report.html").read_text(encoding="utf-8")
 
 
 def test_a_healthy_site_stays_quiet(plan):

@@ -44,7 +44,7 @@ def simulated_run(count=30):
             "site": "www.example.org",
             "hosts": ["www.example.org"],
             "version": "0",
-            "settings": {"names": {"2": "chess"}, "exclude": ["/board-minutes/*"]},
+            "settings": {"names": {"/chess/2": "chess"}, "exclude": ["/board-minutes/*"]},
             "period": {"start": "2026-06-01T00:00:00Z", "end": "2026-06-28T00:00:00Z"},
             "lines": pages["views"].sum() + 70,
             "views": pages["views"].sum(),
@@ -86,7 +86,10 @@ def simulated_run(count=30):
             reason=pl.lit("It is mentioned."),
         ),
         advice=pl.DataFrame({"url": urls[:3], "id": ["a", "b", "c"], "visits": [30, 20, 10]}).with_columns(
-            kind=pl.lit("orphan"), reason=pl.lit("No page links to it."), urls=pl.concat_list("url")
+            kind=pl.lit("orphan"),
+            reason=pl.lit("No page links to it."),
+            urls=pl.concat_list("url"),
+            private=False,
         ),
         related=pl.DataFrame({"url": urls[:-3], "target": urls[3:], "title": "", "score": 0.5}),
         crawlers=pl.DataFrame(

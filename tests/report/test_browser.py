@@ -113,7 +113,9 @@ def test_renaming_gives_lines_that_toml_reads_and_keeps_earlier_names(show, run)
     page.get_by_text("Rename this topic").click()
     page.get_by_label("New name").fill('Tea \\ "chai" 茶')
     page.keyboard.press("Enter")
-    assert tomllib.loads(page.inner_text("pre")) == {"names": {"0": 'Tea \\ "chai" 茶', "2": "chess"}}
+    assert tomllib.loads(page.inner_text("pre")) == {
+        "names": {"/tea/0": 'Tea \\ "chai" 茶', "/chess/2": "chess"}
+    }
     assert "茶" in go(page, "topics")
 
 

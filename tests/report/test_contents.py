@@ -37,6 +37,7 @@ def test_a_rarely_opened_page_that_is_not_offered_is_counted_but_never_named(run
         "kind": "duplicate",
         "url": "/tea/3",
         "visits": 1,
+        "private": False,
         "urls": [["/tea/3", PRIVATE]] * 2,
     }
     findings = pl.DataFrame(groups | {"reason": [f"It repeats {PRIVATE}.", "It has a copy."]})

@@ -7,9 +7,8 @@ import polars as pl
 
 from pagekin.advice.finding import Finding, Unchecked, counted, listed
 from pagekin.editions import unmarked
-from pagekin.site import Site
+from pagekin.site import GONE, PUBLIC_VISITORS, Site
 
-GONE = (404, 410)
 # Visitors needed when no supplied page shows the link. Fewer may be a typing slip or a private link.
 FROM_THE_SITE = 2
 FROM_OUTSIDE = 5
@@ -21,12 +20,9 @@ def broken_links(site: Site) -> Iterator[Finding]:
         raise Unchecked("access logs or the whole site's pages")
     pages = site.pages.select("work", "original", "offered", "generated", "edition", "section", origin="url")
     pages = pages.with_row_index("source")
-    # A page that mostly answers was down for a while, or has been put back.
-    working = site.pages.select("url", "views", "supplied")
-    asked = site.broken.filter(pl.col("status").is_in(GONE)).join(working, on="url", how="left")
-    asked = asked.filter(
-        ~pl.col("supplied").fill_null(False), pl.col("views").fill_null(0) < pl.col("hits").sum().over("url")
-    )
+    # A page that answered later was down for a while, or has been put back.
+    working = site.pages.filter(~pl.col("gone"), pl.col("supplied") | (pl.col("views") > 0))
+    asked = site.broken.filter(pl.col("status").is_in(GONE)).join(working, on="url", how="anti")
     absent = pl.col("missing") & site.whole
     shown = site.dangling.filter(absent | pl.col("url").is_in(asked["url"].implode()))
     ways = pl.concat(
@@ -60,8 +56,9 @@ def broken_links(site: Site) -> Iterator[Finding]:
         named=True
     ):
         urls = [row["url"], *row["origins"]]
+        private = not (row["shown"] and row["origins"]) and row["visitors"] < PUBLIC_VISITORS
         brief = f"{urls[0]} (on {urls[1]})" if row["origins"] else None
-        yield Finding(row["target"], urls, _reason(row), row["visitors"], _group(row), brief)
+        yield Finding(row["target"], urls, _reason(row), row["visitors"], _group(row), brief, private)
 
 
 def _reason(row: dict[str, Any]) -> str:

@@ -21,7 +21,11 @@ MOST_COMPARED = 20_000  # pairs, the busiest first
 def duplicates(site: Site, content: Content) -> Iterator[Finding]:
     need_text(site)
     works = articles(site).filter(pl.col("text").str.len_bytes() >= SHORTEST)
-    pages = site.pages.select("key", "url", "title", "text", "visitors", "section")
+    works = works.filter(~site.homes[works["work"].to_numpy()])  # a blog's repeats its list of posts
+    # A page that stands for its editions has their visitors too. A mere copy is counted for itself.
+    pooled = pl.col("visitors").filter(pl.col("edition").is_first_distinct()).sum().over("work")
+    visitors = pl.when(pl.col("original") & (pl.col("edition") != "")).then(pooled).otherwise("visitors")
+    pages = site.pages.select("key", "url", "title", "text", "section", visitors=visitors)
     sets = DisjointSet()
     least: dict[int, float] = {}
     for a, b in _candidates(site, content, works).iter_rows():

@@ -21,6 +21,7 @@ class Finding:
         group: Findings that say the same thing have the same words here, which follow their number:
             "pages in /blog/ have no link to them". Many of them are reported as one.
         brief: How a group names it, if not by its main URL.
+        private: Its URL may be someone's private link, so the report leaves it out.
     """
 
     subject: str
@@ -29,6 +30,7 @@ class Finding:
     visits: int
     group: str | None = None
     brief: str | None = None
+    private: bool = False
 
 
 class Unchecked(Exception):

@@ -22,7 +22,7 @@ MOST_APART = 3  # more findings than this that say the same thing become one
 MOST_BRIEFS = 10  # more than a list of URLs needs, as `urls` cannot show which page goes with which
 _SCHEMA = pl.Schema(
     dict.fromkeys(["id", "kind", "url", "reason"], pl.String)
-    | {"visits": pl.UInt32, "urls": pl.List(pl.String)}
+    | {"visits": pl.UInt32, "urls": pl.List(pl.String), "private": pl.Boolean}
 )
 
 
@@ -58,7 +58,9 @@ def find_advice(
             except Unchecked as lack:
                 found, unchecked[kind] = [], str(lack)
             for one in _grouped(one for one in found if _id(kind, one) not in dismissed):
-                rows.append((_id(kind, one), kind, one.urls[0], one.reason, one.visits, list(one.urls)))
+                rows.append(
+                    (_id(kind, one), kind, one.urls[0], one.reason, one.visits, list(one.urls), one.private)
+                )
             advance(1)
     rows.sort(key=lambda row: (-row[4], KINDS.index(row[1]), -len(row[5]), row[2], row[0]))
     return Advice(
@@ -87,8 +89,8 @@ def _dismissed(entries: Iterable[str]) -> set[str]:
 def _grouped(findings: Iterable[Finding]) -> Iterable[Finding]:
     groups = defaultdict(list)
     for finding in sorted(findings, key=lambda one: (-one.visits, one.subject)):
-        groups[finding.group].append(finding)
-    for group, members in groups.items():
+        groups[finding.group, finding.private].append(finding)
+    for (group, private), members in groups.items():
         if group is None or len(members) <= MOST_APART:
             yield from members
         else:
@@ -98,4 +100,6 @@ def _grouped(findings: Iterable[Finding]) -> Iterable[Finding]:
                 listed(briefs, MOST_BRIEFS) if len(briefs) == len(members) else listed(urls[: len(members)])
             )
             reason = f"{len(members):,} {group}: {names}."
-            yield Finding(group, list(dict.fromkeys(urls)), reason, sum(one.visits for one in members))
+            visits = sum(one.visits for one in members)
+            subject = f"{group}, privately" if private else group
+            yield Finding(subject, list(dict.fromkeys(urls)), reason, visits, private=private)

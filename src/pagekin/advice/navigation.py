@@ -50,8 +50,10 @@ def buried(site: Site) -> Iterator[Finding]:
     if not (homes := _homes(site)):
         raise Unchecked("the home page")
     graph = site.matrix(site.work_links["source"], site.work_links["target"])
+    # The depth of a page that an excluded page links to is unknown, so it gets the benefit of the doubt.
+    homes += site.works.filter("linked_aside")["work"].to_list()
     depths, parents, _ = csgraph.dijkstra(
-        graph, indices=homes, unweighted=True, min_only=True, return_predecessors=True
+        graph, indices=np.unique(homes), unweighted=True, min_only=True, return_predecessors=True
     )
     rank = pl.col("visitors").rank("min", descending=True)
     works = articles(site).with_columns(rank=rank, popular=rank <= max(POPULAR_SHARE * len(site.works), 1))
@@ -74,7 +76,8 @@ def _unlinked(site: Site, end: str) -> pl.DataFrame:
     if not site.whole:
         raise Unchecked("the whole site's pages")
     works = articles(site).filter(~pl.col("key").str.contains(_BY_DESIGN))
-    found = works.filter(~pl.col("work").is_in(site.work_links[end].implode()))
+    aside = pl.col("linked_aside" if end == "target" else "links_aside")
+    found = works.filter(~pl.col("work").is_in(site.work_links[end].implode()), ~aside)
     if site.work_links.is_empty() or len(found) > max(MOST_UNLINKED * len(works), 2):
         raise Unchecked("menus that are in the pages' HTML")
     if site.summary.get("referrers"):

@@ -20,6 +20,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        cmd_name = cmd_name.replace("analyse", "analyze")
         return importlib.import_module(f"pagekin.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
 
@@ -33,7 +34,8 @@ def cli() -> None:
 
 def main() -> None:
     # Leaving by an exception lets drafts and scratch folders be removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         cli(prog_name="pagekin")
     except (PagekinError, OSError) as error:

@@ -6,6 +6,7 @@ import click
 from pagekin.advice import KINDS
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
+from pagekin.errors import PagekinError
 from pagekin.settings import METHODS, Settings
 
 if TYPE_CHECKING:
@@ -29,13 +30,6 @@ CLUSTERS_SHOWN = 10
     metavar="DIR",
     help="An earlier run: keep its cluster ids and labels, and show what changed.",
 )
-@click.option(
-    "--fail-on",
-    multiple=True,
-    type=click.Choice([*KINDS, "any"]),
-    metavar="KIND",
-    help=f"Exit with status {FINDINGS_STATUS} on advice of this kind: {', '.join(KINDS)} or any. Repeatable.",
-)
 @options.with_settings(
     click.option("--title", help="The report's heading.  [default: the site's host name]"),
     click.option("--method", type=click.Choice(METHODS), help="How to cluster.  [default: graph]"),
@@ -44,6 +38,12 @@ CLUSTERS_SHOWN = 10
     ),
     click.option(
         "--prune/--no-prune", help="Leave scattered sessions out of the clustering.  [default: prune]"
+    ),
+    click.option(
+        "--fail-on",
+        multiple=True,
+        metavar="KIND",
+        help=f"Exit with status {FINDINGS_STATUS} on this advice: {', '.join(KINDS)} or any. Repeatable.",
     ),
     *options.LOGS,
     *options.PAGES,
@@ -55,7 +55,6 @@ def command(
     pages: str | None,
     out: str,
     previous: str | None,
-    fail_on: tuple[str, ...],
     settings: Settings,
     workers: "Workers",
 ) -> None:
@@ -63,6 +62,9 @@ def command(
 
     Give access logs, --pages, or both.
     """
+    fail_on = settings.fail_on
+    if unknown := [kind for kind in fail_on if kind not in (*KINDS, "any")]:
+        raise PagekinError(f"--fail-on is {unknown[0]!r}, but must be {', '.join(KINDS)} or any.")
     from pagekin.analysis import analyze
 
     with progress_bars():

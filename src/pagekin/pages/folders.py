@@ -74,9 +74,10 @@ def list_folder(folder: str) -> list[str]:
             raise PagekinError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
         for entry in entries:
             if os.path.isdir(entry):  # noqa: PTH112 (unlike entry.is_dir, it survives a link to itself)
-                # A folder that holds a run has a report in it, which is no page of the site.
-                if not _HOUSEKEEPING.search(f"{entry.name}/") and not Path(entry, ".pagekin").exists():
+                if not _HOUSEKEEPING.search(f"{entry.name}/"):
                     yield from walk(entry.path, f"{above}{entry.name}/", inside | {real})
+            elif entry.name == "report.html" and Path(path, ".pagekin").exists():
+                continue  # an earlier run's, and no page of the site
             elif os.path.isfile(entry) or not os.path.exists(entry):  # noqa: PTH110, PTH113 (not a pipe)
                 yield above + entry.name
 

@@ -1,6 +1,7 @@
 """Links as pages write them, to distinct links between the site's pages."""
 
 import re
+from dataclasses import replace
 
 import polars as pl
 
@@ -58,6 +59,24 @@ def own_links(
         pl.int_range(pl.len(), dtype=pl.UInt32).over("source").alias("position"),
         "template",
         targets["missing"].gather(chosen["target"]),
+    )
+
+
+def links_aside(links: pl.DataFrame, located: pl.DataFrame, locator: Locator) -> pl.DataFrame:
+    """`located`, with whether each page is `linked_aside` from an excluded page, and `links_aside` to one.
+
+    Leaving a page out of the analysis does not take its links off the site.
+    """
+    row, excluded = pl.col("row"), located.filter(pl.col("key").is_null())
+    if excluded.is_empty():
+        return located.with_columns(linked_aside=False, links_aside=False)
+    every = replace(locator, rules=replace(locator.rules, include=(), exclude=()))
+    links = links.join(located.select("base", source=row), on="source")
+    links = links.with_columns(key=every.keys(resolved(links["href"], links["base"]))["key"])
+    targets = links.filter(pl.col("source").is_in(excluded["row"].implode()))["key"]
+    sources = links.filter(pl.col("key").is_in(every.keys(excluded["address"])["key"].implode()))["source"]
+    return located.with_columns(
+        linked_aside=pl.col("key").is_in(targets.implode()), links_aside=row.is_in(sources.implode())
     )
 
 

@@ -13,7 +13,7 @@ from pagekin.pages.addresses import identified, page_urls
 from pagekin.pages.aliases import find_aliases, is_stub
 from pagekin.pages.batches import HTML, Notes
 from pagekin.pages.generated import is_generated, looks_generated
-from pagekin.pages.links import marked_links, own_links
+from pagekin.pages.links import links_aside, marked_links, own_links
 from pagekin.pages.locating import Locator
 from pagekin.pages.parsing import parse_all
 from pagekin.pages.sources import Source, read_source, source_name
@@ -113,7 +113,7 @@ def read_pages(
     pages, links = _gathered(source, settings, notes, also, cache, workers)
     with progress.stage("Removing the template"):
         locator = Locator.learn(pages, links, settings)
-        pages = _one_row_a_key(locator.locate(pages), notes)
+        pages = _one_row_a_key(links_aside(links, locator.locate(pages), locator), notes)
         template = Template.learn(
             pages.filter(~pl.col("stub"), ~looks_generated(pages["key"])).with_columns(url="address")
         )
@@ -127,7 +127,7 @@ def read_pages(
         links = own_links(links, pages, aliases, locator, notes)
     frame = pages.select(
         *("key", "url", _titles(pages), "text", "headings", "lang", _topics(pages["topics"])),
-        *("noindex", "generated", "alternates"),
+        *("noindex", "generated", "alternates", "linked_aside", "links_aside"),
         unlisted=pl.col("address").is_in(notes.unlisted),
     )
     _warn_if_empty(frame, notes)

@@ -21,7 +21,7 @@ def named(pages: pl.DataFrame) -> pl.Series:
 def public_advice(advice: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """The findings that give no unnamed page away, with such pages taken out of their `urls`."""
     is_hidden = pl.element().is_in(_hidden(pages).implode())
-    public = advice.filter(~_gives_away(pages, "url", "reason"))
+    public = advice.filter(~pl.col("private"), ~_gives_away(pages, "url", "reason"))
     return public.with_columns(pl.col("urls").list.filter(~is_hidden))
 
 
