@@ -36,13 +36,17 @@ def log_ratios(counts: Any, smoothing: float) -> tuple[Any, Any]:
     return _like(counts, own), -np.log1p(total / prior)
 
 
-def contrasts(counts: Any, smoothing: float) -> Any:
-    """Interior rate over the rate everywhere, scaled so that every class stands out equally far."""
-    total, share = counts.sum(axis=1), class_sizes(counts)
-    every = np.repeat(total, np.diff(counts.indptr)) + np.float32(smoothing)
+def contrasts(counts: Any, smoothing: float) -> tuple[Any, Any]:
+    """Interior rate over the rate everywhere, scaled so that every class stands out equally far.
+
+    Also gives each class's baseline: what a term drawn from all the classes scores for it.
+    """
+    total, share = counts.sum(axis=1) + np.float32(smoothing), class_sizes(counts)
+    every, whole = np.repeat(total, np.diff(counts.indptr)), max(total.sum(), 1)
     lift = counts.data / share[counts.indices] / every
-    lengths = np.sqrt(np.bincount(counts.indices, lift**2 * every, counts.shape[1]) / max(total.sum(), 1))
-    return _like(counts, lift / lengths[counts.indices])
+    lengths = np.sqrt(np.bincount(counts.indices, lift**2 * every, counts.shape[1]) / whole)
+    weights = _like(counts, lift / lengths[counts.indices])
+    return weights, total @ weights / whole
 
 
 def shares(counts: Any) -> Any:

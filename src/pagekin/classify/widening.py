@@ -28,6 +28,7 @@ class Widened:
     concepts: pl.Series
     ratios: Any
     contrasts: Any
+    baselines: Any  # to take from each class's contrasts
 
     @classmethod
     def learn(cls, thesaurus: Thesaurus | None, calls: Any, concepts: pl.Series, counts: Any) -> Self:
@@ -36,14 +37,16 @@ class Widened:
         used = np.flatnonzero(np.diff(widened.indptr))
         widened = widened[used]
         ratios = rates.log_ratios(widened, RATIO_SMOOTHING)[0]
-        return cls(thesaurus, concepts.gather(used), ratios, rates.contrasts(widened, CONTRAST_SMOOTHING))
+        return cls(thesaurus, concepts.gather(used), ratios, *rates.contrasts(widened, CONTRAST_SMOOTHING))
 
     def of_terms(self, view: str, terms: pl.Series) -> Iterator[tuple[str, Any]]:
         """Each expert's name and dense `terms` × classes weights."""
         calls, concepts = related(view, self.thesaurus, terms)
         known = calls @ selector(positions(concepts, self.concepts), len(self.concepts))
         yield "ratios", rates.product(known, self.ratios)
-        yield "contrasts", rates.product(known, self.contrasts)
+        contrasts = rates.product(known, self.contrasts)
+        contrasts -= np.outer(known.sum(axis=1), self.baselines)
+        yield "contrasts", contrasts
 
 
 def related(view: str, thesaurus: Thesaurus | None, terms: pl.Series) -> tuple[Any, pl.Series]:
