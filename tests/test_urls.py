@@ -29,6 +29,7 @@ PAGES = {
         "/./guide//",
         "/%67uide;jsessionid=1",
     ],
+    "/shop": ["/(S(a1))/shop", "/shop/(S(a1));sid=2"],
     "/Guide": ["/Guide"],
     "/caf%C3%A9": ["/café", "/cafe\u0301", "/caf%c3%a9"],
     "/caf%E9": ["/caf%e9"],
@@ -41,6 +42,7 @@ PAGES = {
     "example.org/a": [
         "HTTPS://u:p@WWW.Example.org.:443/a",
         "//example.org/a",
+        "//example.org:./a",
         "example.org/a",
         " www.example.org/a ",
     ],

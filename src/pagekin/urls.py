@@ -26,13 +26,14 @@ PAGE_PARAMS = frozenset(
 SCRIPT_PARAMS = frozenset({"title", "option", "view", "t", "f"})
 _SCRIPTS = ("/index.php", "/viewtopic.php", "/viewforum.php", "/showthread.php", "/forumdisplay.php")
 
+_MAX_HOST = 260  # the longest name, with a port
 _URL = re.compile(r"(?:(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?//([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.DOTALL)
 _NOT_WEB = re.compile(r"(?:mailto|tel|sms|javascript|data|about|blob|urn):", re.IGNORECASE)
 # "example.org/guide", as people type it, but not "index.php/guide" or "v1.2/guide".
 _BARE_HOST = re.compile(r"(?:[a-z0-9-]+\.)+(?!(?:html?|php|aspx?|jsp|js|md|txt)\b)[a-z]{2,}(?::\d+)?/")
 _PLAIN = re.compile(r"(?:/[A-Za-z0-9_~,:()+-][A-Za-z0-9_.~,:()+-]*)*/?")
 _SESSION_ID = re.compile(
-    r";(?:jsessionid|phpsessid|sid|sessionid)=[^/]*|/\((?:[A-Z]\([\w-]+\))+\)(?=/|$)", re.IGNORECASE
+    r";(?:jsessionid|phpsessid|sid|sessionid)=[^/]*|/\((?:[A-Z]\([\w-]+\))+\)(?=[/;]|\Z)", re.IGNORECASE
 )
 # Decoding these would change what the URL means. A "%" that escapes nothing stands for itself.
 _RESERVED = re.compile(r"%(2F|3F|23|25)|%(?![0-9A-F]{2})", re.IGNORECASE)
@@ -144,7 +145,7 @@ class UrlRules:
 def plain_host(authority: str) -> str:
     """A host name without scheme, path, user, port, case or "www.", and in ASCII."""
     host = authority.strip().split("://")[-1].partition("/")[0].rpartition("@")[2].lower()
-    host = re.sub(r":\d*$", "", host).rstrip(".").removeprefix("www.")
+    host = re.sub(r"(?:\.|:\d*)+\Z", "", host[:_MAX_HOST]).removeprefix("www.")
     if not host.isascii():
         with contextlib.suppress(UnicodeError):
             host = host.encode("idna").decode()

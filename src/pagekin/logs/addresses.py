@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+import socket
 
 import polars as pl
 
@@ -70,6 +71,6 @@ def _plain(addresses: pl.Series) -> pl.Series:
 
 
 def _shortest(address: str) -> str:
-    with contextlib.suppress(ValueError):
-        return ipaddress.IPv6Address(address).compressed
+    with contextlib.suppress(OSError, ValueError):
+        return socket.inet_ntop(socket.AF_INET6, socket.inet_pton(socket.AF_INET6, address))
     return address

@@ -105,7 +105,7 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
     client, forwarded, agent, visitor, session = (logged.get_column(name, default=nothing) for name in _WHO)
     agents, which = distinct(agent.to_frame("agent"))
     agent = unescaped(agents["agent"])
-    frame = describe_agents(agent).with_columns(agent=agent.hash(5), logged=agent.is_not_null())[which]
+    frame = describe_agents(agent).with_columns(agent=agent.hash(seed + 5), logged=agent.is_not_null())[which]
     frame = frame.with_columns(
         text=addresses.client_addresses(client, forwarded),
         name=pl.coalesce(name.set(name.str.contains(_UNKNOWN), None) for name in (visitor, session)),
@@ -178,7 +178,9 @@ def _add_rows(
         host = pl.col("host") if "host" in urls else pl.lit("")
         urls = urls.with_columns(text=targets.without_values(urls["text"], filters), host=host)
         given = ~pl.col("text").is_in(["", "-"]).fill_null(True)
-        urls = urls.with_columns(id=(pl.col("text").hash(salt) ^ pl.col("host").hash()) * given)
+        urls = urls.with_columns(
+            id=(pl.col("text").hash(filters.seed + salt) ^ pl.col("host").hash()) * given
+        )
         # An icon's referrer may be an image that was opened alone, which would make it look like a page.
         counts = ~frame["kind"].is_in([Kind.ICON, Kind.ROBOTS])
         into.add_names(urls[which.filter(counts).unique()].filter(given), role)

@@ -54,7 +54,7 @@ NAMES: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Filters:
-    """What is wanted of a block. `seed` keys the hashes of addresses, and is never stored."""
+    """What is wanted of a block. `seed` keys the hashes, and is never stored."""
 
     rules: UrlRules
     hosts: tuple[str, ...]

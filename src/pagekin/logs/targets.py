@@ -36,7 +36,7 @@ def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
     files = pl.col("url").str
     frame = frame.with_columns(
         valid=files.starts_with("/").fill_null(False),
-        id=pl.col("text").hash(3) ^ pl.col("host").hash(4),
+        id=pl.col("text").hash(filters.seed + 3) ^ pl.col("host").hash(4),
         spelling=pl.col("url").hash(filters.seed) * files.contains("?", literal=True),
     )
     rows = frame["file"].arg_true()
@@ -69,7 +69,9 @@ def _method_and_url(logged: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     first, rest = logged["request"].str.splitn(" ", 2).struct.unnest()
     short = rest.str.strip_suffix(" HTTP/1.1").str.strip_suffix(" HTTP/2.0")
     other = short.str.len_bytes() == rest.str.len_bytes()
-    short = patched(short, other, lambda some: some.str.replace(" HTTP/[0-9.]*$", ""))
+    short = patched(short, other, lambda some: some.str.replace(" HTTP/[0-9.]*$", "")).str.strip_chars_end(
+        " "
+    )
     alone = first.str.starts_with("/").fill_null(False)  # Logstash's "request" is only the URL
     return method.zip_with(alone, first).fill_null(method), first.zip_with(alone, short).fill_null(url)
 
