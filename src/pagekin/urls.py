@@ -31,7 +31,7 @@ _URL = re.compile(r"(?:(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?//([^/?#]*))?([^?#]*)(?:\?
 _NOT_WEB = re.compile(r"(?:mailto|tel|sms|javascript|data|about|blob|urn):", re.IGNORECASE)
 # "example.org/guide", as people type it, but not "index.php/guide" or "v1.2/guide".
 _BARE_HOST = re.compile(r"(?:[a-z0-9-]+\.)+(?!(?:html?|php|aspx?|jsp|js|md|txt)\b)[a-z]{2,}(?::\d+)?/")
-_PLAIN = re.compile(r"(?:/[A-Za-z0-9_~,:()+-][A-Za-z0-9_.~,:()+-]*)*/?")
+_PLAIN = re.compile(r"(?:/[A-Za-z0-9_~,:+-][A-Za-z0-9_.~,:()+-]*)*/?")
 _SESSION_ID = re.compile(
     r";(?:jsessionid|phpsessid|sid|sessionid)=[^/]*|/\((?:[A-Z]\([\w-]+\))+\)(?=[/;]|\Z)", re.IGNORECASE
 )

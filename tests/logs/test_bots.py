@@ -70,7 +70,8 @@ def test_bots_can_be_kept():
 CROWDS = {
     "a fast clicker": [*people(assets=False), *walk(100, 1, referred=True)],
     "a fast clicker in a log without referrers": [*people(False, False), *walk(100, 1)],
-    "a reader whose assets are cached": [*people(), *walk(30, 60, referred=True)],
+    "a reader whose assets are cached": [*people(), *walk(150, 20, referred=True)],
+    "a reader with images off, where there are no referrers": [*people(referrers=False), *walk(150, 20)],
     "a reader who withholds referrers": [*people(), *walk(30, 60), line(0, "/site.css", 999)],
     "assets on a CDN": [*people(assets=False), *people(assets=False, agent=OLD, first=100)],
     "assets that moved to a CDN": [*people(), *people(assets=False, agent=OLD, first=100, start=200_000)],

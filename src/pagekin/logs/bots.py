@@ -64,7 +64,8 @@ def _reasons(viewers: pl.DataFrame) -> dict[str, pl.Expr]:
         "not a browser": has(Trait.AGENT_LOGGED) & ~has(Trait.BROWSER) & ~col("files") & (browsers >= 0.5),
         "polling": signless & regular & ~col("varied"),
         "pages only": col("browsing") & no_files & no_referrers
-        | col("busy") & ~col("loads") & odd
+        | col("busy") & ~col("loads") & no_referrers
+        | col("relentless") & no_files
         | col("persistent") & (signless | no_referrers),
         "many agents": col("disguised"),
         "swarm": col("swarm") & ~col("loads"),

@@ -16,6 +16,7 @@ PACES = {
     "hurried": (40, MINUTE),
     "sustained": (200, 10 * MINUTE),
     "persistent": (500, DAY),
+    "relentless": (200, HOUR),
     "busy": (50, HOUR),
     "browsing": (10, HOUR),
 }
