@@ -41,7 +41,7 @@ def refused(*args):
 
 def test_folders_to_a_csv_file():
     write(f"{site()}/readme.txt", "Not in any class")
-    assert "Left out 1 documents" in pagekin("train", "site", "--out", "model").err
+    assert "no label: 1, such as /readme.txt" in pagekin("train", "site", "--out", "model").err
     pagekin("classify", "model", "site", "--out", "found.csv", "--top", 9)
     found = pl.read_csv("found.csv").filter(pl.col("url") == "/tea/0.html").row(0, named=True)
     assert (found["label"], found["classes"]) == ("tea", "tea | sailing")
@@ -64,7 +64,7 @@ def test_labels_as_people_type_them():
     lines += ["/tea/3.html;", "", "/sailing/0.html?utm_source=x;Sport", "/gone;Sport"]
     Path("labels.csv").write_bytes("\r\n".join(lines).encode("utf-16"))
     warnings = pagekin("train", site(), "--labels", "labels.csv", "--out", "model").err
-    assert "1 labels match no page, such as the one for /gone" in warnings and "Left out 4" in warnings
+    assert "match no page: 1, such as the one for /gone" in warnings and "no label: 4" in warnings
     assert best("tea", "sailing") == ["Food/Tea", "Sport"]
 
 
@@ -144,7 +144,8 @@ def test_evaluation_on_a_given_test_set():
     ]
     done = pagekin("evaluate", site(), "--test", write("test.csv", "text,label", *lines))
     assert (
-        "Accuracy 0.667, macro-F1 0.556" in done.out and "no training documents, such as 'chess'" in done.err
+        "Accuracy 0.667, macro-F1 0.556" in done.out
+        and "no training documents: 1, such as 'chess'" in done.err
     )
     assert ["chess", "tea", "1"] in [line.split() for line in done.out.splitlines()]
 

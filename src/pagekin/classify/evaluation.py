@@ -196,5 +196,7 @@ def _warnings(examples: Examples, given: Examples | None, answers: pl.DataFrame)
     if len(answers) < _FEW_TESTED:
         warnings.append(f"Only {len(answers)} documents were tested, so these figures are rough.")
     if unknown := sorted(set(answers["truth"]) - set(examples.frame["label"].unique())):
-        warnings.append(f"{len(unknown)} tested classes have no training documents, such as {unknown[0]!r}.")
+        warnings.append(
+            f"Tested classes with no training documents: {len(unknown):,}, such as {unknown[0]!r}."
+        )
     return warnings

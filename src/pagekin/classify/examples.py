@@ -70,7 +70,8 @@ def read_examples(source: Source, labels: Source | None, settings: Settings, wor
     if len(labelled) < len(found):
         row, url = found.filter(pl.col("label").is_null()).select("row", "url").row(0)
         warnings.append(
-            f"Left out {len(found) - len(labelled):,} documents with no label, such as {url or f'row {row}'}."
+            f"Documents left out for having no label: {len(found) - len(labelled):,}, "
+            f"such as {url or f'row {row}'}."
         )
     return Examples(labelled, not (by_folder or _labels_are_folders(labelled)), warnings)
 
@@ -152,13 +153,15 @@ def _joined(
             "Make them agree, with --prefix or --rewrite if need be."
         )
     if (strays := given.join(pairs, left_on="url", right_on="url_right", how="anti")).height:
-        warnings.append(f"{len(strays):,} labels match no page, such as the one for {strays['url'][0]}.")
+        warnings.append(
+            f"Labels that match no page: {len(strays):,}, such as the one for {strays['url'][0]}."
+        )
     pairs = (
         pairs.with_columns(label=levels.tidy(pairs["label"])).unique(["row", "label"]).sort("row", "label")
     )
     if (several := pairs.filter(pl.col("row").is_duplicated())).height:
         warnings.append(
-            f"{several['row'].n_unique():,} pages have several labels and count for each, "
+            f"Pages with several labels, which count for each: {several['row'].n_unique():,}, "
             f"such as {several['url'][0]}."
         )
     return found.drop("label").join(
