@@ -8,7 +8,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from pagekin.advice.links import PER_PAGE, missing_links
-from pagekin.advice.links_training import views_without
+from pagekin.advice.links.training import views_without
 from pagekin.cluster.clustering import cluster_site
 from pagekin.cluster.content import Content, read_content
 from pagekin.saved import load_site

@@ -12,7 +12,7 @@ import pytest
 from samples import pagekin
 
 import pagekin as library
-from pagekin import exports
+from pagekin.analysis import exports
 from pagekin.cli import COMMANDS, cli
 
 ROOT = Path(__file__).parents[1]

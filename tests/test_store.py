@@ -12,7 +12,8 @@ import samples
 from polars.testing import assert_frame_equal
 from samples import pagekin, write
 
-from pagekin import PagekinError, Run, analyze, exports, saved, store
+from pagekin import PagekinError, Run, analyze, saved, store
+from pagekin.analysis import exports
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_a_fault_while_writing(before, monkeypatch, fault, message):
 
 
 def test_a_process_killed_while_writing(before):
-    script = "import os, pagekin.exports as e; e.render = lambda run: os._exit(9); import pagekin; "
+    script = "import os, pagekin.analysis.exports as e; e.render = lambda run: os._exit(9); import pagekin; "
     assert (
         subprocess.run([sys.executable, "-c", script + "pagekin.analyze(pages='site', out='out')"]).returncode
         == 9

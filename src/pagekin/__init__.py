@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from pagekin.evaluation import evaluate_run as evaluate_run
     from pagekin.logs import read_logs as read_logs
     from pagekin.pages import read_pages as read_pages
-    from pagekin.reading import read_site as read_site
     from pagekin.recommend.model import load_recommender as load_recommender
     from pagekin.run import Run as Run
     from pagekin.settings import Settings as Settings
+    from pagekin.site.reading import read_site as read_site
     from pagekin.workers import Workers as Workers
 
 __version__ = "0.1.0"
@@ -40,7 +40,7 @@ _PUBLIC = {
     "evaluation": ["evaluate_run"],
     "logs": ["read_logs"],
     "pages": ["read_pages"],
-    "reading": ["read_site"],
+    "site.reading": ["read_site"],
     "recommend.model": ["load_recommender"],
     "run": ["Run"],
     "settings": ["Settings"],

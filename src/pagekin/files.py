@@ -25,6 +25,14 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def check_output(out: PathLike, *inputs: PathLike | None) -> None:
+    """Refuse to write a result over what it was made from."""
+    if Path(out).exists() and any(
+        path and Path(path).exists() and Path(out).samefile(path) for path in inputs
+    ):
+        raise PagekinError(f"{out} is also an input, and would be lost. Write to another file.")
+
+
 @contextmanager
 def writing_to(path: PathLike) -> Iterator[None]:
     """Turn a full disk or an unwritable folder into a message about `path`."""

@@ -10,8 +10,8 @@ from pagekin.advice.findings import find_advice
 from pagekin.cluster.clustering import cluster_site
 from pagekin.cluster.content import read_content
 from pagekin.errors import PagekinError
-from pagekin.reading import read_site
 from pagekin.settings import Settings
+from pagekin.site.reading import read_site
 
 SECTIONS = ("tea", "sailing", "chess")
 HOST = "https://example.org"

@@ -8,7 +8,7 @@ import click
 
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, warn
-from pagekin.cli.train import check_output
+from pagekin.files import check_output
 
 if TYPE_CHECKING:
     import polars as pl

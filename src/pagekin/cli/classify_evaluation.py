@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
-from pagekin.cli.train import TRAINING, check_output, chosen
+from pagekin.cli.train import TRAINING, chosen
+from pagekin.files import check_output
 from pagekin.settings import Settings
 
 OPTIONS = (

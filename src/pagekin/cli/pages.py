@@ -5,6 +5,7 @@ import click
 
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, warn
+from pagekin.files import check_output
 from pagekin.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,8 +27,7 @@ def command(source: str, out: str, settings: Settings, workers: "Workers") -> No
     from pagekin.tables import output_format, write_table
 
     output_format(out)
-    if Path(out).exists() and Path(out).resolve() == Path(source).resolve():
-        raise click.BadParameter("it would replace the source. Choose another name.", param_hint="--out")
+    check_output(out, source)
     cache = None if "://" in out else Path(out).with_name(f".{Path(out).name}.crawl")
     with progress_bars():
         pages = read_pages(source, settings, cache=cache, workers=workers)

@@ -1,9 +1,9 @@
 import json
-from pathlib import Path
 
 import click
 
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
+from pagekin.files import check_output
 
 
 @click.command()
@@ -30,8 +30,7 @@ def command(
     if batch and out:
         from pagekin.recommend.batches import recommend_file
 
-        if Path(out).resolve() == Path(batch).resolve():
-            raise click.BadParameter("it would replace the batch. Choose another name.", param_hint="--out")
+        check_output(out, batch)
         with progress_bars():
             visits, fallbacks = recommend_file(recommender, batch, out, top)
         if fallbacks:

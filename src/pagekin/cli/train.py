@@ -1,13 +1,12 @@
 """pagekin train"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, warn
-from pagekin.errors import PagekinError
+from pagekin.files import check_output
 
 # What to learn from and how, shared with `evaluate`.
 TRAINING = (
@@ -30,12 +29,6 @@ TRAINING = (
 def chosen(classifier: str | None, **values: Any) -> dict[str, Any]:
     """The options that were typed, by the library's names."""
     return {name: value for name, value in {"method": classifier, **values}.items() if value is not None}
-
-
-def check_output(out: str, *inputs: str | None) -> None:
-    """Refuse to write a result over what it was made from."""
-    if Path(out).resolve() in [Path(path).resolve() for path in inputs if path]:
-        raise PagekinError(f"{out} is also an input, and would be lost. Write to another file.")
 
 
 @click.command("train")

@@ -12,9 +12,9 @@ from pagekin.cluster.clustering import cluster_site
 from pagekin.cluster.content import read_content
 from pagekin.cluster.similarity import PageDistances
 from pagekin.errors import PagekinError
-from pagekin.reading import read_site
 from pagekin.settings import Settings
 from pagekin.site import Site
+from pagekin.site.reading import read_site
 
 
 class CARD(ClusterMixin, BaseEstimator):

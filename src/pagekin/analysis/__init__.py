@@ -12,21 +12,22 @@ from typing import Any
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from pagekin import __version__, exports, history, results, saved, store
+from pagekin import __version__, saved, store
 from pagekin.advice.findings import find_advice
 from pagekin.advice.links import missing_links
+from pagekin.analysis import exports, history, results
 from pagekin.cluster.clustering import Clustering, cluster_site
 from pagekin.cluster.content import LARGE_SITE, Content, read_content
 from pagekin.files import PathLike
 from pagekin.pages.sources import Source
 from pagekin.progress import stage
-from pagekin.reading import read_site
 from pagekin.recommend.model import Recommender
 from pagekin.recommend.related import related_pages
 from pagekin.report.layout import place
 from pagekin.run import Run
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.site import Site
+from pagekin.site.reading import read_site
 from pagekin.workers import LOCAL, Workers, together
 
 OUT_IN_SITE = (

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
-from pagekin.joining import join
 from pagekin.logs import Traffic, read_logs
 from pagekin.pages import Pages, read_pages
 from pagekin.pages.sources import Source, is_crawl
 from pagekin.progress import stage
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.site import Site
+from pagekin.site.joining import join
 from pagekin.urls import split_key
 from pagekin.workers import LOCAL, Workers
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import polars as pl
 
-from pagekin.coverage import coverage
 from pagekin.editions import find_editions
 from pagekin.logs import Traffic
 from pagekin.pages import Pages, looks_generated
 from pagekin.pages.topics import TOPICS
-from pagekin.sections import sections_of
 from pagekin.settings import Settings
 from pagekin.site import GONE, PUBLIC_VISITORS, Site
+from pagekin.site.coverage import coverage
+from pagekin.site.sections import sections_of
 from pagekin.text import url_words
 from pagekin.urls import UrlRules, written
 

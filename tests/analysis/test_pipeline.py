@@ -15,7 +15,8 @@ from samples import line, pagekin, write
 from sklearn.metrics import adjusted_mutual_info_score
 
 import pagekin as library
-from pagekin import Run, exports
+from pagekin import Run
+from pagekin.analysis import exports
 from pagekin.demo.website import read_pages
 
 

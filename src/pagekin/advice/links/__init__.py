@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from pagekin.advice.links_evidence import COLUMN, Candidates, LinkEvidence
-from pagekin.advice.links_mentions import find_mentions
-from pagekin.advice.links_phrases import names_of
-from pagekin.advice.links_training import LinkModel, learn_links
+from pagekin.advice.links.evidence import COLUMN, Candidates, LinkEvidence
+from pagekin.advice.links.mentions import find_mentions
+from pagekin.advice.links.phrases import names_of
+from pagekin.advice.links.training import LinkModel, learn_links
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
 from pagekin.progress import stage

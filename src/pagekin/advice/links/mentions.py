@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from pagekin.advice.links_phrases import MAX_CHARS, NUMBERING, flat, phrases_of
+from pagekin.advice.links.phrases import MAX_CHARS, NUMBERING, flat, phrases_of
 from pagekin.recommend.features import Array
 from pagekin.site import Site
 from pagekin.text.tokens import UNSPACED

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from pagekin.advice.links_evidence import PRIORS, Candidates, LinkEvidence
+from pagekin.advice.links.evidence import PRIORS, Candidates, LinkEvidence
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
 from pagekin.recommend.features import Array, look_up
