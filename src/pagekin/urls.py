@@ -107,6 +107,11 @@ class UrlRules:
                 return f"{host}/{path[len(prefix) :].removeprefix('/')}"
         return key
 
+    @property
+    def has_patterns(self) -> bool:
+        """If not, the values of parameters that name no page make no difference."""
+        return bool(self.include or self.exclude or self.rewrites)
+
     @cached_property
     def kept_params(self) -> frozenset[str]:
         """The query parameters, in lower case, that name a page under any path."""

@@ -1,4 +1,5 @@
 import json
+import os
 
 import click
 
@@ -19,6 +20,8 @@ def command(logs: tuple[str, ...], out: str, as_json: bool, settings: Settings, 
 
     A LOG is a file, a folder, a table of page views, or - for standard input.
     """
+    # No matrix is multiplied here, and NumPy's idle threads would spin while the logs are read.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from pagekin.logs import read_logs
     from pagekin.logs.sources import refuse_to_overwrite
     from pagekin.tables import output_format

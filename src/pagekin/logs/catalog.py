@@ -8,7 +8,7 @@ import polars as pl
 
 from pagekin.logs import hosts
 from pagekin.logs.assets import files_by_name, path_patterns
-from pagekin.logs.columns import once_each
+from pagekin.logs.columns import distinct, once_each
 from pagekin.logs.rows import section
 from pagekin.urls import UrlRules, plain_host
 
@@ -128,12 +128,16 @@ def _split(urls: pl.DataFrame) -> pl.DataFrame:
 def _identified(texts: pl.Series, rules: UrlRules) -> pl.DataFrame:
     """Each text's `path` (its key without a host) and `url`. `moved` is a host that a rewrite gave it."""
     # In a request line, "//a/b" is a path.
-    paths, found = texts.str.replace("^//+", "/"), [pl.DataFrame(schema={"key": pl.String, "url": pl.String})]
+    paths = texts.str.replace("^//+", "/")
+    if not rules.has_patterns:  # parameters with no values then change nothing
+        paths = paths.str.replace(r"\?(?:[A-Za-z_]+=&)*[A-Za-z_]+=$", "")
+    distinct_paths, which = distinct(paths.to_frame())
+    paths, found = distinct_paths.to_series(), [pl.DataFrame(schema={"key": pl.String, "url": pl.String})]
     for start in range(0, len(paths), _BATCH):
         pages = list(map(rules.identify, paths.slice(start, _BATCH).to_list()))
         columns = [page and page.key for page in pages], [page and page.url for page in pages]
         found.append(pl.DataFrame(columns, found[0].schema, orient="col"))
-    keys, urls = pl.concat(found)
+    keys, urls = pl.concat(found)[which]
     moved = keys.str.extract("^[^/]+", 0)
     return pl.DataFrame(
         {"text": texts, "path": keys.str.strip_prefix(moved.fill_null("")), "url": urls, "moved": moved}

@@ -28,8 +28,11 @@ def cut(layout: Layout, lines: pl.DataFrame) -> pl.DataFrame:
         fields = fields.filter(
             status.cast(pl.Int16, strict=False).is_not_null() | status.str.starts_with("-")
         )
-    if "referrer" in fields:
-        # An agent here means that the fields are in another order.
+    # An agent here means that the fields are in another order.
+    if (
+        "referrer" in fields
+        and fields["referrer"].gather_every(len(fields) // _SAMPLE + 1).str.starts_with("Mozi").any()
+    ):
         fields = fields.filter(~pl.col("referrer").str.starts_with("Mozi").fill_null(False))
     return complete(fields, layout.time_format)
 

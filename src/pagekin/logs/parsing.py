@@ -73,8 +73,7 @@ def _lines(data: bytes) -> pl.DataFrame:
 
 
 def _requests_only(lines: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
-    first = lines["text"].cast(pl.Binary).bin.get(0, null_on_oob=True).fill_null(0)
-    odd = (first <= ord("#")) | (first > ord("~"))
+    odd = (lines["text"] < "$") | (lines["text"] >= "\x7f")  # by their first character
     # Rotation by truncating leaves NULs, and a coloured terminal leaves its codes.
     text = patched(
         lines["text"], odd, lambda some: some.str.replace_all(_COLOUR, "").str.strip_chars(_PADDING)

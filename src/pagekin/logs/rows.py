@@ -66,7 +66,7 @@ class Filters:
     @property
     def unneeded_values(self) -> str | None:
         """Finds the values of query parameters that name no page. None if the user's patterns need them."""
-        if self.rules.include or self.rules.exclude or self.rules.rewrites:
+        if self.rules.has_patterns:
             return None
         kept = "|".join(map(pl.escape_regex, sorted(self.rules.kept_params | SCRIPT_PARAMS)))
         return rf"([?&](?:amp;)?(?i:{kept})=[^&]*)|([?&][A-Za-z0-9_.\[\]-]+=)[^&]*"

@@ -32,6 +32,9 @@ NUMERIC_DAY = r"^([0-9]{1,2})([/.-])([0-9]{1,2})[/.-](?:[0-9]{4}|[0-9]{2})\b"
 
 def parse_times(text: pl.Series, pattern: str | None = None, day_first: bool | None = None) -> pl.Series:
     """Microseconds, or null where `text` is no time. `pattern` is a strftime pattern to try first."""
+    # A busy log has many lines in a row with the same time.
+    changed = text.ne_missing(text.shift()).scatter(0, True) if len(text) else text.is_null()
+    text, runs = text.filter(changed), changed.cum_sum() - 1
     times = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
     ways: list[Change] = [partial(_patterned, pattern=pattern)] if pattern else []
     ways += [partial(_fixed, pattern=fixed, width=width) for fixed, width in _FIXED]
@@ -42,7 +45,7 @@ def parse_times(text: pl.Series, pattern: str | None = None, day_first: bool | N
             times = way(text)
         elif len(rows):
             times = times.scatter(rows, way(text.gather(rows)))
-    return times.set(~times.is_between(*_PLAUSIBLE).fill_null(False), None)
+    return times.set(~times.is_between(*_PLAUSIBLE).fill_null(False), None).gather(runs)
 
 
 def _patterned(text: pl.Series, pattern: str) -> pl.Series:
