@@ -8,13 +8,14 @@ import contextlib
 import io
 import secrets
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from fsspec.core import url_to_fs
 from numpy.typing import NDArray
 
@@ -75,11 +76,10 @@ def stash(rows: Rows, folder: str | None) -> Part:
     return Stored(url, 0, len(rows), rows.dtype)
 
 
-def load(parts: Sequence[Part]) -> Rows:
+def load(parts: Sequence[Part], without: Container[str] = ()) -> pl.DataFrame:
     arrays = [_fetched(part) if isinstance(part, Stored) else part for part in parts]
-    if len(arrays) == 1:
-        return arrays[0]
-    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
+    names = [name for name in arrays[0].dtype.names or () if name not in without]
+    return pl.DataFrame({name: np.concatenate([array[name] for array in arrays]) for name in names})
 
 
 def _fetched(part: Stored) -> Rows:
@@ -113,21 +113,16 @@ class Shelf:
         return Stored(None, start, len(part), part.dtype)
 
     def take(self, *parts: Part) -> list[Part]:
-        """Parts in a form that can be sent to a worker: this process's own are joined into one."""
-        remote = [part for part in parts if isinstance(part, Stored) and part.url]
-        own = [part for part in parts if not (isinstance(part, Stored) and part.url)]
-        if not own or (len(own) == 1 and not isinstance(own[0], Stored)):
-            return list(parts)
+        """Parts in a form that can be sent to a worker: those in the shelf's own file are read."""
+        own = [part for part in parts if isinstance(part, Stored) and part.url is None]
+        ready = [part for part in parts if not (isinstance(part, Stored) and part.url is None)]
+        if self._file is None or not own:
+            return ready
         rows, start = np.empty(sum(map(len, own)), own[0].dtype), 0
         for part in own:
-            room = rows[start : (start := start + len(part))].view(np.uint8)
-            if isinstance(part, Stored):
-                assert self._file
-                self._file.seek(part.start)
-                self._file.readinto(room.data)
-            else:
-                room[:] = part.view(np.uint8)
-        return [rows, *remote]
+            self._file.seek(part.start)
+            self._file.readinto(rows[start : (start := start + len(part))].view(np.uint8).data)
+        return [rows, *ready]
 
     def buckets(self, batches: Sequence[Batch]) -> list[list[Part]]:
         """The rows again, in groups of a workable size that each hold all of a visitor's."""

@@ -65,14 +65,13 @@ def _pieces(layout: Layout, lines: pl.DataFrame) -> list[pl.Series]:
 
 
 def _fixed(part: pl.Series, piece: formats.Fixed) -> list[pl.Series]:
-    columns = [part.str.slice(piece.start, piece.length).alias(piece.field)]
-    if piece.opening:
-        # Any other start is another layout's. Without its time, the line is left for that one.
-        space = part.str.find(" ", literal=True)
-        other = (space != part.str.find(" - ", literal=True)).fill_null(True)
-        columns = [columns[0].set(other, None) if other.any() else columns[0]]
-        columns.append(part.str.head(space).alias(piece.opening))
-    return columns
+    if piece.opening is None:
+        return [part.str.slice(piece.start, piece.length).alias(piece.field)]
+    opening, rest = part.str.splitn(" ", 2).struct.unnest()
+    # Any other start is another layout's. Without its field, the line is left for that one.
+    other = ~rest.str.starts_with("- ").fill_null(False)
+    rest = rest.set(other, None) if other.any() else rest
+    return [opening.alias(piece.opening), rest.str.slice(piece.start, piece.length).alias(piece.field)]
 
 
 def _groups(part: pl.Series, pattern: str) -> list[pl.Series]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from pagekin.logs.buckets import Part, load, stash
-from pagekin.logs.rows import Kind, as_array, as_frame, was_shown
+from pagekin.logs.rows import Kind, as_array, was_shown
 from pagekin.logs.sessions import sessionize
 from pagekin.logs.times import SECOND
 
@@ -43,7 +43,7 @@ class Outcome:
 def settle(bucket: tuple[list[Part], pl.DataFrame], terms: Terms) -> Outcome:
     """`bucket` is its rows, and the verdict on each of its visitors."""
     parts, verdicts = bucket
-    rows = as_frame(load(parts), without=("address", "agent", "section"))
+    rows = load(parts, without=("address", "agent", "section"))
     rows = rows.filter(pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE]))
     real = terms.places["real"].gather(rows["referrer"])
     rows = rows.with_columns(

@@ -9,7 +9,7 @@ from pagekin.logs.assets import count_bursts
 from pagekin.logs.buckets import Part, load, stash
 from pagekin.logs.catalog import Catalog
 from pagekin.logs.hosts import home_referrer
-from pagekin.logs.rows import Kind, Trait, as_array, as_frame
+from pagekin.logs.rows import Kind, Trait, as_array
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Placed:
 
 
 def place(parts: list[Part], lookup: Lookup, folder: str | None) -> Placed:
-    rows = as_frame(load(parts))
+    rows = load(parts)
     counted = pl.col("kind").is_in([Kind.PAGE, Kind.CRAWLER])
     lines = rows.select(counted.sum()).item()
     moment = (pl.col("time") * 8 + pl.col("kind")).hash(1)

@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pagekin.logs.buckets import Part, load
-from pagekin.logs.rows import Kind, as_frame, was_shown
+from pagekin.logs.rows import Kind, was_shown
 from pagekin.logs.times import DAY, HOUR, MINUTE, SECOND
 
 # Whether the visitor ever had so many views within so long.
@@ -30,7 +30,7 @@ def profile_visitors(parts: list[Part], places: pl.DataFrame) -> pl.DataFrame:
     the home page), `steady` (views as long after the last as that was after its), `errors`,
     `attacks`, `robots`, `icons` and `fetches` (of assets).
     """
-    rows = as_frame(load(parts), without=("target", "spelling", "location", "outside"))
+    rows = load(parts, without=("target", "spelling", "location", "outside"))
     rows = rows.with_columns(places.select("asset", "attack")[rows["page"]])
     visitor, time, kind, status = (pl.col(name) for name in ("visitor", "time", "kind", "status"))
     pages = rows.filter(kind == Kind.PAGE, ~pl.col("asset"))

@@ -1,10 +1,8 @@
 """What a request is reduced to, once it has been read."""
 
-from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
@@ -89,9 +87,3 @@ def has(trait: int) -> pl.Expr:
 def as_array(frame: pl.DataFrame) -> NDArray[Any]:
     """A frame of numbers with no nulls, as records that can be written and read in any range."""
     return frame.to_numpy(structured=True)
-
-
-def as_frame(rows: NDArray[Any], without: Container[str] = ()) -> pl.DataFrame:
-    return pl.DataFrame(
-        {name: np.ascontiguousarray(rows[name]) for name in rows.dtype.names or () if name not in without}
-    )

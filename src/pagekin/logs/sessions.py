@@ -96,7 +96,9 @@ def _sessions(views: pl.DataFrame) -> pl.DataFrame:
     return sessions.with_columns(col("content").bitwise_xor().over("visitor"))
 
 
-def joined(sessions: Sequence[pl.DataFrame], views: Iterable[Rows], pages: np.ndarray) -> pl.DataFrame:
+def joined(
+    sessions: Sequence[pl.DataFrame], views: Iterable[pl.DataFrame], pages: np.ndarray
+) -> pl.DataFrame:
     """All buckets' views as one frame, with sessions and visitors numbered in order of appearance.
 
     Each bucket is written straight to its rows, so that there is never a second copy of the whole.
@@ -132,7 +134,8 @@ def joined(sessions: Sequence[pl.DataFrame], views: Iterable[Rows], pages: np.nd
             len(bucket)
         )
         for name, column in columns.items():
-            column[rows] = bucket[name] if name in ("time", "search") else pages[bucket[name]]
+            values = bucket[name].to_numpy()
+            column[rows] = values if name in ("time", "search") else pages[values]
     frame = {
         "session": pl.Series(np.repeat(np.arange(len(order), dtype=np.uint32), lengths[order])),
         "visitor": pl.Series(np.repeat(numbers[owners], lengths[order])),
