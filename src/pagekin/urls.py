@@ -27,6 +27,9 @@ SCRIPT_PARAMS = frozenset({"title", "option", "view", "t", "f"})
 _SCRIPTS = ("/index.php", "/viewtopic.php", "/viewforum.php", "/showthread.php", "/forumdisplay.php")
 
 _MAX_HOST = 260  # the longest name, with a port
+# A mail address, IP address, nested URL or signed token is personal whatever the parameter is called.
+_PERSONAL = re.compile(r"@|://|^eyJ[\w-]+\.|^\d{1,3}(?:\.\d{1,3}){3}$|^[0-9a-f]{4}:[0-9a-f]*:[0-9a-f:]+$")
+
 _URL = re.compile(r"(?:(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?//([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.DOTALL)
 _NOT_WEB = re.compile(r"(?:mailto|tel|sms|javascript|data|about|blob|urn):", re.IGNORECASE)
 # "example.org/guide", as people type it, but not "index.php/guide" or "v1.2/guide".
@@ -120,8 +123,9 @@ class UrlRules:
     def _identifying(self, path: str, query: str) -> list[tuple[str, str]]:
         names = self.kept_params | SCRIPT_PARAMS if path.endswith(_SCRIPTS) else self.kept_params
         pairs = parse_qsl(query.replace("&amp;", "&"), errors="surrogateescape")
-        # A mail address is personal whatever the parameter is called.
-        return sorted({(name, value) for name, value in pairs if name.lower() in names and "@" not in value})
+        return sorted(
+            {(name, value) for name, value in pairs if name.lower() in names and not _PERSONAL.search(value)}
+        )
 
     def _rewritten(self, host: str, path: str, query: str) -> tuple[str, str, str]:
         for pattern, replacement in self.rewrites:

@@ -93,16 +93,16 @@ def test_alpha_is_the_dial_between_use_and_content(crosswise_log, alpha, part):
 def test_scattered_sessions_are_pruned_and_all_get_a_cluster():
     visits = [[f"/{s}/{n}" for n in range(3)] for s in ("tea", "sailing")] * 12 + [
         ["/tea/0", "/sailing/0", "/tea/1"]
-    ] * 4
+    ] * 2
     log = write(
         "access.log",
         *(line(v * 200 + i * 40, url, v) for v, visit in enumerate(visits) for i, url in enumerate(visit)),
     )
     run = pagekin.analyze(log, samples.site())
-    assert run.sessions["pruned"].to_list() == [False] * 24 + [True] * 4
+    assert run.sessions["pruned"].to_list() == [False] * 24 + [True] * 2
     tea = run.pages.filter(url="/tea/0")["cluster"].item()
-    assert run.sessions["cluster"][[0, 27]].to_list() == [tea, tea]
-    assert run.sessions["membership"][27] == pytest.approx(2 / 3, abs=0.05)
+    assert run.sessions["cluster"][[0, 25]].to_list() == [tea, tea]
+    assert run.sessions["membership"][25] == pytest.approx(2 / 3, abs=0.05)
     assert not pagekin.analyze(log, "site", settings=pagekin.Settings(prune=False)).sessions["pruned"].any()
 
 

@@ -184,4 +184,4 @@ def test_card_finds_planted_groups_and_their_number():
 def test_like_lengths_are_compared_when_pruning():
     lengths = np.repeat([1, 2, 20], 30)
     entropy = np.concatenate([np.linspace(0, 0.1, 30), np.linspace(0.1, 0.2, 30), np.linspace(0.5, 0.6, 30)])
-    assert prune_sessions(entropy, lengths).reshape(3, 30).sum(axis=1).tolist() == [0, 10, 10]
+    assert prune_sessions(entropy, lengths).reshape(3, 30).sum(axis=1).tolist() == [0, 3, 3]

@@ -1,6 +1,7 @@
 """Labelled documents, from class folders, a table, a file of labels, or an analysis's clusters."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -28,6 +29,7 @@ _LABEL_FIELDS = {
     "url": ["address", "uri", "path", "page", "page url", "page path", "link", "file", "filename"],
     "label": ["class", "category", "topic", "tag"],
 }
+_SPLIT = r"(?i)(.*[-_])?(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)"
 _HOW_TO_LABEL = (
     "Put each class's documents in a folder of its own, add a label column, give --labels FILE "
     "with url and label columns, or train on the folder that `pagekin analyze` wrote."
@@ -105,6 +107,12 @@ def _folder_labels(found: pl.DataFrame, source: Source) -> pl.Series:
     is_archive = not isinstance(source, pl.DataFrame) and Path(source).is_file()
     if is_archive and folders.str.extract("^([^/]*)").n_unique() == 1 and folders.n_unique() > 1:
         folders = folders.str.replace("^[^/]*/?", "")
+    tops = sorted(folders.str.extract("^([^/]+)/").drop_nulls().unique())
+    if len(tops) > 1 and all(re.fullmatch(_SPLIT, top) for top in tops):
+        raise PagekinError(
+            f"The folders {', '.join(tops)} of {source_name(source)} are parts of a data set, not classes. "
+            "Name the one to train on, and give `pagekin evaluate` the other with --test."
+        )
     return folders
 
 
@@ -145,6 +153,13 @@ def _joined(
     host, other = pl.col("host"), pl.col("host_right")
     pairs = located(found.select("row", "url")).join(located(given), on="path")
     pairs = pairs.filter((host == other) | (host == "") | (other == ""))
+    # Pages that differ only in a parameter share a key, but a label that is spelled as one of them is its.
+    exact = pl.col("url") == pl.col("url_right")
+    pairs = pairs.filter(
+        exact
+        | ~exact.any().over("url_right")
+        & ~(exact.any().over("row") & pl.col("url_right").str.contains("?", literal=True))
+    )
     if pairs.is_empty():
         page = found["url"].drop_nulls().first()
         pages = f"the pages have URLs such as {page!s}" if page else "the documents have no url column"
@@ -162,7 +177,7 @@ def _joined(
     if (several := pairs.filter(pl.col("row").is_duplicated())).height:
         warnings.append(
             f"Pages with several labels, which count for each: {several['row'].n_unique():,}, "
-            f"such as {several['url'][0]}."
+            f"such as {several['url'][0]}. If a query parameter tells them apart, name it with --keep-param."
         )
     return found.drop("label").join(
         pairs.select("row", "label"), on="row", how="left", maintain_order="left_right"

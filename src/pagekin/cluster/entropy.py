@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pagekin.cluster.cooccurrence import Sessions, as_views
 
-PRUNED_SHARE = 1 / 3
+PRUNED_SHARE = 0.1  # dropping a third cost more evidence than it removed noise
 FEWEST_TO_COMPARE = 10  # sessions of like length that it takes to call one of them scattered
 
 
@@ -50,7 +50,7 @@ def prune_sessions(entropy: ArrayLike, lengths: ArrayLike | None = None) -> NDAr
     """Which sessions to drop.
 
     The paper's example drops those above the mean. Entropy grows with length, so that drops most
-    long sessions; given `lengths`, the top third among sessions of like length go instead.
+    long sessions; given `lengths`, the top tenth among sessions of like length go instead.
     """
     entropy = np.round(np.asarray(entropy, float), 9)
     if lengths is None:

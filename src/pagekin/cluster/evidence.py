@@ -10,7 +10,8 @@ from pagekin.cluster.graph import Graph, Labels, balanced, symmetric, with_mass
 from pagekin.cluster.matrices import keep, one_hot, paired_dots, row_max, rows_of, shares, strongest
 from pagekin.site import Site
 
-TERM_SHARE = 0.2  # of the text's weight; the rest goes by vectors
+# Vectors blur short pages. By the terms on a typical page, the share of text that goes by shared terms:
+PAGE_TERMS, TERM_SHARES = (12, 75, 600), (0.8, 0.5, 0.2)
 LINK_SHARE = 0.15  # of the content's weight; the rest goes by text
 FURTHEST_STEP = 3
 STEPS_TO_TRUST = 3  # per work: with that many, use has half of its full weight
@@ -21,8 +22,11 @@ HUB_SHARE = 2 / 3  # of its ties, that place a hub in a cluster
 
 def text_weights(content: Content) -> Any:
     """Works that read alike. Squaring the cosines keeps a small site's far neighbours faint."""
-    by_vectors = with_mass(balanced(content.neighbours.power(2)), 1 - TERM_SHARE)
-    return by_vectors + with_mass(balanced(content.term_neighbours), TERM_SHARE)
+    lengths = np.diff(content.terms.indptr)
+    typical = np.median(lengths[lengths > 0]) if lengths.any() else 1
+    share = float(np.interp(np.log(typical), np.log(PAGE_TERMS), TERM_SHARES))
+    by_vectors = with_mass(balanced(content.neighbours.power(2)), 1 - share)
+    return by_vectors + with_mass(balanced(content.term_neighbours), share)
 
 
 def link_weights(site: Site) -> Any:

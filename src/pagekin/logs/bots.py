@@ -17,6 +17,7 @@ _MIN_POLLS = 20
 _VIEWS_PER_FETCH = 50  # a browser's cache is good, but not this good
 _MANY_AGENTS = 20  # on one address: a proxy, or a scraper in many disguises
 _MANY_AGENTS_IF_PRIVATE = 5
+_MIN_PROXY_VIEWS = 1_000
 _SWARM_EXPECTED = 10  # visitors of an agent who should have fetched assets
 _SWARM_SHARE = 0.1  # of those, at most this share did
 _MIN_REFERRED = 0.02  # with fewer visitors than this sending the site's referrer, it is being withheld
@@ -124,7 +125,8 @@ def _with_sharing(visitors: pl.DataFrame) -> pl.DataFrame:
     # Grouping millions of addresses is dear, and nearly all have one agent.
     ordered, few = viewers["address"].sort(), _MANY_AGENTS_IF_PRIVATE
     repeated = ordered.filter(ordered == ordered.shift(few - 1)).unique()
-    addresses = viewers.filter(col("address").is_in(repeated.implode()) | col("tireless")).group_by("address")
+    doubted = col("address").is_in(repeated.implode()) | col("tireless") | has(Trait.PRIVATE)
+    addresses = viewers.filter(doubted).group_by("address")
     totals = addresses.agg(
         col("views", "human").sum(), col("tireless").any(), col("traits").bitwise_or(), agents=pl.len()
     )
@@ -137,6 +139,8 @@ def _with_sharing(visitors: pl.DataFrame) -> pl.DataFrame:
     disguised = crowded & ~private & ~has(Trait.EDGE) & (col("human") < 0.1 * col("agents")) & (others >= 0.3)
     # Without agents, a load balancer looks like one visitor who never rests.
     balancer = private & ~has(Trait.BROWSER) & col("tireless")
+    # However few the browsers, one private address with nearly all of a busy log's views is no person's.
+    balancer |= private & (col("views") >= max(_MIN_PROXY_VIEWS, 0.9 * int(viewers["views"].sum())))
     proxies, scrapers = totals.filter(crowded & ~disguised | balancer), totals.filter(disguised)
     # An office is crowded too, but its people are few among the site's.
     everyone = {"views": int(viewers["views"].sum()), "agents": len(viewers)}

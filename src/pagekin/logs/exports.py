@@ -19,6 +19,7 @@ _ALIASES = FIELDS | {
     field: [prefix + name for name in FIELDS[field] for prefix in ("", *HEADER_PREFIXES)] for field in HEADERS
 }
 _ROWS = 100_000
+_ROUNDED = r"^[0-9][.,][0-9]{1,6}E\+[0-9]+$"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ def table_blocks(table: Span, columns: Sequence[str], time_format: str | None) -
 
     day_first, held = None, []
     for batch in batches():
+        if (rounded := batch["time"].str.contains(_ROUNDED)).any():
+            raise PagekinError(
+                f"In {table.name}, a spreadsheet has rounded the time {batch['time'].filter(rounded)[0]}, and "
+                "its digits are lost. Export it again, without saving it from the spreadsheet."
+            )
         if day_first is None and not time_format and time_text(batch).str.contains(NUMERIC_DAY).any():
             day_first = _day_first(table.name, batches())
         held.append(batch)

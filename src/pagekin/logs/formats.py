@@ -40,9 +40,9 @@ class Layout:
 _STAMP = r"\[(?P<time>[^\]]+)\]"
 _STATUS = Fixed("status", 1, 3)
 _ADDRESS = r"[0-9A-Fa-f:.\[\]]+"
-# After the agent, nginx's stock format has X-Forwarded-For. Others label what they add.
+# After the agent, nginx's stock format has X-Forwarded-For, at times behind timings. Others label it.
 _EXTRAS = (
-    rf'^(?: "(?P<forwarded__1>(?:unknown|{_ADDRESS})(?:, ?[^", ]+)*)")?'
+    rf'^(?:(?: [0-9]+\.[0-9]+| -)* "(?P<forwarded__1>(?:unknown|{_ADDRESS})(?:, ?[^", ]+)*)")?'
     r'(?:.*? (?:xff|forwarded_for|x_forwarded_for)="?(?P<forwarded__0>[0-9A-Fa-f:.]+(?:, ?[0-9A-Fa-f:.]+)*))?'
 )
 _LIST = rf"{_ADDRESS}(?:, ?(?:{_ADDRESS}|unknown))+"

@@ -84,7 +84,7 @@ def warnings(
         found.append(
             f"{min(shared, 1):.0%} of views come from the addresses of a CDN or proxy, not of visitors. "
             "Only referrers join those into sessions, and bots among them are known only by name. "
-            "Log the X-Forwarded-For header."
+            "Log the X-Forwarded-For header or, if it is logged, give the format with --log-format."
         )
     pages = views["page"].n_unique()
     for name, merged in summary["params"].items():

@@ -11,7 +11,7 @@ from pagekin import progress
 from pagekin.errors import PagekinError
 from pagekin.pages.addresses import identified, page_urls
 from pagekin.pages.aliases import find_aliases, is_stub
-from pagekin.pages.batches import HTML, Notes
+from pagekin.pages.batches import HTML, NOT_A_PAGE, Notes
 from pagekin.pages.generated import is_generated, looks_generated
 from pagekin.pages.links import links_aside, marked_links, own_links
 from pagekin.pages.locating import Locator
@@ -24,6 +24,7 @@ from pagekin.urls import UrlRules, written
 from pagekin.workers import LOCAL, Workers
 
 SLICE = 20_000  # pages handled at once, which bounds the copies that string operations make
+_OTHER_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".eml", ".msg", ".pptx", ".epub")
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,10 @@ def documents(
             yield batch.select("url", "title", "text", "headings", "lang", "label", "folder")
     if not found:
         raise _no_pages(source, notes)
+    if unread := [name for name in notes.names[NOT_A_PAGE] if name.lower().endswith(_OTHER_DOCUMENTS)]:
+        notes.warnings.append(
+            f"Left out {len(unread):,} of the files, such as {min(unread)}. Convert them to HTML or text."
+        )
 
 
 def read_pages(

@@ -18,7 +18,7 @@ from pagekin.settings import Settings
 Source = PathLike | pl.DataFrame
 
 FIELDS = {
-    "url": ["address", "uri", "path", "page url", "page path", "link", "loc", "permalink"],
+    "url": ["address", "uri", "path", "page url", "page path", "link", "loc", "permalink", "id"],
     "title": ["page title", "title 1", "headline"],
     "text": ["content", "body", "body text", "page text"],
     "html": ["raw html", "body html", "page html"],

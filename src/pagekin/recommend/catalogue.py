@@ -1,5 +1,6 @@
 """Which page a URL names, and what each page is called."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from pagekin.site import Site
 
+_LOCAL = r"|localhost|127\.0\.0\.1"
 MAX_DEPTH = 20  # folders of an unknown URL that are looked for
 
 
@@ -42,12 +44,14 @@ class Catalogue:
     """A site's pages, as far as naming them goes.
 
     Attributes:
+        hosts: The hosts in the keys, busiest first, and the `names` that the site is known by.
         keys: Every key that leads to a page, sorted, and `named`, that page.
         urls: Each page's URL, and its `titles`; empty unless it is offered.
     """
 
     rules: UrlRules
     hosts: tuple[str, ...]
+    names: tuple[str, ...]
     keys: Texts
     named: Array
     urls: Texts
@@ -66,6 +70,7 @@ class Catalogue:
         return cls(
             rules=site.rules,
             hosts=tuple(hosts.sort("views", "host", descending=[True, False])["host"]),
+            names=tuple(site.summary["hosts"]),
             keys=Texts.of(names["key"]),
             named=names["page"].to_numpy(),
             urls=Texts.of(pages.select(pl.when(offered).then("url")).to_series()),
@@ -93,9 +98,12 @@ class Catalogue:
 
     def _keys_for(self, url: str) -> list[str]:
         page = self.rules.identify(url)
-        if page is None:
+        if page is None or not url.strip():
             return []
         host, path = split_key(page.key)
+        # A referrer such as https://www.google.com/ is not the home page.
+        if path == "/" and self.names and host not in self.names and not re.fullmatch(_LOCAL, host):
+            return []
         # One site is also itself under another name, such as a preview's on localhost.
         anywhere = not host or len(set(self.hosts) - {""}) < 2
         return [known + path for known in self.hosts if anywhere or known in (host, "")]

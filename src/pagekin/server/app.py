@@ -171,9 +171,11 @@ def _origin(text: str) -> str:
     return f"{match[1]}://{match[2].removesuffix(':443' if match[1] == 'https' else ':80')}"
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+async def _explain(request: Request, error: Exception) -> Response:
     """Say what is wrong in one line, without sending the request back."""
     if isinstance(error, RequestValidationError):
+        if "json" not in request.headers.get("content-type", "json"):
+            return JSONResponse({"detail": "Send JSON, with the header Content-Type: application/json."}, 422)
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:3])
         return JSONResponse({"detail": "; ".join(faults).encode(errors="replace").decode()}, 422)
     return JSONResponse({"detail": str(error)}, 422)
