@@ -210,5 +210,5 @@ def test_a_bad_source_names_the_cause(source, message):
 
 def test_the_source_is_never_overwritten():
     write("t.csv", "url,text,mine", "/a,b,c")
-    pagekin("pages", "t.csv", "--out", "t.csv", status=2)
+    pagekin("pages", "t.csv", "--out", "t.csv", status=1)
     assert "mine" in Path("t.csv").read_text()

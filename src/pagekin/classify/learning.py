@@ -42,9 +42,6 @@ LEAST_READ = 800  # characters
 # and also falls below this part of their median, as training documents may be all alike.
 UNFIT_SHARE = 0.04
 UNFIT_OF_MEDIAN = 1 / 3
-# Among few classes a stranger is often surely nearer to one, so fit alone must turn it away.
-FEW_CLASSES = 4
-UNFIT_AMONG_FEW = (0.1, 0.6)
 
 
 @dataclass(frozen=True)
@@ -110,9 +107,7 @@ def learn_weighted(
 
 def _least_fit(trials: list[_Trial], best: Ints) -> float:
     fits = np.vstack([trial.fits for trial in trials])[np.arange(len(best)), best]
-    few = trials[0].fits.shape[1] <= FEW_CLASSES
-    share, of_median = UNFIT_AMONG_FEW if few else (UNFIT_SHARE, UNFIT_OF_MEDIAN)
-    return float(min(np.quantile(fits, share), of_median * np.median(fits))) if len(fits) else 0.0
+    return float(min(np.quantile(fits, UNFIT_SHARE), UNFIT_OF_MEDIAN * np.median(fits))) if len(fits) else 0.0
 
 
 def _vectorised(examples: pl.DataFrame, language: str) -> tuple[dict[str, Columns], Any, Any]:

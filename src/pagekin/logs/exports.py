@@ -39,8 +39,8 @@ def table_blocks(table: Span, columns: Sequence[str], time_format: str | None) -
     for batch in batches():
         if (rounded := batch["time"].str.contains(_ROUNDED)).any():
             raise PagekinError(
-                f"In {table.name}, a spreadsheet has rounded the time {batch['time'].filter(rounded)[0]}, and "
-                "its digits are lost. Export it again, without saving it from the spreadsheet."
+                f"In {table.name}, a spreadsheet has rounded the time {batch['time'].filter(rounded)[0]}, "
+                "and its digits are lost. Export it again, and give that file unchanged."
             )
         if day_first is None and not time_format and time_text(batch).str.contains(NUMERIC_DAY).any():
             day_first = _day_first(table.name, batches())
