@@ -16,11 +16,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pagekin.matrices import one_hot
 from pagekin.text import count_terms, tfidf
 from pagekin.text.languages import stems
 from pagekin.text.nouns import NOT_NOUN_ENDING
 from pagekin.text.terms import unit_rows
-from pagekin.text.thesaurus import selector, strongest
+from pagekin.text.thesaurus import strongest
 from pagekin.text.tokens import positions
 
 DATA = Path(__file__).resolve().parents[1] / "src" / "pagekin" / "text" / "data"
@@ -91,11 +92,11 @@ def wordnet_table(folder: Path) -> pl.DataFrame:
         return sparse.csr_array((np.ones(len(pairs), np.float32), np.transpose(pairs)), (len(rows),) * 2)
 
     def meaning(senses):
-        terms = selector(positions(senses["term"], counted.terms), len(counted.terms))
+        terms = one_hot(positions(senses["term"], counted.terms), len(counted.terms))
         return unit(
             terms.T
             * senses["weight"].to_numpy()
-            @ selector(senses["synset"].replace_strict(rows).to_numpy(), len(rows))
+            @ one_hot(senses["synset"].replace_strict(rows).to_numpy(), len(rows))
         )
 
     senses, up = read_senses(folder), pointing(HYPERNYM)

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from pagekin import saved
 from pagekin.cluster.clustering import Clustering, cluster_site
 from pagekin.cluster.content import Content, read_content
-from pagekin.cluster.matrices import one_hot, top_per_row
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
+from pagekin.matrices import one_hot, top_per_row
 from pagekin.progress import stage
 from pagekin.recommend.evidence import by_popularity, worth_offering
 from pagekin.recommend.features import RECENT, Array

@@ -14,8 +14,8 @@ from sklearn.svm import LinearSVC
 from pagekin import DocumentClassifier, Model, Workers, classify_documents, train
 from pagekin.classify import learning, margins, rates
 from pagekin.classify.evaluation import calibration
+from pagekin.matrices import one_hot
 from pagekin.text import count_terms, terms, tfidf
-from pagekin.text.thesaurus import selector
 
 PARENTS = {"tea": "Home", "garden": "Home", "chess": "Play", "sailing": "Play"}
 EXAMPLES = pl.DataFrame(
@@ -181,9 +181,7 @@ def test_the_solver_agrees_with_liblinear_on_the_scaled_matrix(monkeypatch):
         examples["label"].rank("dense").to_numpy() - 1,
     )
     counts = rates.class_counts(matrix, truth, 4)
-    weights, intercepts = margins.fit_margins(
-        matrix, np.arange(200), truth, selector(np.arange(4), 4), counts
-    )
+    weights, intercepts = margins.fit_margins(matrix, np.arange(200), truth, one_hot(np.arange(4), 4), counts)
 
     inside, everywhere = counts.toarray()[:, 0], counts.sum(axis=1)
     share, prior = inside.sum() / everywhere.sum(), 4 * margins.SMOOTHING

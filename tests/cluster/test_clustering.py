@@ -10,9 +10,9 @@ from samples import SUBJECTS, line, prose, write
 from scipy import sparse
 
 import pagekin
-from pagekin.cluster.matrices import unit_rows
 from pagekin.cluster.neighbours import nearest
 from pagekin.cluster.phrases import Sample
+from pagekin.matrices import unit_rows
 
 
 def groups(run, level="cluster"):

@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from pagekin.advice.finding import Finding, Unchecked, counted, listed
+from pagekin.advice.finding import Finding, Unchecked, listed
 from pagekin.editions import unmarked
 from pagekin.site import GONE, PUBLIC_VISITORS, Site
+from pagekin.wording import counted
 
 # Visitors needed when no supplied page shows the link. Fewer may be a typing slip or a private link.
 FROM_THE_SITE = 2

@@ -7,7 +7,7 @@ import polars as pl
 from pagekin.advice.finding import Finding, Unchecked, articles, listed, need_text
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
-from pagekin.cluster.matrices import row_max, top_per_row
+from pagekin.matrices import row_max, top_per_row
 from pagekin.site import Site
 
 HOME_SHARE = 0.6  # of a topic's pages, for a section to be its home

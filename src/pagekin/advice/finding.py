@@ -53,10 +53,6 @@ def articles(site: Site) -> pl.DataFrame:
     return site.works.filter("supplied", "offered", ~pl.col("generated"), ~is_file, pl.col("text") != "")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(names: Iterable[str], most: int = EXAMPLES) -> str:
     """Such as "a, b, c and 4 more"."""
     names = list(names)

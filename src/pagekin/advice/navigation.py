@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csgraph
 
-from pagekin.advice.finding import Finding, Unchecked, articles, counted, need_logs
+from pagekin.advice.finding import Finding, Unchecked, articles, need_logs
 from pagekin.site import Site
+from pagekin.wording import counted
 
 # When more than this share of the pages lack links, the menus are probably drawn by a script.
 MOST_UNLINKED = 0.3

@@ -11,7 +11,7 @@ from pagekin.advice.filing import placed
 from pagekin.advice.finding import Finding, listed, need_text
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
-from pagekin.cluster.matrices import one_hot, unit_rows
+from pagekin.matrices import one_hot, unit_rows
 from pagekin.site import Site
 from pagekin.text import words
 

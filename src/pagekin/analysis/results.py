@@ -7,7 +7,7 @@ import polars as pl
 
 from pagekin.cluster.clustering import Clustering, Level
 from pagekin.cluster.levels import parents
-from pagekin.cluster.matrices import one_hot, row_max, rows_of, strongest
+from pagekin.matrices import one_hot, row_max, rows_of, strongest
 from pagekin.site import Site
 
 

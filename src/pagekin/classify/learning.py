@@ -21,9 +21,10 @@ from pagekin.classify.margins import BLOCK, fit_margins
 from pagekin.classify.referee import Referee
 from pagekin.classify.weighted import Weighted
 from pagekin.classify.widening import Widened, related
+from pagekin.matrices import one_hot
 from pagekin.text.stemming import FILLER, is_filler
 from pagekin.text.terms import batches
-from pagekin.text.thesaurus import Thesaurus, selector
+from pagekin.text.thesaurus import Thesaurus
 from pagekin.text.tokens import Ints, positions, starts_of
 from pagekin.workers import LOCAL
 
@@ -136,7 +137,7 @@ def _groups(classes: pl.Series) -> dict[str, Any]:
     chosen = [np.arange(len(classes)), *parents]
     starts = starts_of(np.array([group.max() + 1 for group in chosen]))
     return {
-        f"level {rank}" if rank else "margins": selector(starts[rank] + group, starts[-1]).T.tocsr()
+        f"level {rank}" if rank else "margins": one_hot(starts[rank] + group, starts[-1]).T.tocsr()
         for rank, group in enumerate(chosen)
     }
 

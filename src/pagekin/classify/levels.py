@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pagekin.text.thesaurus import selector
+from pagekin.matrices import one_hot
 from pagekin.text.tokens import Ints, number
 
 
@@ -43,7 +43,7 @@ def cut(labels: pl.Series, levels: int) -> pl.Series:
 def grouping(classes: pl.Series, levels: int) -> tuple[Ints, Any]:
     """Each class's group at a level, and the same as a classes × groups matrix."""
     group, names = number(cut(classes, levels))
-    return group, selector(group, len(names))
+    return group, one_hot(group, len(names))
 
 
 def back_off(classes: pl.Series, best: Ints, probabilities: Any, least: float) -> pl.Series:

@@ -13,8 +13,9 @@ import polars as pl
 from scipy import sparse
 
 from pagekin.classify.rates import class_counts, product
+from pagekin.matrices import one_hot
 from pagekin.text.nouns import Tagger, stem_nouns
-from pagekin.text.thesaurus import Thesaurus, selector
+from pagekin.text.thesaurus import Thesaurus
 from pagekin.text.tokens import Tokens, number, positions
 
 
@@ -34,14 +35,12 @@ class TermSets:
         calls = [(sparse.eye_array(len(self.terms), format="csr"), self.terms)]
         calls += [thesaurus.related(self.terms) for thesaurus in thesauri]
         columns, terms = number(pl.concat([names for _, names in calls]))
-        widening = sparse.hstack([matrix for matrix, _ in calls], format="csr") @ selector(
-            columns, len(terms)
-        )
+        widening = sparse.hstack([matrix for matrix, _ in calls], format="csr") @ one_hot(columns, len(terms))
         return replace(self, matrix=_marks(self.matrix @ _marks(widening)), terms=terms)
 
     def overlaps(self, terms: pl.Series, table: Any) -> Any:
         """For each document, the sum of the rows of `table` (which are `terms`) that it holds."""
-        return product(self.matrix, selector(positions(self.terms, terms), len(terms)) @ table)
+        return product(self.matrix, one_hot(positions(self.terms, terms), len(terms)) @ table)
 
     @property
     def sizes(self) -> Any:
@@ -80,13 +79,13 @@ class Subjects:
     def merge(cls, parts: Sequence[Self]) -> Self:
         """As if the documents behind all the parts had been learned at once."""
         classes = pl.concat([part.classes for part in parts]).unique().sort()
-        places = [selector(positions(part.classes, classes), len(classes)) for part in parts]
+        places = [one_hot(positions(part.classes, classes), len(classes)) for part in parts]
         rows, terms = number(pl.concat([part.terms for part in parts]))
         stacked = sparse.vstack(
             [part.holders @ place for part, place in zip(parts, places, strict=True)], format="csr"
         )
         sizes = sum(part.sizes @ place for part, place in zip(parts, places, strict=True))
-        return cls(classes, sizes, terms, selector(rows, len(terms)).T.tocsr() @ stacked)
+        return cls(classes, sizes, terms, one_hot(rows, len(terms)).T.tocsr() @ stacked)
 
 
 def im(sets: TermSets, subjects: Subjects) -> Any:

@@ -14,9 +14,10 @@ from pagekin.classify.folds import some
 from pagekin.classify.measures import Subjects, TermSets, cis, iim, ism
 from pagekin.classify.verdict import Verdict, deciding_words
 from pagekin.errors import PagekinError
+from pagekin.matrices import one_hot
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.terms import batches
-from pagekin.text.thesaurus import Thesaurus, selector
+from pagekin.text.thesaurus import Thesaurus
 from pagekin.text.tokens import Ints, positions
 from pagekin.workers import LOCAL
 
@@ -45,7 +46,7 @@ class Paper:
         nouns = stem_nouns(whole_text(documents), documents["lang"], self.language, self.tagger)
         sets, subjects = TermSets.of(nouns.terms), self.subjects
         best = choose(sets, subjects, self.shortlist)
-        holders = selector(positions(sets.terms, subjects.terms), len(subjects.terms)) @ subjects.holders
+        holders = one_hot(positions(sets.terms, subjects.terms), len(subjects.terms)) @ subjects.holders
         words = deciding_words(nouns, sets.matrix, holders.toarray() / subjects.sizes, best)
         return Verdict(best, self.outcomes[best], (words.list.len() > 0).to_numpy(), words)
 

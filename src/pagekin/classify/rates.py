@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pagekin.text.thesaurus import selector
+from pagekin.matrices import one_hot, with_values
 from pagekin.text.tokens import Ints
 
 # Below this many cells a dense table is affordable, and much faster.
@@ -20,7 +20,7 @@ SHARE_SMOOTHING = 2
 def class_counts(matrix: Any, classes: Ints, class_count: int) -> Any:
     """How many of each class's rows hold each column. Rows of class -1 are left out."""
     present = sparse.csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), matrix.shape)
-    return (selector(classes, class_count).T.tocsr() @ present).T.tocsr()
+    return (one_hot(classes, class_count).T.tocsr() @ present).T.tocsr()
 
 
 def log_ratios(counts: Any, smoothing: float) -> tuple[Any, Any]:
@@ -73,4 +73,4 @@ def dense(matrix: Any) -> Any:
 
 
 def _like(counts: Any, values: Any) -> Any:
-    return sparse.csr_array((values.astype(np.float32), counts.indices, counts.indptr), counts.shape)
+    return with_values(counts, values.astype(np.float32))

@@ -18,13 +18,14 @@ from pagekin.classify.paper import Paper, learn_paper
 from pagekin.classify.weighted import Weighted
 from pagekin.errors import PagekinError
 from pagekin.files import PathLike
+from pagekin.matrices import one_hot
 from pagekin.pages import Template
 from pagekin.pages.sources import Source
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.stemming import usual_language
 from pagekin.text.terms import batches
-from pagekin.text.thesaurus import Thesaurus, selector, wordnet
+from pagekin.text.thesaurus import Thesaurus, wordnet
 from pagekin.workers import LOCAL, Workers
 
 METHODS = ("weighted", "paper")
@@ -132,7 +133,7 @@ def _weighted(frame: pl.DataFrame, classes: pl.Series, language: str, recipe: Re
         sample = frame[batches(frame["text"], cost=_NOUN_COST)[0]]
         found = stem_nouns(whole_text(sample), sample["lang"], language, recipe.tagger).terms
         nouns = found.vocabulary.gather(np.flatnonzero(np.bincount(found.ids)))
-        views["nouns"] = Thesaurus(nouns, selector(np.arange(len(nouns)), len(nouns)))
+        views["nouns"] = Thesaurus(nouns, one_hot(np.arange(len(nouns)), len(nouns)))
     return learn_weighted(frame, classes, language, views)
 
 

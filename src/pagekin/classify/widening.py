@@ -9,9 +9,10 @@ import polars as pl
 from scipy import sparse
 
 from pagekin.classify import rates
+from pagekin.matrices import one_hot
 from pagekin.text.stemming import is_filler
 from pagekin.text.terms import unit_rows
-from pagekin.text.thesaurus import Thesaurus, selector, wordnet
+from pagekin.text.thesaurus import Thesaurus, wordnet
 from pagekin.text.tokens import number, positions, starts_of
 
 ENGLISH_ONLY = ("wordnet", "nouns", "odp")
@@ -42,7 +43,7 @@ class Widened:
     def of_terms(self, view: str, terms: pl.Series) -> Iterator[tuple[str, Any]]:
         """Each expert's name and dense `terms` × classes weights."""
         calls, concepts = related(view, self.thesaurus, terms)
-        known = calls @ selector(positions(concepts, self.concepts), len(self.concepts))
+        known = calls @ one_hot(positions(concepts, self.concepts), len(self.concepts))
         yield "ratios", rates.product(known, self.ratios)
         contrasts = rates.product(known, self.contrasts)
         contrasts -= np.outer(known.sum(axis=1), self.baselines)

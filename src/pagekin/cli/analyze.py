@@ -8,6 +8,7 @@ from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
 from pagekin.errors import PagekinError
 from pagekin.settings import METHODS, Settings
+from pagekin.wording import counted
 
 if TYPE_CHECKING:
     from pagekin.run import Run
@@ -77,7 +78,7 @@ def command(
         if kind in unchecked
     )
     if failing := [kind for kind in run.advice["kind"] if kind in fail_on or "any" in fail_on]:
-        say(f"Failing on {_count(len(failing), 'finding')}: {', '.join(dict.fromkeys(failing))}.", err=True)
+        say(f"Failing on {counted(len(failing), 'finding')}: {', '.join(dict.fromkeys(failing))}.", err=True)
         raise SystemExit(FINDINGS_STATUS)
 
 
@@ -85,8 +86,8 @@ def show(run: "Run", out: str) -> None:
     """Say what was found and where to look."""
     summary = run.summary
     warn(summary["warnings"])
-    visits = f" and {_count(summary['sessions'], 'session')}" if summary["lines"] else ""
-    say(f"Found {_count(summary['clusters'], 'cluster')} in {_count(summary['pages'], 'page')}{visits}.")
+    visits = f" and {counted(summary['sessions'], 'session')}" if summary["lines"] else ""
+    say(f"Found {counted(summary['clusters'], 'cluster')} in {counted(summary['pages'], 'page')}{visits}.")
     if len(run.clusters):
         columns = ["cluster", "pages", *["views"] * bool(visits), "label"]
         say()
@@ -94,12 +95,8 @@ def show(run: "Run", out: str) -> None:
         if len(run.clusters) > CLUSTERS_SHOWN:
             say(f"... and {len(run.clusters) - CLUSTERS_SHOWN:,} more in clusters.csv")
     say()
-    say(f"{_count(len(run.advice), 'finding')} in advice.csv")
-    say(f"{_count(len(run.links), 'missing link')} in links.csv")
+    say(f"{counted(len(run.advice), 'finding')} in advice.csv")
+    say(f"{counted(len(run.links), 'missing link')} in links.csv")
     if summary["previous"]:
-        say(f"{_count(len(run.changes), 'change')} since the previous run in changes.csv")
+        say(f"{counted(len(run.changes), 'change')} since the previous run in changes.csv")
     say(f"Open {Path(out, 'report.html')}")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

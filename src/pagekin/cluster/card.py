@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pagekin.cluster.matrices import shares
 from pagekin.cluster.similarity import PageDistances
 from pagekin.errors import PagekinError
+from pagekin.matrices import shares
 
 Matrix = NDArray[np.float64]
 

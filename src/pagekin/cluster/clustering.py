@@ -14,9 +14,9 @@ from pagekin.cluster.evidence import busy_hubs, mix, text_weights, use_weights, 
 from pagekin.cluster.graph import Graph, Labels, resolution_for
 from pagekin.cluster.labels import Description, Namer, describe_groups
 from pagekin.cluster.levels import coarser, finer, merge_alike, parents
-from pagekin.cluster.matrices import keep, one_hot, row_max, shares, strongest
 from pagekin.cluster.paper import paper_memberships
 from pagekin.cluster.topics import find_topics
+from pagekin.matrices import keep, one_hot, row_max, shares, strongest
 from pagekin.progress import stage
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.site import Site

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagekin.cluster.graph import Graph, Labels
-from pagekin.cluster.matrices import (
+from pagekin.matrices import (
     inverse,
     keep,
     one_hot,

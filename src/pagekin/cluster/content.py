@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.cluster.matrices import holders, keep, rows_of, unit_rows, with_values
 from pagekin.cluster.neighbours import Vectors, nearest, nearest_by_terms
 from pagekin.cluster.topics import designers_topics
+from pagekin.matrices import holders, keep, rows_of, unit_rows, with_values
 from pagekin.progress import stage
 from pagekin.site import Site
 from pagekin.text import count_terms, tfidf

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, ClusterMixin
+from threadpoolctl import threadpool_limits
 
 from pagekin.cluster.card import card
 from pagekin.cluster.clustering import cluster_site
@@ -74,7 +75,8 @@ class PageClusterer(ClusterMixin, BaseEstimator):
                 "PageClusterer takes a list of texts, or read_site(logs, pages) for anything else."
             )
         site, rows = (X, np.arange(len(X.pages))) if isinstance(X, Site) else _site_of(list(X))
-        found = cluster_site(site, read_content(site), Settings(**self.get_params()))
+        with threadpool_limits(1, "blas"):  # as in `analyze`, so that both give the same clusters
+            found = cluster_site(site, read_content(site), Settings(**self.get_params()))
         works = site.pages["work"].to_numpy()[rows]
         self.memberships_ = found.memberships[works]
         self.labels_ = found.cluster[works]

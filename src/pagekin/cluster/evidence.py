@@ -7,7 +7,7 @@ import polars as pl
 
 from pagekin.cluster.content import Content
 from pagekin.cluster.graph import Graph, Labels, balanced, symmetric, with_mass
-from pagekin.cluster.matrices import keep, one_hot, paired_dots, row_max, rows_of, shares, strongest
+from pagekin.matrices import keep, one_hot, paired_dots, row_max, rows_of, shares, strongest
 from pagekin.site import Site
 
 # Vectors blur short pages. By the terms on a typical page, the share of text that goes by shared terms:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin.cluster.matrices import inverse, keep, one_hot, rows_of, scale_rows
+from pagekin.matrices import inverse, keep, one_hot, rows_of, scale_rows
 
 Labels = NDArray[np.int32]  # each page's cluster, or -1 for none
 

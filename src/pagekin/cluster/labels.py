@@ -12,7 +12,8 @@ import polars as pl
 from pagekin.cluster.content import Content
 from pagekin.cluster.entropy import session_pages
 from pagekin.cluster.graph import Labels
-from pagekin.cluster.matrices import (
+from pagekin.cluster.phrases import Sample
+from pagekin.matrices import (
     keep,
     one_hot,
     row_max,
@@ -22,7 +23,6 @@ from pagekin.cluster.matrices import (
     top_per_row,
     unit_rows,
 )
-from pagekin.cluster.phrases import Sample
 from pagekin.site import PUBLIC_VISITORS, Site
 from pagekin.text.nouns import is_noun
 

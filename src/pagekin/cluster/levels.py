@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from pagekin.cluster.competition import agglomerate, drop_small, renumbered
 from pagekin.cluster.graph import Graph, Labels, resolution_for
-from pagekin.cluster.matrices import inverse, keep, one_hot, paired_dots, rows_of, strongest, top_per_row
+from pagekin.matrices import inverse, keep, one_hot, paired_dots, rows_of, strongest, top_per_row
 
 FEWEST_TO_SPLIT = 12
 SMALLEST_PART = 4

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin.cluster.matrices import VALUES_AT_ONCE, keep, one_hot, rows_of, top_per_row, unit_rows
+from pagekin.matrices import VALUES_AT_ONCE, keep, one_hot, rows_of, top_per_row, unit_rows
 from pagekin.workers import LOCAL
 
 Vectors = NDArray[np.float32]

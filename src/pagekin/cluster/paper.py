@@ -8,8 +8,8 @@ from scipy import sparse
 
 from pagekin.cluster.card import card
 from pagekin.cluster.cooccurrence import cooccurrence
-from pagekin.cluster.matrices import keep, one_hot, row_max, rows_of, strongest
 from pagekin.cluster.similarity import PageDistances
+from pagekin.matrices import keep, one_hot, row_max, rows_of, strongest
 
 # Top memberships under these multiples of the even share say nothing: on average, and of one page.
 FLAT_RESULT = 1.2

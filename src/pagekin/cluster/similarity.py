@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin.cluster.matrices import paired_dots, rows_of, unit_rows
+from pagekin.matrices import paired_dots, rows_of, unit_rows
 
 
 def topic_cosine(topics: Any) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pagekin.cluster.competition import compete, memberships_of
 from pagekin.cluster.graph import Graph, balanced, resolution_for
-from pagekin.cluster.matrices import scale_rows, shares, top_per_row
+from pagekin.matrices import scale_rows, shares, top_per_row
 
 TOPICS_PER_PAGE = 5
 

@@ -15,6 +15,7 @@ from pagekin.logs.bots import Verdicts
 from pagekin.logs.catalog import Catalog
 from pagekin.logs.scanning import Scan
 from pagekin.logs.times import DAY, HOUR, MINUTE, SECOND, iso
+from pagekin.wording import counted
 
 ENOUGH_DAYS = 7  # a week has every kind of day
 ENOUGH_SESSIONS = 200
@@ -75,10 +76,10 @@ def warnings(
     found = [*_thin(summary), *_hosts(catalog), *_damage(scan)]
     if unreadable := scan.dropped["unreadable"]:
         names = sorted(+scan.unreadable, key=lambda name: (-scan.unreadable[name], name))
-        more = f" and {_count(len(names) - 3, 'other file')}" if len(names) > 3 else ""
+        more = f" and {counted(len(names) - 3, 'other file')}" if len(names) > 3 else ""
         advice = f" {_FORMAT_HELP}" if 100 * unreadable > scan.lines and "table" not in +scan.formats else ""
         where = ", ".join(map(_base, names[:3])) + more
-        found.append(f"{_count(unreadable, 'line')} of {where} could not be read.{advice}")
+        found.append(f"{counted(unreadable, 'line')} of {where} could not be read.{advice}")
     shared = verdicts.visitors.filter("shared")["views"].sum() / len(views)
     if shared >= 0.05:
         found.append(
@@ -90,7 +91,8 @@ def warnings(
     for name, merged in summary["params"].items():
         if merged >= max(20, 2 * pages) and not re.match(_TRACKING, name):
             found.append(
-                f"The parameter {name} was dropped from {merged:,} URLs, which left {_count(pages, 'page')}. "
+                f"The parameter {name} was dropped from {merged:,} URLs, "
+                f"which left {counted(pages, 'page')}. "
                 f"If it says which page is meant, add --keep-param {name}."
             )
             break
@@ -110,11 +112,11 @@ def _hosts(catalog: Catalog) -> Iterator[str]:
 def _thin(summary: Mapping[str, Any]) -> Iterator[str]:
     start, end = map(datetime.fromisoformat, summary["period"].values())
     span, sessions = (end - start).total_seconds() * SECOND, summary["sessions"]
-    visits, verdict = _count(sessions, "session"), "too little to show how the site is used"
+    visits, verdict = counted(sessions, "session"), "too little to show how the site is used"
     if span < (ENOUGH_DAYS - 1) * DAY:
         units = ((DAY, "day"), (HOUR, "hour"))
         unit, name = next((one for one in units if span >= 2 * one[0]), (MINUTE, "minute"))
-        length = _count(max(round(span / unit), 1), name)
+        length = counted(max(round(span / unit), 1), name)
         yield f"The logs cover only {length}, with {visits}: {verdict}. Give a week or more."
     elif sessions < ENOUGH_SESSIONS:
         yield f"The logs hold only {visits}: {verdict}. Give a longer period."
@@ -128,7 +130,3 @@ def _damage(scan: Scan) -> Iterator[str]:
 def _base(name: str) -> str:
     """Warnings end up in the report, which is passed round."""
     return PurePath(name).name
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

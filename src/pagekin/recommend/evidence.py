@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
-from pagekin.cluster.matrices import keep, paired_dots, row_max, rows_of, top_per_row, unit_rows
+from pagekin.matrices import keep, paired_dots, row_max, rows_of, top_per_row, unit_rows
 from pagekin.recommend.features import OF_PAIR, OF_WORK, Array, Evidence
 from pagekin.recommend.graphs import Matrix, closeness, embed, home_works, keys_of, reached, values_at
 from pagekin.site import Site

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin.cluster.matrices import rows_of, scale_rows, unit_rows
+from pagekin.matrices import rows_of, scale_rows, unit_rows
 from pagekin.recommend.ranker import Floats, Ints
 from pagekin.site import Site
 

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
-from pagekin.cluster.matrices import keep, paired_dots, rows_of, top_per_row
+from pagekin.matrices import keep, paired_dots, rows_of, top_per_row
 from pagekin.progress import stage
 from pagekin.recommend.evidence import MIN_COSINE, worth_offering
 from pagekin.recommend.graphs import Matrix, best_of_rows, closeness, reached, trails_of, values_at

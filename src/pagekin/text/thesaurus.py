@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pagekin.matrices import one_hot
 from pagekin.text.terms import unit_rows
 from pagekin.text.tokens import positions, starts_of
 
@@ -22,7 +23,7 @@ class Thesaurus:
 
     def related(self, terms: pl.Series) -> tuple[Any, pl.Series]:
         """How strongly each of `terms` calls up others, and the names of those columns."""
-        return selector(positions(terms, self.terms), len(self.terms)) @ self.matrix, self.terms
+        return one_hot(positions(terms, self.terms), len(self.terms)) @ self.matrix, self.terms
 
 
 @cache
@@ -34,13 +35,6 @@ def wordnet(*, close: bool = False) -> Thesaurus:
     weights = np.ones(len(columns)) if close else table["weights"].explode(empty_as_null=False).to_numpy()
     rows = (weights.astype(np.float32), columns, starts_of(lists.list.len().to_numpy()))
     return Thesaurus(table["term"], unit_rows(sparse.csr_array(rows, (len(table),) * 2)))
-
-
-def selector(columns: Any, width: int) -> Any:
-    """A matrix with a 1 in each row's column, or an empty row where that is -1."""
-    found = columns >= 0
-    ones = np.ones(found.sum(), np.float32)
-    return sparse.csr_array((ones, columns[found].astype(np.int32), starts_of(found)), (len(columns), width))
 
 
 def strongest(matrix: Any, count: int) -> Any:

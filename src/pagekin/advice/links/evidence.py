@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pagekin.cluster.clustering import Clustering
 from pagekin.cluster.content import Content
-from pagekin.cluster.matrices import keep, paired_dots, rows_of, shares, top_per_row
+from pagekin.matrices import keep, paired_dots, rows_of, shares, top_per_row
 from pagekin.recommend.evidence import MIN_COSINE, most_alike, worth_offering
 from pagekin.recommend.features import Array
 from pagekin.recommend.graphs import Matrix, damped_shares, reached, trails_of, values_at

@@ -83,11 +83,10 @@ def top_per_row(matrix: Any, count: int) -> Any:
 
 def one_hot(labels: Any, width: int | None = None) -> Any:
     """A sparse matrix with a 1 in each row's labelled column. Rows labelled -1 are empty."""
-    rows = np.flatnonzero(labels >= 0).astype(np.int32)
+    found = labels >= 0
+    starts = np.append(0, np.cumsum(found)).astype(np.int32)
     shape = (len(labels), labels.max(initial=-1) + 1 if width is None else width)
-    return sparse.csr_array(
-        (np.ones(len(rows), np.float32), (rows, labels[rows].astype(np.int32))), shape=shape
-    )
+    return sparse.csr_array((np.ones(starts[-1], np.float32), labels[found].astype(np.int32), starts), shape)
 
 
 def paired_dots(matrix: Any, left: Any, right: Any) -> Any:
