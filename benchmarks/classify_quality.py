@@ -1,4 +1,4 @@
-"""Print the accuracy tables of docs/classify-methods.md: python benchmarks/classify_quality.py DATA"""
+"""Print the accuracy tables of docs/methods/classifying.md: python benchmarks/classify_quality.py DATA"""
 
 import argparse
 import lzma
@@ -8,12 +8,12 @@ from statistics import mean
 import polars as pl
 
 from pagekin import Model, classify_documents, train
+from pagekin._utils.parallel import LOCAL
+from pagekin.classify.data.examples import Examples, read_examples
+from pagekin.classify.data.splits import shuffled
 from pagekin.classify.evaluation import calibration
-from pagekin.classify.examples import Examples, read_examples
-from pagekin.classify.folds import shuffled
-from pagekin.classify.training import Recipe, fit
+from pagekin.classify.train import Recipe, fit
 from pagekin.settings import DEFAULTS
-from pagekin.workers import LOCAL
 
 SETS = ("webkb", "newsgroups", "odp")
 FEW, DRAWS = 5, 3
@@ -123,7 +123,7 @@ def filing(data: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of data sets; see docs/benchmarks.md")
+    parser.add_argument("data", type=Path, help="the folder of data sets; see docs/methods/benchmarks.md")
     folder = parser.parse_args().data
     read = {
         name: tuple(

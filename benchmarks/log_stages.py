@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from pagekin import progress, read_logs
+from pagekin import read_logs
+from pagekin._utils import progress
 
 
 @contextmanager

@@ -5,8 +5,8 @@ import sys
 import numpy as np
 
 from pagekin import read_site
-from pagekin.cluster.content import NEIGHBOURS, read_content
-from pagekin.cluster.neighbours import best_matches
+from pagekin.content.neighbours import best_matches
+from pagekin.content.vectors import NEIGHBOURS, read_content
 
 if __name__ == "__main__":
     content = read_content(read_site(pages=sys.argv[1]))

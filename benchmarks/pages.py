@@ -16,7 +16,7 @@ import wikispeedia
 from timing import PAGEKIN, Job
 from warcio.warcwriter import WARCWriter
 
-from pagekin.tables import write_table
+from pagekin.io.tables import write_table
 
 PEER = Path(__file__).parent / "peers" / "trafilatura_pages.py"
 DEBIAN_MANUALS = {

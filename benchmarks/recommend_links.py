@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from pagekin.advice.links import PER_PAGE, missing_links
-from pagekin.advice.links.training import views_without
-from pagekin.cluster.clustering import cluster_site
-from pagekin.cluster.content import Content, read_content
-from pagekin.saved import load_site
-from pagekin.site import Site
+from pagekin.advice.missing_links.link_model import views_without
+from pagekin.advice.missing_links.suggest import PER_PAGE, missing_links
+from pagekin.analysis.saved import load_site
+from pagekin.cluster.pipeline import cluster_site
+from pagekin.content.vectors import Content, read_content
+from pagekin.site.model import Site
 
 PAIR = ["source", "target"]
 

@@ -22,7 +22,7 @@ def spread(seconds: list[float]) -> str:
 
 
 def library(run: Path, histories: list[list[str]]) -> str:
-    from pagekin.recommend.model import load_recommender
+    from pagekin.recommend.recommender import load_recommender
 
     recommender, seconds = load_recommender(run), []
     for history in histories:

@@ -28,7 +28,7 @@ def median_timing(job: Job, work: Path, repeats: int) -> Timing:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of data sets; see docs/benchmarks.md")
+    parser.add_argument("data", type=Path, help="the folder of data sets; see docs/methods/benchmarks.md")
     parser.add_argument("--area", action="append", choices=AREAS, help="run only these areas")
     parser.add_argument(
         "--only", default="", metavar="REGEX", help="run only jobs whose 'task: tool' matches"

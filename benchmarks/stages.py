@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import psutil
 
-from pagekin import analyze, progress
+from pagekin import analyze
+from pagekin._utils import progress
 
 process, peaks = psutil.Process(), [0]
 

@@ -16,13 +16,13 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.matrices import one_hot
+from pagekin._utils.frames import positions
+from pagekin._utils.sparse import one_hot
 from pagekin.text import count_terms, tfidf
 from pagekin.text.languages import stems
 from pagekin.text.nouns import NOT_NOUN_ENDING
 from pagekin.text.terms import unit_rows
 from pagekin.text.thesaurus import strongest
-from pagekin.text.tokens import positions
 
 DATA = Path(__file__).resolve().parents[1] / "src" / "pagekin" / "text" / "data"
 # Each part of speech, its letter in pointers, and how much its senses count.

@@ -16,7 +16,7 @@ from pagekin.analysis import exports
 from pagekin.cli import COMMANDS, cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 BLOCK = re.compile(r"(<!-- not run -->\n)?```(sh|python|toml)\n(.*?)```", re.DOTALL)
 
 
@@ -69,7 +69,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES if f"(docs/{page.name})" not in text_of("README.md")] == []
+    assert [
+        page.name for page in PAGES if f"({page.relative_to(ROOT).as_posix()})" not in text_of("README.md")
+    ] == []
 
 
 def test_every_option_is_in_the_reference():
@@ -77,7 +79,7 @@ def test_every_option_is_in_the_reference():
     options = {
         name for command in commands for param in command.params for name in param.opts if name[:2] == "--"
     }
-    assert options == set(re.findall(r"--[a-z-]+[a-z]", text_of("docs/commands.md"))) - {
+    assert options == set(re.findall(r"--[a-z-]+[a-z]", text_of("docs/reference/commands.md"))) - {
         "--help",
         "--version",
         "--no-prune",
@@ -88,8 +90,10 @@ def test_every_output_and_public_name_is_in_the_reference(demo):
     run = library.Run.load(demo)
     columns = {column for table in exports.TABLES for column in getattr(run, table).columns}
     assert [
-        name for name in (*exports.NAMES, *columns) if f"`{name}`" not in text_of("docs/outputs.md")
+        name for name in (*exports.NAMES, *columns) if f"`{name}`" not in text_of("docs/reference/outputs.md")
     ] == []
     assert [
-        name for name in dir(library) if not re.search(rf"`(pagekin\.)?{name}\b", text_of("docs/library.md"))
+        name
+        for name in dir(library)
+        if not re.search(rf"`(pagekin\.)?{name}\b", text_of("docs/reference/library.md"))
     ] == []

@@ -7,44 +7,44 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pagekin.analysis import analyze as analyze
+    from pagekin._utils.parallel import Workers as Workers
+    from pagekin.analysis.held_out import evaluate_run as evaluate_run
+    from pagekin.analysis.pipeline import analyze as analyze
+    from pagekin.analysis.run import Run as Run
     from pagekin.classify.estimator import DocumentClassifier as DocumentClassifier
     from pagekin.classify.evaluation import evaluate_classifier as evaluate_classifier
     from pagekin.classify.model import Model as Model
     from pagekin.classify.model import classify_batches as classify_batches
     from pagekin.classify.model import classify_documents as classify_documents
-    from pagekin.classify.training import Recipe as Recipe
-    from pagekin.classify.training import train as train
+    from pagekin.classify.train import Recipe as Recipe
+    from pagekin.classify.train import train as train
     from pagekin.cluster.estimators import CARD as CARD
     from pagekin.cluster.estimators import PageClusterer as PageClusterer
     from pagekin.errors import PagekinError as PagekinError
-    from pagekin.evaluation import evaluate_run as evaluate_run
     from pagekin.logs import read_logs as read_logs
     from pagekin.pages import read_pages as read_pages
-    from pagekin.recommend.model import load_recommender as load_recommender
-    from pagekin.run import Run as Run
+    from pagekin.recommend.recommender import load_recommender as load_recommender
     from pagekin.settings import Settings as Settings
-    from pagekin.site.reading import read_site as read_site
-    from pagekin.workers import Workers as Workers
+    from pagekin.site.pipeline import read_site as read_site
 
 __version__ = "0.1.0"
 
 _PUBLIC = {
-    "analysis": ["analyze"],
+    "analysis.pipeline": ["analyze"],
     "classify.estimator": ["DocumentClassifier"],
     "classify.evaluation": ["evaluate_classifier"],
     "classify.model": ["Model", "classify_batches", "classify_documents"],
-    "classify.training": ["Recipe", "train"],
+    "classify.train": ["Recipe", "train"],
     "cluster.estimators": ["CARD", "PageClusterer"],
     "errors": ["PagekinError"],
-    "evaluation": ["evaluate_run"],
+    "analysis.held_out": ["evaluate_run"],
     "logs": ["read_logs"],
     "pages": ["read_pages"],
-    "site.reading": ["read_site"],
-    "recommend.model": ["load_recommender"],
-    "run": ["Run"],
+    "site.pipeline": ["read_site"],
+    "recommend.recommender": ["load_recommender"],
+    "analysis.run": ["Run"],
     "settings": ["Settings"],
-    "workers": ["Workers"],
+    "_utils.parallel": ["Workers"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
 

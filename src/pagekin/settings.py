@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from pagekin.errors import PagekinError
-from pagekin.files import PathLike
+from pagekin.io.atomic import PathLike
 
 METHODS = ("graph", "paper")
 

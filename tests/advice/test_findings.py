@@ -6,12 +6,12 @@ from samples import line, prose, write
 
 from pagekin import analyze
 from pagekin.advice import KINDS
-from pagekin.advice.findings import find_advice
-from pagekin.cluster.clustering import cluster_site
-from pagekin.cluster.content import read_content
+from pagekin.advice.pipeline import find_advice
+from pagekin.cluster.pipeline import cluster_site
+from pagekin.content.vectors import read_content
 from pagekin.errors import PagekinError
 from pagekin.settings import Settings
-from pagekin.site.reading import read_site
+from pagekin.site.pipeline import read_site
 
 SECTIONS = ("tea", "sailing", "chess")
 HOST = "https://example.org"

@@ -12,9 +12,9 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import LinearSVC
 
 from pagekin import DocumentClassifier, Model, Workers, classify_documents, train
-from pagekin.classify import learning, margins, rates
+from pagekin._utils.sparse import one_hot
+from pagekin.classify.ensemble import fit, svm, term_weights
 from pagekin.classify.evaluation import calibration
-from pagekin.matrices import one_hot
 from pagekin.text import count_terms, terms, tfidf
 
 PARENTS = {"tea": "Home", "garden": "Home", "chess": "Play", "sailing": "Play"}
@@ -163,8 +163,8 @@ def test_confidence_is_calibrated():
 
 
 def test_the_paths_for_large_corpora_give_the_same_classes(monkeypatch):
-    monkeypatch.setattr(learning, "BLENDED_SCORES", 2_000)
-    monkeypatch.setattr(rates, "DENSE_CELLS", 20_000)
+    monkeypatch.setattr(fit, "BLENDED_SCORES", 2_000)
+    monkeypatch.setattr(term_weights, "DENSE_CELLS", 20_000)
     monkeypatch.setattr(terms, "_BATCH_BYTES", 30_000)
     examples = labelled(**{f"c{c}": [f"w{c}a w{c}b x{c}y{n}" for n in range(6)] for c in range(70)})
     train(examples).save("model")
@@ -173,24 +173,24 @@ def test_the_paths_for_large_corpora_give_the_same_classes(monkeypatch):
 
 
 def test_the_solver_agrees_with_liblinear_on_the_scaled_matrix(monkeypatch):
-    monkeypatch.setattr(margins, "TOLERANCE", 1e-5)
-    monkeypatch.setattr(margins, "MOST_PASSES", 500)
+    monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
+    monkeypatch.setattr(svm, "MOST_PASSES", 500)
     examples = noisy(200, 0)
     matrix, truth = (
         tfidf(count_terms(examples["text"]).matrix),
         examples["label"].rank("dense").to_numpy() - 1,
     )
-    counts = rates.class_counts(matrix, truth, 4)
-    weights, intercepts = margins.fit_margins(matrix, np.arange(200), truth, one_hot(np.arange(4), 4), counts)
+    counts = term_weights.class_counts(matrix, truth, 4)
+    weights, intercepts = svm.fit_margins(matrix, np.arange(200), truth, one_hot(np.arange(4), 4), counts)
 
     inside, everywhere = counts.toarray()[:, 0], counts.sum(axis=1)
-    share, prior = inside.sum() / everywhere.sum(), 4 * margins.SMOOTHING
+    share, prior = inside.sum() / everywhere.sum(), 4 * svm.SMOOTHING
     scale = (
         abs(np.log((inside / share + prior) / ((everywhere - inside) / (1 - share) + prior)))
-        + margins.LEAST_SCALE
+        + svm.LEAST_SCALE
     )
     scaled = matrix.toarray() * np.sqrt(scale / np.average(scale, weights=everywhere))
-    peer = LinearSVC(C=margins.COST, intercept_scaling=margins.INTERCEPT_SCALE**0.5).fit(scaled, truth == 0)
+    peer = LinearSVC(C=svm.COST, intercept_scaling=svm.INTERCEPT_SCALE**0.5).fit(scaled, truth == 0)
     assert matrix @ weights[:, 0] + intercepts[0] == pytest.approx(peer.decision_function(scaled), abs=0.01)
 
 

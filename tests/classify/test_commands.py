@@ -11,8 +11,9 @@ import pytest
 from samples import SUBJECTS, pagekin, prose, site, write
 
 from pagekin import Model, classify_documents, evaluate_classifier, train
-from pagekin.classify import examples, saving
-from pagekin.classify.odp import read_odp
+from pagekin.classify import saving
+from pagekin.classify.data import examples
+from pagekin.classify.data.odp import read_odp
 
 # Written by version 0.1.0 from `site()`. Later versions must read it, and answer the same.
 SAVED = Path(__file__).parent / "saved"

@@ -10,9 +10,9 @@ from samples import SUBJECTS, line, prose, write
 from scipy import sparse
 
 import pagekin
-from pagekin.cluster.neighbours import nearest
-from pagekin.cluster.phrases import Sample
-from pagekin.matrices import unit_rows
+from pagekin._utils.sparse import unit_rows
+from pagekin.cluster.naming.phrases import Sample
+from pagekin.content.neighbours import nearest
 
 
 def groups(run, level="cluster"):

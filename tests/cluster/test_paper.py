@@ -8,12 +8,12 @@ import pytest
 from sklearn.base import clone
 
 import pagekin
-from pagekin.cluster import cooccurrence as cooccurrence_module
-from pagekin.cluster.card import card, card_step
-from pagekin.cluster.cooccurrence import cooccurrence
 from pagekin.cluster.entropy import cluster_entropy, prune_sessions, session_entropy
-from pagekin.cluster.similarity import PageDistances, topic_cosine
-from pagekin.cluster.topics import designers_topics
+from pagekin.cluster.paper import cooccurrence as cooccurrence_module
+from pagekin.cluster.paper.card import card, card_step
+from pagekin.cluster.paper.cooccurrence import cooccurrence
+from pagekin.cluster.paper.similarity import PageDistances, topic_cosine
+from pagekin.content.topic_tags import designers_topics
 
 EXAMPLE = Path(__file__).parent / "example"
 SESSIONS = [[0, 1, 2, 3, 4], [1, 2, 3, 5], [6, 7, 8, 9]]

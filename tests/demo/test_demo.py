@@ -6,7 +6,7 @@ import pytest
 import samples
 
 from pagekin.advice import KINDS
-from pagekin.analysis import analyze
+from pagekin.analysis.pipeline import analyze
 from pagekin.demo import write_demo
 from pagekin.demo.website import read_pages
 from pagekin.errors import PagekinError

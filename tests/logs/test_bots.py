@@ -7,7 +7,7 @@ import pytest
 from samples import BROWSER, line, write
 
 from pagekin.logs import read_logs
-from pagekin.logs.agents import describe_agents
+from pagekin.logs.identify.agents import describe_agents
 from pagekin.settings import Settings
 
 SITE = "https://example.org"

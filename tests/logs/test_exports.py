@@ -8,7 +8,7 @@ from samples import line, pagekin, write
 
 from pagekin.errors import PagekinError
 from pagekin.logs import read_logs
-from pagekin.logs.times import parse_times
+from pagekin.logs.parse.times import parse_times
 from pagekin.settings import Settings
 
 MOMENT = datetime(2025, 3, 14, 21, 5, tzinfo=UTC)

@@ -16,7 +16,8 @@ from samples import BROWSER, line, pagekin, write
 from stories import BOT, COMBINED, GIVEN, IIS, RECOGNISED, START, VIEWS, told
 
 from pagekin.errors import PagekinError
-from pagekin.logs import blocks, read_logs
+from pagekin.logs import read_logs
+from pagekin.logs.input import blocks
 from pagekin.settings import Settings
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from samples import BROWSER, line, pagekin, write
 
-from pagekin.logs import blocks, buckets, read_logs
+from pagekin.logs import read_logs
+from pagekin.logs.input import blocks
+from pagekin.logs.passes import spill
 from pagekin.settings import Settings
 
 SITE = "https://example.org"
@@ -205,7 +207,7 @@ def test_a_short_log_is_said_first():
 
 
 def test_nothing_personal_is_written_or_spilled(monkeypatch):
-    monkeypatch.setattr(buckets, "HELD_BYTES", 0)
+    monkeypatch.setattr(spill, "HELD_BYTES", 0)
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda dir: Path(dir, "..", "kept").open("w+b"))  # noqa: SIM115
     urls = "/a?email=ada%40example.org", "/b?token=s3cr3t&id=ada@example.org", "/c;jsessionid=s3cr3t?s3cr3t"
     lines = [
@@ -224,7 +226,7 @@ def test_a_full_disk_names_the_scratch_space(monkeypatch):
     def full(dir):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(buckets, "HELD_BYTES", 0)
+    monkeypatch.setattr(spill, "HELD_BYTES", 0)
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
     write("access.log", line(0, "/a"))
     assert "--scratch" in pagekin("sessions", "access.log", "--out", "views.csv", status=1).err
@@ -256,8 +258,8 @@ def test_order_files_overlaps_and_spilling_change_nothing(seed, monkeypatch):
     lines += pick.sample(lines, 100)
     pick.shuffle(lines)
     files = [write(f"part{n}.log", *lines[n::3]) for n in range(3)]
-    monkeypatch.setattr(buckets, "HELD_BYTES", 5000)
-    monkeypatch.setattr(buckets, "BUCKET_ROWS", 200)
+    monkeypatch.setattr(spill, "HELD_BYTES", 5000)
+    monkeypatch.setattr(spill, "BUCKET_ROWS", 200)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 1)
     parts = read_logs(files)
     for name in ("urls", "views", "broken", "redirects", "crawlers"):

@@ -9,10 +9,11 @@ import pytest
 from samples import pagekin
 
 from pagekin.errors import PagekinError
-from pagekin.pages import crawl, fetching, read_pages
-from pagekin.pages.frontier import may_act
+from pagekin.io.tables import read_table
+from pagekin.pages import read_pages
+from pagekin.pages.crawl import crawler, fetcher
+from pagekin.pages.crawl.frontier import may_act
 from pagekin.settings import Settings
-from pagekin.tables import read_table
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -37,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def serve(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "*")
-    monkeypatch.setattr(fetching, "FIRST_PAUSE", 0.01)
+    monkeypatch.setattr(fetcher, "FIRST_PAUSE", 0.01)
     servers = []
 
     def start(pages):
@@ -191,11 +192,11 @@ def test_concurrency_is_bounded(serve):
         return "page"
 
     site = serve({"/": linking(*range(12))} | {f"/{n}": slow for n in range(12)})
-    assert len(read_pages(site.url).frame) == 13 and 1 < max(peaks) <= crawl.CONNECTIONS
+    assert len(read_pages(site.url).frame) == 13 and 1 < max(peaks) <= crawler.CONNECTIONS
 
 
 def test_large_and_other_files_are_counted(serve):
-    huge = gzip.compress(b"x" * (fetching.MAX_PAGE_BYTES + 1), 1)
+    huge = gzip.compress(b"x" * (fetcher.MAX_PAGE_BYTES + 1), 1)
     site = serve({"/": linking("big", "report", "bad"), "/big": (200, {"Content-Encoding": "gzip"}, huge)})
     site.pages |= {"/report": (200, {"Content-Type": "application/pdf"}, "%PDF"), "/bad": (500, {}, "")}
     assert read_pages(site.url).summary["skipped"] == {"not a page": 1, "status 500": 1, "too large": 1}

@@ -13,9 +13,12 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from pagekin.errors import PagekinError
-from pagekin.pages import Notes, batches, documents, folders, parsing, read_pages
+from pagekin.io.tables import write_table
+from pagekin.pages import Notes, documents, read_pages
+from pagekin.pages.parse import batch
+from pagekin.pages.sources import documents as batches
+from pagekin.pages.sources import folders
 from pagekin.settings import Settings
-from pagekin.tables import write_table
 
 
 def urls(source, **settings):
@@ -150,7 +153,7 @@ def test_the_written_table_is_a_source(name):
 
 
 def test_documents_keep_every_row_in_order(monkeypatch):
-    monkeypatch.setattr(parsing, "THREADED_BATCHES", 0)
+    monkeypatch.setattr(batch, "THREADED_BATCHES", 0)
     rows = [
         {"Text": "b", "Category": "x"},
         {"Text": "", "URL": "/same"},
@@ -183,7 +186,7 @@ def test_a_folder_of_table_parts():
 def test_batches_and_processes_change_nothing(monkeypatch):
     whole = read_pages(site())
     monkeypatch.setattr(batches, "BATCH_ROWS", 2)
-    monkeypatch.setattr(parsing, "THREADED_BATCHES", 2)
+    monkeypatch.setattr(batch, "THREADED_BATCHES", 2)
     assert read_pages("site").frame.equals(whole.frame)
 
 

@@ -9,7 +9,7 @@ import pytest
 import samples
 from samples import prose, write
 
-GUIDE = Path(__file__).parents[2] / "docs" / "recommend.md"
+GUIDE = Path(__file__).parents[2] / "docs" / "guides" / "recommend.md"
 
 
 @pytest.mark.skipif(not shutil.which("hugo"), reason="needs Hugo")

@@ -2,7 +2,7 @@ import samples
 from samples import prose, write
 from walks import walks
 
-from pagekin.analysis import analyze
+from pagekin.analysis.pipeline import analyze
 
 
 def related(run, url):

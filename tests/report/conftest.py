@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from pagekin.report.layout import place
-from pagekin.run import Run
+from pagekin.analysis.map.layout import place
+from pagekin.analysis.run import Run
 
 SUBJECTS = ["tea", "sailing", "chess"]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pagekin.site import Site
+from pagekin.site.model import Site
 
 EXAMPLES = 3
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from pagekin.analysis.run import Run
+from pagekin.io.tables import write_table
 from pagekin.report.site import render
-from pagekin.run import Run
-from pagekin.tables import write_table
 
 TABLES = (
     *("pages", "memberships", "clusters", "levels", "sessions", "session_memberships"),

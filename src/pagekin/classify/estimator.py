@@ -8,14 +8,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from pagekin.classify.examples import Examples
-from pagekin.classify.training import Recipe, fit
-from pagekin.classify.verdict import Verdict
-from pagekin.files import PathLike
+from pagekin._utils.frames import positions
+from pagekin._utils.parallel import LOCAL
+from pagekin.classify.data.examples import Examples
+from pagekin.classify.prediction import Verdict
+from pagekin.classify.train import Recipe, fit
+from pagekin.io.atomic import PathLike
 from pagekin.pages import documents
 from pagekin.text.nouns import Tagger
-from pagekin.text.tokens import positions
-from pagekin.workers import LOCAL
 
 
 class DocumentClassifier(ClassifierMixin, BaseEstimator):

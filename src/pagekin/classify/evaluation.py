@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pagekin.classify import levels
-from pagekin.classify.examples import Examples, checked_classes, read_examples
-from pagekin.classify.folds import between, shuffled
+from pagekin._utils.frames import positions
+from pagekin._utils.parallel import LOCAL, Workers
+from pagekin.classify.data import label_tree
+from pagekin.classify.data.examples import Examples, checked_classes, read_examples
+from pagekin.classify.data.splits import between, shuffled
 from pagekin.classify.model import Model
-from pagekin.classify.training import Recipe, fit
+from pagekin.classify.train import Recipe, fit
 from pagekin.errors import PagekinError
-from pagekin.pages.sources import Source
+from pagekin.pages.sources.dispatch import Source
 from pagekin.settings import DEFAULTS, Settings
-from pagekin.text.tokens import positions
-from pagekin.workers import LOCAL, Workers
 
 # The first fold is the test set. With the others, a model that never saw it checks each label.
 _FOLDS = (0, 0.3, 0.65, 1)
@@ -100,7 +100,7 @@ def calibration(answers: pl.DataFrame) -> tuple[float, pl.DataFrame]:
 
 
 def _spelled_alike(first: Examples, second: Examples) -> tuple[Examples, Examples]:
-    labels, cut = levels.tidy(pl.concat([first.frame["label"], second.frame["label"]])), len(first.frame)
+    labels, cut = label_tree.tidy(pl.concat([first.frame["label"], second.frame["label"]])), len(first.frame)
     return (
         replace(first, frame=first.frame.with_columns(labels[:cut])),
         replace(second, frame=second.frame.with_columns(labels[cut:])),
@@ -125,8 +125,8 @@ def _answers(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
 def _figures(answers: pl.DataFrame, trained: pl.Series) -> dict[str, Any]:
     truth, best, label = answers["truth"], answers["best"], answers["label"]
     by_level = [
-        {"level": depth, **_scores(levels.cut(truth, depth), levels.cut(best, depth))}
-        for depth in range(1, levels.depth(pl.concat([trained, truth]).unique()) + 1)
+        {"level": depth, **_scores(label_tree.cut(truth, depth), label_tree.cut(best, depth))}
+        for depth in range(1, label_tree.depth(pl.concat([trained, truth]).unique()) + 1)
     ]
     error, bins = calibration(answers)
     full = label.eq_missing(best)

@@ -12,11 +12,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.classify.rates import class_counts, product
-from pagekin.matrices import one_hot
+from pagekin._utils.frames import number, positions
+from pagekin._utils.sparse import one_hot
+from pagekin.classify.ensemble.term_weights import class_counts, product
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.thesaurus import Thesaurus
-from pagekin.text.tokens import Tokens, number, positions
+from pagekin.text.tokens import Tokens
 
 
 @dataclass(frozen=True)

@@ -8,26 +8,27 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from pagekin import progress
-from pagekin.classify import levels, saving
-from pagekin.classify.blending import Blend
-from pagekin.classify.experts import Experts
-from pagekin.classify.features import Columns
+from pagekin._utils import progress
+from pagekin._utils.parallel import LOCAL, Workers
+from pagekin.classify import saving
+from pagekin.classify.data import label_tree
+from pagekin.classify.ensemble.classifier import Weighted
+from pagekin.classify.ensemble.expansion import Widened
+from pagekin.classify.ensemble.reranker import Referee
+from pagekin.classify.ensemble.scorers import Experts
+from pagekin.classify.ensemble.stacking import Blend
+from pagekin.classify.ensemble.tfidf import Columns
 from pagekin.classify.measures import Subjects
 from pagekin.classify.paper import Paper
-from pagekin.classify.referee import Referee
-from pagekin.classify.verdict import Verdict
-from pagekin.classify.weighted import Weighted
-from pagekin.classify.widening import Widened
+from pagekin.classify.prediction import Verdict
 from pagekin.errors import PagekinError
-from pagekin.files import PathLike
+from pagekin.io.atomic import PathLike
 from pagekin.pages import Notes, Template, documents
-from pagekin.pages.sources import Source
+from pagekin.pages.sources.dispatch import Source
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.text.nouns import Tagger
 from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus
-from pagekin.workers import LOCAL, Workers
 
 # A label is given when it is clearly likelier right than wrong.
 MIN_CONFIDENCE = 0.6
@@ -95,7 +96,7 @@ class Model:
     ) -> pl.DataFrame:
         """A verdict as the columns that `classify_documents` describes, all but `url`."""
         best, probabilities = verdict.best, verdict.probabilities
-        label = levels.back_off(self.classes, best, probabilities, min_confidence)
+        label = label_tree.back_off(self.classes, best, probabilities, min_confidence)
         answers = pl.DataFrame(
             {
                 "label": label.zip_with(pl.Series(verdict.fits), label.clear(len(label))),

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pagekin import progress
-from pagekin.classify import levels
-from pagekin.classify.fields import whole_text
-from pagekin.classify.folds import some
+from pagekin._utils import progress
+from pagekin._utils.arrays import Ints
+from pagekin._utils.frames import positions
+from pagekin._utils.parallel import LOCAL
+from pagekin._utils.sparse import one_hot
+from pagekin.classify.data import label_tree
+from pagekin.classify.data.splits import some
+from pagekin.classify.ensemble.fields import whole_text
 from pagekin.classify.measures import Subjects, TermSets, cis, iim, ism
-from pagekin.classify.verdict import Verdict, deciding_words
+from pagekin.classify.prediction import Verdict, deciding_words
 from pagekin.errors import PagekinError
-from pagekin.matrices import one_hot
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus
-from pagekin.text.tokens import Ints, positions
-from pagekin.workers import LOCAL
 
 # The paper gives no confidence, so some documents are held out to see how often each choice is right.
 MOST_HELD = 6_000
@@ -54,9 +55,9 @@ class Paper:
 def choose(sets: TermSets, subjects: Subjects, shortlist: int) -> Ints:
     """Each document's class. Ties go to the higher ISM, then to the higher IIM."""
     open_classes = np.ones((sets.matrix.shape[0], len(subjects.classes)), np.bool_)
-    for depth in range(1, levels.depth(subjects.classes) + 1):
-        group, members = levels.grouping(subjects.classes, depth)
-        names = levels.cut(subjects.classes, depth).unique(maintain_order=True)
+    for depth in range(1, label_tree.depth(subjects.classes) + 1):
+        group, members = label_tree.grouping(subjects.classes, depth)
+        names = label_tree.cut(subjects.classes, depth).unique(maintain_order=True)
         groups = Subjects(names, subjects.sizes @ members, subjects.terms, subjects.holders @ members)
         rivals = open_classes @ members > 0
         covered = np.where(rivals, ism(sets, groups), -1)

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from pagekin import __version__
 from pagekin.errors import PagekinError
-from pagekin.files import PathLike, replacing
+from pagekin.io.atomic import PathLike, replacing
 
 # Raise this when a saved class's fields change, or the features that its weights stand for.
 FORMAT = 1

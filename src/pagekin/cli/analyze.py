@@ -3,16 +3,16 @@ from typing import TYPE_CHECKING
 
 import click
 
+from pagekin._utils.wording import counted
 from pagekin.advice import KINDS
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
 from pagekin.errors import PagekinError
 from pagekin.settings import METHODS, Settings
-from pagekin.wording import counted
 
 if TYPE_CHECKING:
-    from pagekin.run import Run
-    from pagekin.workers import Workers
+    from pagekin._utils.parallel import Workers
+    from pagekin.analysis.run import Run
 
 FINDINGS_STATUS = 3  # 1 is an error, and 2 a mistyped command
 CLUSTERS_SHOWN = 10
@@ -66,7 +66,7 @@ def command(
     fail_on = settings.fail_on
     if unknown := [kind for kind in fail_on if kind not in (*KINDS, "any")]:
         raise PagekinError(f"--fail-on is {unknown[0]!r}, but must be {', '.join(KINDS)} or any.")
-    from pagekin.analysis import analyze
+    from pagekin.analysis.pipeline import analyze
 
     with progress_bars():
         run = analyze(logs, pages, out=out, previous=previous, settings=settings, workers=workers)

@@ -8,7 +8,7 @@ import click
 
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, warn
-from pagekin.files import check_output
+from pagekin.io.atomic import check_output
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,8 +34,8 @@ def command(model: str, source: str, out: str, **values: Any) -> None:
     order: url, label (a class, its parent, or empty for none of these), best, confidence, terms.
     """
     from pagekin.classify.model import classify_batches
+    from pagekin.io.tables import write_table
     from pagekin.pages import Notes
-    from pagekin.tables import write_table
 
     check_output(out, model, source)
     notes, counts = Notes(), Counter[str]()

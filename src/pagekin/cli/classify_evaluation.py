@@ -7,7 +7,7 @@ import click
 
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
 from pagekin.cli.train import TRAINING, chosen
-from pagekin.files import check_output
+from pagekin.io.atomic import check_output
 from pagekin.settings import Settings
 
 OPTIONS = (
@@ -23,7 +23,7 @@ _CLASSES_SHOWN = 40
 
 def run(source: str, as_json: bool, settings: Settings, report: str | None = None, **options: Any) -> None:
     from pagekin.classify.evaluation import evaluate_classifier
-    from pagekin.files import replacing
+    from pagekin.io.atomic import replacing
 
     if report:
         check_output(report, source, options["labels"], options["test"])

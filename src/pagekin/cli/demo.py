@@ -13,7 +13,7 @@ from pagekin.settings import Settings
 )
 def command(out: str) -> None:
     """Analyse a small simulated site and its log."""
-    from pagekin.analysis import analyze
+    from pagekin.analysis.pipeline import analyze
     from pagekin.demo import write_demo
 
     site, log = write_demo(Path(out))

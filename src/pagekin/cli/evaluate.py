@@ -5,9 +5,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from pagekin import store
 from pagekin.cli import classify_evaluation, options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
+from pagekin.io import run_folder
 from pagekin.settings import Settings
 
 HEADINGS = {
@@ -35,7 +35,7 @@ def command(source: str, as_json: bool, settings: Settings, **for_classifier: An
     classifier trained on the rest is. Options other than --json are for the classifier.
     """
     # A run's outputs without their hidden folder are no documents to classify.
-    if not (store.holds_run(source) or Path(source, "related.json").is_file()):
+    if not (run_folder.holds_run(source) or Path(source, "related.json").is_file()):
         classify_evaluation.run(source, as_json, settings, **for_classifier)
         return
     context = click.get_current_context()
@@ -43,7 +43,7 @@ def command(source: str, as_json: bool, settings: Settings, **for_classifier: An
         typed = context.get_parameter_source(option.name or "") == ParameterSource.COMMANDLINE
         if typed and option.name not in ("source", "as_json"):
             raise click.UsageError(f"{option.opts[0]} is for a classifier. A run keeps its own settings.")
-    from pagekin.evaluation import evaluate_run
+    from pagekin.analysis.held_out import evaluate_run
 
     with progress_bars():
         summary = evaluate_run(source).summary

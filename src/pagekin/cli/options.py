@@ -78,7 +78,7 @@ def with_workers(command: Command) -> Command:
     @click.option("--scratch", metavar="DIR", help="A folder or fsspec URL for spilled data.")
     @functools.wraps(command)
     def run(scheduler: str | None, scratch: str | None, **values: Any) -> Any:
-        from pagekin.workers import Workers
+        from pagekin._utils.parallel import Workers
 
         if scheduler is None:
             return command(workers=Workers(scratch=scratch), **values)

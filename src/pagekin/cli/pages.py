@@ -5,11 +5,11 @@ import click
 
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, warn
-from pagekin.files import check_output
+from pagekin.io.atomic import check_output
 from pagekin.settings import Settings
 
 if TYPE_CHECKING:
-    from pagekin.workers import Workers
+    from pagekin._utils.parallel import Workers
 
 
 @click.command()
@@ -23,8 +23,8 @@ def command(source: str, out: str, settings: Settings, workers: "Workers") -> No
     SOURCE is a folder or archive of HTML, Markdown or text files, a WARC file, a table with a text or
     html column, or an http(s) URL to crawl.
     """
+    from pagekin.io.tables import output_format, write_table
     from pagekin.pages import read_pages
-    from pagekin.tables import output_format, write_table
 
     output_format(out)
     check_output(out, source)

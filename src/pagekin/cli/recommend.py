@@ -3,7 +3,7 @@ import json
 import click
 
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
-from pagekin.files import check_output
+from pagekin.io.atomic import check_output
 
 
 @click.command()
@@ -24,11 +24,11 @@ def command(
         raise click.UsageError("Give the URLs of one visit, or --batch FILE for many, but not both.")
     if bool(batch) != bool(out):
         raise click.UsageError("--batch and --out go together. For one visit as JSON, use --json.")
-    from pagekin.recommend.model import load_recommender
+    from pagekin.recommend.recommender import load_recommender
 
     recommender = load_recommender(folder)
     if batch and out:
-        from pagekin.recommend.batches import recommend_file
+        from pagekin.recommend.visits_file import recommend_file
 
         check_output(out, batch)
         with progress_bars():

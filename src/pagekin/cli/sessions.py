@@ -3,10 +3,10 @@ import os
 
 import click
 
+from pagekin._utils.parallel import Workers
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
 from pagekin.settings import Settings
-from pagekin.workers import Workers
 
 
 @click.command("sessions")
@@ -22,9 +22,9 @@ def command(logs: tuple[str, ...], out: str, as_json: bool, settings: Settings, 
     """
     # No matrix is multiplied here, and NumPy's idle threads would spin while the logs are read.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from pagekin.io.tables import output_format
     from pagekin.logs import read_logs
-    from pagekin.logs.sources import refuse_to_overwrite
-    from pagekin.tables import output_format
+    from pagekin.logs.input.files import refuse_to_overwrite
 
     output_format(out)
     refuse_to_overwrite(logs, out)

@@ -6,7 +6,7 @@ import click
 
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, warn
-from pagekin.files import check_output
+from pagekin.io.atomic import check_output
 
 # What to learn from and how, shared with `evaluate`.
 TRAINING = (
@@ -51,7 +51,7 @@ def command(source: str | None, out: str, **values: Any) -> None:
     that --labels names, or the folder that `analyze` wrote, whose clusters become the classes.
     "/" separates the levels of a label. Without SOURCE, the categories of --odp are the classes.
     """
-    from pagekin.classify.training import train
+    from pagekin.classify.train import train
 
     check_output(out, source, values["labels"], values["odp"])
     with progress_bars():

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from pagekin.cluster.cooccurrence import Sessions, as_views
+from pagekin.cluster.paper.cooccurrence import Sessions, as_views
 
 PRUNED_SHARE = 0.1  # dropping a third cost more evidence than it removed noise
 FEWEST_TO_COMPARE = 10  # sessions of like length that it takes to call one of them scattered

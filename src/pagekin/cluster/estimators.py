@@ -8,14 +8,14 @@ import polars as pl
 from sklearn.base import BaseEstimator, ClusterMixin
 from threadpoolctl import threadpool_limits
 
-from pagekin.cluster.card import card
-from pagekin.cluster.clustering import cluster_site
-from pagekin.cluster.content import read_content
-from pagekin.cluster.similarity import PageDistances
+from pagekin.cluster.paper.card import card
+from pagekin.cluster.paper.similarity import PageDistances
+from pagekin.cluster.pipeline import cluster_site
+from pagekin.content.vectors import read_content
 from pagekin.errors import PagekinError
 from pagekin.settings import Settings
-from pagekin.site import Site
-from pagekin.site.reading import read_site
+from pagekin.site.model import Site
+from pagekin.site.pipeline import read_site
 
 
 class CARD(ClusterMixin, BaseEstimator):

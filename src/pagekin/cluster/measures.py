@@ -1,9 +1,9 @@
 """The formulas of Xu and Weng's paper, in one place to import from."""
 
-from pagekin.cluster.card import card, card_step
-from pagekin.cluster.cooccurrence import cooccurrence
 from pagekin.cluster.entropy import cluster_entropy, prune_sessions, session_entropy
-from pagekin.cluster.similarity import PageDistances, topic_cosine
+from pagekin.cluster.paper.card import card, card_step
+from pagekin.cluster.paper.cooccurrence import cooccurrence
+from pagekin.cluster.paper.similarity import PageDistances, topic_cosine
 
 __all__ = [
     "PageDistances",

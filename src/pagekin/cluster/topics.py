@@ -6,23 +6,12 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.cluster.competition import compete, memberships_of
-from pagekin.cluster.graph import Graph, balanced, resolution_for
-from pagekin.matrices import scale_rows, shares, top_per_row
+from pagekin._utils.sparse import normalize_rows, scale_rows, top_per_row
+from pagekin.cluster.graph.layers import Graph, balanced, resolution_for
+from pagekin.cluster.graph.louvain import compete, memberships_of
+from pagekin.content.topic_tags import designers_topics
 
 TOPICS_PER_PAGE = 5
-
-
-def designers_topics(works: pl.DataFrame) -> Any:
-    """The weights in the topics tags, as a sparse (works, topics) matrix."""
-    tags = works.select("topics").with_row_index().explode("topics").unnest("topics").drop_nulls()
-    rows, columns, weights = tags.select(
-        pl.col("index").cast(pl.Int32),
-        (pl.col("topic").rank("dense") - 1).cast(pl.Int32),
-        pl.col("weight").cast(pl.Float32),
-    )
-    at = rows.to_numpy(), columns.to_numpy()
-    return sparse.csr_array((weights.to_numpy(), at), shape=(len(works), columns.n_unique()))
 
 
 def find_topics(works: pl.DataFrame, text: Any) -> Any:
@@ -34,7 +23,7 @@ def find_topics(works: pl.DataFrame, text: Any) -> Any:
     given = designers_topics(works)
     tagged = (np.diff(given.indptr) > 0).astype(np.float32)
     if 2 * tagged.sum() > works["supplied"].sum():
-        borrowed = shares(scale_rows(text, 1 - tagged) @ sparse.diags_array(tagged)) @ given
+        borrowed = normalize_rows(scale_rows(text, 1 - tagged) @ sparse.diags_array(tagged)) @ given
         return given + top_per_row(borrowed, TOPICS_PER_PAGE)
     graph = Graph.of(balanced(text))
     learned = memberships_of(graph, compete(graph, resolution_for(graph.placed), starts=1))

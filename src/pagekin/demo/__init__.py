@@ -5,7 +5,7 @@ from pathlib import Path
 from pagekin.demo.visits import log_lines
 from pagekin.demo.website import read_pages, site_files
 from pagekin.errors import PagekinError
-from pagekin.files import PathLike, replacing, writing_to
+from pagekin.io.atomic import PathLike, replacing, writing_to
 
 __all__ = ["write_demo"]
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 from numpy.typing import NDArray
 
-from pagekin.urls import SCRIPT_PARAMS, UrlRules
+from pagekin.urls.identity import SCRIPT_PARAMS, UrlRules
 
 
 class Kind:

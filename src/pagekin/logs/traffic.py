@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pagekin import progress
-from pagekin.files import PathLike
-from pagekin.logs.catalog import Catalog
-from pagekin.logs.outcomes import Outcome
+from pagekin._utils import progress
+from pagekin.io.atomic import PathLike
+from pagekin.io.tables import write_table
+from pagekin.logs.identify.url_index import Catalog
+from pagekin.logs.passes.filter_views import Outcome
 from pagekin.logs.rows import section
-from pagekin.tables import write_table
-from pagekin.urls import UrlRules, written
+from pagekin.urls.identity import UrlRules, written
 
 _BATCH_ROWS = 1_000_000
 _AGREEMENT = 0.8  # of a URL's redirects, the share that must have led to one page

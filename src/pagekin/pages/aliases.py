@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pagekin.editions import resemblance, unmarked
+from pagekin.urls.editions import resemblance, unmarked
 
 STUB_CHARACTERS = 500  # a page that says more, and then refreshes, is still a page
 SAME_PAGE = 0.7  # the resemblance at which a canonical is believed

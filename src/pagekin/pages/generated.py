@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pagekin.editions import unmarked
+from pagekin.urls.editions import unmarked
 
 _BY_URL = "(?i)" + "|".join(
     [

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from pagekin.pages.addresses import page_urls, resolved
-from pagekin.pages.batches import NOT_FOUND, Notes
-from pagekin.pages.locating import Locator
+from pagekin.pages.base_url import Locator
+from pagekin.pages.sources.documents import NOT_FOUND, Notes
 from pagekin.pages.template import Template
+from pagekin.urls.resolve import page_urls, resolved
 
 SLICE = 500_000  # links resolved at once: the steps between make several copies of each URL
 

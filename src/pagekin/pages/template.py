@@ -6,7 +6,7 @@ from typing import Self
 
 import polars as pl
 
-from pagekin.editions import unmarked
+from pagekin.urls.editions import unmarked
 
 SAMPLE = 2_000  # pages enough to measure a share of 1%
 # How often a block must repeat, as (share of the pages, pages).

@@ -1,14 +1,10 @@
 """What the ranker is told about each page that might come next. Learning and answering share this code."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pagekin.recommend.ranker import Floats, Ints
-
-Array = NDArray[Any]
+from pagekin._utils.arrays import Array, Floats, Ints, look_up
 
 RECENT = 6  # pages of a visit that shape its answer
 FADING = 0.7 ** np.arange(RECENT - 1, dtype=np.float32)  # the weight of each page before the last
@@ -132,15 +128,3 @@ class Evidence:
             np.column_stack([focus, *shape])[visit],
         ]
         return np.concatenate(columns, axis=1, dtype=np.float32)
-
-
-def look_up(keys: Array, values: Array, wanted: Ints) -> Floats:
-    """The value of each wanted key among sorted `keys`, or zeros where it is absent."""
-    found = np.zeros(wanted.shape + values.shape[1:], np.float32)
-    if len(keys):
-        real = np.flatnonzero(wanted >= 0)
-        asked = wanted.ravel()[real]
-        at = np.minimum(np.searchsorted(keys, asked), len(keys) - 1)
-        hit = keys[at] == asked
-        found.reshape(-1, *values.shape[1:])[real[hit]] = values[at[hit]]
-    return found

@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.cluster.clustering import Clustering
-from pagekin.cluster.content import Content
-from pagekin.matrices import keep, paired_dots, rows_of, top_per_row
-from pagekin.progress import stage
-from pagekin.recommend.evidence import MIN_COSINE, worth_offering
-from pagekin.recommend.graphs import Matrix, best_of_rows, closeness, reached, trails_of, values_at
-from pagekin.recommend.offers import Offers
-from pagekin.site import Site
+from pagekin._utils.progress import stage
+from pagekin._utils.sparse import Matrix, best_of_rows, keep, paired_dots, rows_of, top_per_row, values_at
+from pagekin.cluster.pipeline import Clustering
+from pagekin.content.vectors import MIN_COSINE, Content
+from pagekin.site.clickstream import closeness, reached, trails_of
+from pagekin.site.edition_index import EditionIndex
+from pagekin.site.model import Site
+from pagekin.site.popularity import worth_offering
 
 PER_PAGE = 6
 CANDIDATES = 24  # kept for each work, as an edition may lack some
@@ -30,7 +30,7 @@ def related_pages(site: Site, content: Content, clustering: Clustering) -> pl.Da
     """`url`, `target`, `title` and `score` (0 to 1), best first, for every page that may be named."""
     with stage("Finding related pages"):
         scores = _scores(site, content, clustering)
-        offers = Offers.of(site)
+        offers = EditionIndex.of(site)
         pages = np.flatnonzero((site.pages["offered"] & ~site.pages["generated"]).to_numpy())
         of_pages = scores[offers.work[pages]]
         source = pages[rows_of(of_pages)]

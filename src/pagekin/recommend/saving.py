@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pagekin.errors import PagekinError
-from pagekin.files import PathLike, replacing
+from pagekin.io.atomic import PathLike, replacing
 
 Saved = TypeVar("Saved")
 

@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
-from pagekin.cluster.clustering import Clustering
-from pagekin.cluster.content import Content
-from pagekin.recommend.evidence import gather
+from pagekin._utils.arrays import Floats, Ints
+from pagekin.cluster.pipeline import Clustering
+from pagekin.content.vectors import Content
+from pagekin.ranking.network import Ranker
+from pagekin.recommend.candidates import gather
 from pagekin.recommend.features import COLUMN, PRIOR, RECENT, Evidence
-from pagekin.recommend.ranker import Floats, Ints, Ranker
-from pagekin.site import Site
+from pagekin.site.model import Site
 
 HELD_OUT = 0.25
 MIN_CLICKS = 100  # fewer teach nothing

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from pagekin.report import privacy, totals
-from pagekin.site import PUBLIC_VISITORS
+from pagekin.site.model import PUBLIC_VISITORS
 
 if TYPE_CHECKING:
-    from pagekin.run import Run
+    from pagekin.analysis.run import Run
 
 # The room for each table, in bytes of JSON. Together they keep the file under 25 MB.
 ROOM = {

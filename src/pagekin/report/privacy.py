@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from pagekin.site import PUBLIC_VISITORS
+from pagekin.site.model import PUBLIC_VISITORS
 
 PUNCTUATION = '.,;:()"“”'
 

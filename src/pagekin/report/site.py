@@ -6,7 +6,7 @@ from pagekin.report import document
 from pagekin.report.contents import contents
 
 if TYPE_CHECKING:
-    from pagekin.run import Run
+    from pagekin.analysis.run import Run
 
 
 def render(run: "Run") -> str:

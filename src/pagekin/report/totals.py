@@ -7,7 +7,7 @@ import polars as pl
 from pagekin.report.privacy import public_section
 
 if TYPE_CHECKING:
-    from pagekin.run import Run
+    from pagekin.analysis.run import Run
 
 SECTIONS_SHOWN = 8
 

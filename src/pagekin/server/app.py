@@ -17,8 +17,8 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from pagekin import __version__
 from pagekin.classify.model import Model, classify_documents
 from pagekin.errors import PagekinError
-from pagekin.files import PathLike
-from pagekin.recommend.model import DEFAULT_TOP
+from pagekin.io.atomic import PathLike
+from pagekin.recommend.recommender import DEFAULT_TOP
 from pagekin.server import schemas
 from pagekin.server.latest import Latest, Snapshot
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from pagekin import saved, store
+from pagekin.analysis import saved
 from pagekin.errors import PagekinError
-from pagekin.files import PathLike
-from pagekin.recommend.model import Recommender
+from pagekin.io import run_folder
+from pagekin.io.atomic import PathLike
+from pagekin.recommend.recommender import Recommender
 
 POLL_SECONDS = 1.0
 
@@ -50,7 +51,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, out: PathLike) -> "Snapshot":
-        folder = store.current(out)
+        folder = run_folder.current(out)
         with saved.reading(out):
             tables, report = saved.load_parts(folder), (folder / "report.html").read_bytes()
         pages = tables["pages"].filter("offered").drop("offered", "copy_of", "x", "y")
@@ -86,7 +87,7 @@ class Latest:
 
     def refresh(self) -> None:
         try:
-            if store.current(self._out) != self.run.folder:
+            if run_folder.current(self._out) != self.run.folder:
                 self.run = Snapshot.load(self._out)
             self.fault = None
         except PagekinError as error:

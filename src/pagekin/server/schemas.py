@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from pagekin.recommend.model import DEFAULT_TOP, Recommendation
+from pagekin.recommend.recommender import DEFAULT_TOP, Recommendation
 
 MAX_BODY_BYTES = 2_000_000
 MAX_HISTORY = 200

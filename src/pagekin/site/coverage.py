@@ -7,7 +7,7 @@ import polars as pl
 from pagekin.logs import Traffic
 from pagekin.pages import Pages
 from pagekin.settings import Settings
-from pagekin.urls import split_key
+from pagekin.urls.identity import split_key
 
 WHOLE_SHARE = 0.8  # of logged views, and of linked pages, that were supplied
 POOR_MATCH = 0.5

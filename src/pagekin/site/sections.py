@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pagekin.editions import unmarked
+from pagekin.urls.editions import unmarked
 
 CROWDED = 0.7  # a folder that holds this share of the site says little, so its subfolders are the sections
 DEEPEST = 4

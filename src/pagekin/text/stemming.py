@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pagekin._utils.arrays import Ints
+from pagekin._utils.frames import number
 from pagekin.text.languages import find_languages, is_content, stems
-from pagekin.text.tokens import Ints, Tokens, number, tokenize
+from pagekin.text.tokens import Tokens, tokenize
 
 # Begins each term that is a stop word or a number. No stem begins so.
 FILLER = "_"

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pagekin._utils.frames import positions
+from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.text.stemming import is_filler, stem_texts, usual_language
-from pagekin.text.tokens import positions
-from pagekin.workers import LOCAL, Workers
 
 # Larger batches repeat less work on the common words; smaller ones need less memory.
 _BATCH_BYTES = 24_000_000

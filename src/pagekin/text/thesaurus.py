@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin.matrices import one_hot
+from pagekin._utils.arrays import starts_of
+from pagekin._utils.frames import positions
+from pagekin._utils.sparse import one_hot
 from pagekin.text.terms import unit_rows
-from pagekin.text.tokens import positions, starts_of
 
 
 @dataclass(frozen=True)

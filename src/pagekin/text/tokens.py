@@ -9,7 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-Ints = NDArray[np.integer[Any]]
+from pagekin._utils.arrays import Ints, starts_of
+from pagekin._utils.frames import number
 
 # Scripts written without spaces. Their words are overlapping pairs of characters.
 UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
@@ -98,26 +99,3 @@ def from_lists(lists: pl.Series) -> Tokens:
     """Texts that are already lists of strings. A null has no tokens."""
     ids, vocabulary = number(lists.explode(empty_as_null=False, keep_nulls=False))
     return Tokens(ids, starts_of(lists.list.len().fill_null(0).to_numpy()), vocabulary)
-
-
-def number(values: pl.Series) -> tuple[Ints, pl.Series]:
-    """Number values by first appearance: `(ids, distinct)`, where `distinct[ids]` is `values`."""
-    # Joining on 64-bit hashes is five times faster than on strings. Among a million distinct
-    # values, two collide once in 30 million calls.
-    keys = (values.hash() if values.dtype == pl.String else values).to_frame("key")
-    first = keys["key"].arg_unique()
-    known = keys[first].with_row_index("id")
-    ids = keys.join(known, on="key", how="left", maintain_order="left")["id"]
-    return ids.to_numpy().view(np.int32), values.gather(first)
-
-
-def positions(values: pl.Series, among: pl.Series) -> Ints:
-    """Where each of `values` is among some distinct ones, or -1."""
-    known = among.to_frame("key").with_columns(at=pl.int_range(pl.len(), dtype=pl.Int32))
-    found = values.to_frame("key").join(known, on="key", how="left", maintain_order="left")
-    return found["at"].fill_null(-1).to_numpy()
-
-
-def starts_of(lengths: Ints) -> Ints:
-    """Where runs of these lengths start, and where the last one ends."""
-    return np.append(0, lengths).cumsum().astype(np.int32)

@@ -1,0 +1,1 @@
+"""Where each page lies on the report's map."""

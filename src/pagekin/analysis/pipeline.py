@@ -1,0 +1,134 @@
+"""The one pipeline: logs and pages in, a run out."""
+
+import dataclasses
+import json
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from pagekin import __version__
+from pagekin._utils.parallel import LOCAL, Workers, together
+from pagekin._utils.progress import stage
+from pagekin.advice.missing_links.suggest import missing_links
+from pagekin.advice.pipeline import find_advice
+from pagekin.analysis import carry_over, exports, saved, tables
+from pagekin.analysis.changes import CHANGES, changes
+from pagekin.analysis.map.layout import place
+from pagekin.analysis.run import Run
+from pagekin.cluster.pipeline import Clustering, cluster_site
+from pagekin.content.vectors import LARGE_SITE, Content, read_content
+from pagekin.io import run_folder
+from pagekin.io.atomic import PathLike
+from pagekin.pages.sources.dispatch import Source
+from pagekin.recommend.recommender import Recommender
+from pagekin.recommend.related import related_pages
+from pagekin.settings import DEFAULTS, Settings
+from pagekin.site.model import Site
+from pagekin.site.pipeline import read_site
+
+OUT_IN_SITE = (
+    "The output folder is inside the site's folder. It lists every URL and visit, "
+    "so keep it out of what you publish."
+)
+
+
+def analyze(
+    logs: PathLike | Sequence[PathLike] = (),
+    pages: Source | None = None,
+    *,
+    out: PathLike | None = None,
+    previous: Run | PathLike | None = None,
+    settings: Settings = DEFAULTS,
+    workers: Workers = LOCAL,
+) -> Run:
+    """Cluster a site's pages, learn what to recommend, and find what to fix.
+
+    Args:
+        logs: Access logs or tables of page views: files, folders, or "-" for standard input.
+        pages: A folder, archive, WARC file, table or frame of pages, or a URL to crawl.
+        out: A folder in which to save the run and write its report and tables.
+        previous: An earlier run, or its folder. Clusters that persist keep their ids and labels.
+        settings: Everything that `pagekin.toml` can hold.
+        workers: Where logs and pages are read.
+    """
+    if isinstance(previous, str | os.PathLike) and out is not None and not run_folder.holds_run(out):
+        previous = None if Path(previous).resolve() == Path(out).resolve() else previous  # the first night
+    if previous is not None and not isinstance(previous, Run):
+        previous = Run.load(previous)
+    if out is None:
+        return _analyze(read_site(logs, pages, settings, workers), settings, previous)
+    with run_folder.claimed(out, exports.NAMES):
+        site = read_site(logs, pages, settings, workers, cache=Path(out, run_folder.HIDDEN, "crawl"))
+        if isinstance(pages, str | os.PathLike) and Path(out).resolve().is_relative_to(Path(pages).resolve()):
+            site.summary["warnings"].insert(0, OUT_IN_SITE)
+        run = _analyze(site, settings, previous)
+        with stage("Writing the report"), run_folder.new_run(out) as folder:
+            run.write_to(folder)
+            saved.save_site(site, settings, folder)
+            exports.export(run, folder / run_folder.STAGED)
+            shutil.copy(folder / run_folder.STAGED / "report.html", folder)
+    return run
+
+
+def _positions(content: Content, clustering: Clustering) -> Any:
+    with stage("Drawing the map"):
+        levels = {"fine": clustering.fine.cluster, "coarse": clustering.coarse.cluster}
+        return place(content.vectors, clustering.memberships, **levels)
+
+
+def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
+    # BLAS sums in an order that depends on its thread count, and results must not.
+    with threadpool_limits(1, "blas"):
+        content = read_content(site)
+        clustering = cluster_site(site, content, settings)
+        if previous:
+            clustering = carry_over.carry_over(site, clustering, previous)
+        clustering, unused_names = carry_over.named(site, clustering, settings.names)
+        found = site, content, clustering
+        jobs: tuple[Callable[[], Any], ...] = (
+            partial(missing_links, *found),
+            partial(Recommender.learn, *found),
+            partial(find_advice, *found, settings),
+            partial(related_pages, *found),
+            partial(_positions, content, clustering),
+        )
+        # Side by side, their peaks of memory add up.
+        small = len(site.works) <= LARGE_SITE
+        links, recommender, advice, related, positions = together(*jobs) if small else [job() for job in jobs]
+
+    pages = tables.pages_table(site, clustering, positions)
+    summary = site.summary | {
+        "version": __version__,
+        "settings": json.loads(json.dumps(dataclasses.asdict(settings))),
+        "pages": len(pages),
+        "unplaced_pages": pages["cluster"].null_count(),
+        "clusters": len(clustering.labels),
+        "pruned_sessions": int(clustering.sessions["pruned"].sum()),
+        "unchecked": advice.unchecked,
+        "previous": previous and (previous.summary.get("period") or True),
+        "last_ids": carry_over.last_ids(clustering, previous),
+        "warnings": [*site.summary["warnings"], *clustering.warnings, *unused_names],
+    }
+    run = Run(
+        summary=summary,
+        pages=pages,
+        memberships=tables.memberships_table(site, clustering),
+        clusters=tables.clusters_table(site, clustering),
+        levels=tables.levels_table(site, clustering),
+        sessions=tables.sessions_table(site, clustering),
+        session_memberships=tables.session_memberships_table(site, clustering),
+        steps=tables.steps_table(site),
+        links=links,
+        advice=advice.findings,
+        related=related,
+        crawlers=site.crawlers,
+        changes=pl.DataFrame(schema=CHANGES),
+        recommender=recommender,
+    )
+    return dataclasses.replace(run, changes=changes(site, run, previous)) if previous else run

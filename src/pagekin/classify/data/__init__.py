@@ -1,0 +1,1 @@
+"""Labelled documents, label trees and splits."""

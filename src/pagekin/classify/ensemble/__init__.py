@@ -1,0 +1,1 @@
+"""The default classifier: a linear SVM and other scorers, stacked and reranked."""

@@ -1,0 +1,1 @@
+"""The default method: consensus Louvain on a graph of text, links and use."""

@@ -1,0 +1,1 @@
+"""Xu and Weng's method: CARD over usage and topic similarity."""

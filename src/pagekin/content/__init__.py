@@ -1,0 +1,1 @@
+"""What pages say, as TF-IDF, latent semantic vectors and nearest neighbours."""

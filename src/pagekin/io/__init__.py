@@ -1,0 +1,1 @@
+"""Files: atomic writes, tables, saved objects and the run's folder."""

@@ -1,0 +1,127 @@
+"""Where runs are kept: in DIR/.pagekin/, behind one pointer that is replaced atomically."""
+
+import contextlib
+import json
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pagekin.errors import PagekinError
+from pagekin.io.atomic import PathLike, replacing, writing_to
+
+FORMAT = 1
+HIDDEN = ".pagekin"
+POINTER = "current.json"
+STAGED = "exports"
+
+
+def holds_run(out: PathLike) -> bool:
+    return Path(out, HIDDEN, POINTER).is_file()
+
+
+def current(out: PathLike) -> Path:
+    """The folder of the last complete run that was saved in `out`."""
+    if not holds_run(out):
+        raise PagekinError(f"There is no saved run in {out}. Make one with: pagekin analyze ... --out {out}")
+    with reading_run(out):
+        pointer = json.loads(Path(out, HIDDEN, POINTER).read_bytes())
+        if pointer["format"] > FORMAT:
+            raise PagekinError(
+                f"The run in {out} has format {pointer['format']}, and this pagekin reads up to {FORMAT}. "
+                "Upgrade pagekin, or run pagekin analyze again."
+            )
+        folder = Path(out, HIDDEN, pointer["run"])
+        if not re.fullmatch("run-[0-9a-f]+", pointer["run"]) or not folder.is_dir():
+            raise ValueError("its folder is missing")
+        return folder
+
+
+@contextlib.contextmanager
+def reading_run(out: PathLike, *faults: type[BaseException]) -> Iterator[None]:
+    """Turn the errors of reading a damaged run into one message."""
+    faults += (OSError, ValueError, KeyError, TypeError)
+    try:
+        yield
+    except faults as error:
+        raise PagekinError(
+            f"The saved run in {out} is damaged ({error}). Run pagekin analyze again."
+        ) from error
+
+
+@contextlib.contextmanager
+def claimed(out: PathLike, exports: Sequence[str]) -> Iterator[None]:
+    """Hold `out` for one run. This comes before any work, so that a bad folder is refused at once."""
+    from filelock import FileLock, Timeout
+
+    out, hidden = Path(out), Path(out, HIDDEN)
+    if out.is_file():
+        raise PagekinError(f"{out} is a file, but --out must name a folder.")
+    theirs = [name for name in exports if (out / name).exists()]
+    if theirs and not holds_run(out) and not _exported_before(out):
+        raise PagekinError(
+            f"{out / theirs[0]} was not written by pagekin and would be replaced. Choose another --out."
+        )
+    lock = FileLock(hidden / "lock", timeout=0)
+    with writing_to(out):
+        hidden.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise PagekinError(
+                f"Another run is writing to {out}. Wait for it, or choose another --out."
+            ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextlib.contextmanager
+def new_run(out: PathLike) -> Iterator[Path]:
+    """Give a folder to fill. If the context ends well it becomes the current run of a claimed `out`.
+
+    Files put in its `STAGED` folder then move to `out`. They are all written by then, so a full disk
+    cannot leave half of them new.
+    """
+    folder = Path(out, HIDDEN, f"run-{secrets.token_hex(6)}")
+    last = _pointed_to(out)
+    with writing_to(out):
+        _sweep(out, keep=[last])
+        try:
+            (folder / STAGED).mkdir(parents=True)
+            yield folder
+            with replacing(Path(out, HIDDEN, POINTER)) as draft:
+                draft.write_text(json.dumps({"format": FORMAT, "run": folder.name}), encoding="utf-8")
+        finally:
+            # The run before stays until the next one, for a reader that has just followed the pointer.
+            if _pointed_to(out) == folder.name:
+                for export in sorted((folder / STAGED).iterdir()):
+                    export.replace(Path(out, export.name))
+            else:
+                _sweep(out, keep=[last])
+
+
+def _pointed_to(out: PathLike) -> str | None:
+    return _json_of(Path(out, HIDDEN, POINTER)).get("run")
+
+
+def _exported_before(out: Path) -> bool:
+    """Outputs are often copied or committed without their hidden folder."""
+    return {"version", "settings", "clusters"} <= _json_of(out / "summary.json").keys()
+
+
+def _json_of(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _sweep(out: PathLike, keep: list[str | None]) -> None:
+    """Remove old runs, and what a killed process left. One that is still open goes next time."""
+    for folder in Path(out, HIDDEN).glob("run-*"):
+        if folder.name not in keep:
+            shutil.rmtree(folder, ignore_errors=True)

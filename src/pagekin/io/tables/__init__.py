@@ -1,0 +1,16 @@
+"""The one reader and the one writer of CSV, JSON Lines and Parquet."""
+
+from pagekin.io.tables.formats import DAMAGE, opened, table_format
+from pagekin.io.tables.read import read_batches, read_table
+from pagekin.io.tables.write import for_csv, output_format, write_table
+
+__all__ = [
+    "DAMAGE",
+    "for_csv",
+    "opened",
+    "output_format",
+    "read_batches",
+    "read_table",
+    "table_format",
+    "write_table",
+]

@@ -1,0 +1,68 @@
+"""What reading and writing agree on: suffixes, compression, and how CSV holds lists and formulas."""
+
+import io
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, AnyStr
+
+import polars as pl
+from fsspec.core import url_to_fs
+from fsspec.utils import infer_compression
+from zstandard import ZstdError
+
+from pagekin.errors import PagekinError
+from pagekin.io.atomic import PathLike
+
+FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+FORMATS |= {".parquet": "parquet", ".pq": "parquet"}
+# What a cut-off or damaged file raises, whatever its compression.
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, ZstdError)
+LIST_SEPARATOR = " | "
+# A spreadsheet runs a cell that starts like this. Earlier quotes count, so that the escape can be undone.
+FORMULA = r"('*[=+\-@\t\r])"
+BATCH_BYTES = 16 << 20
+MAX_ROW_BYTES = 128 << 20  # several times the largest page
+
+
+def table_format(path: PathLike) -> str | None:
+    """The format that a file's name stands for: "csv", "jsonl", "parquet" or None."""
+    name = Path(os.fspath(path).lower())
+    return FORMATS.get((name.with_suffix("") if infer_compression(name.name) else name).suffix)
+
+
+@contextmanager
+def opened(path: PathLike) -> Iterator[io.BufferedReader]:
+    """A file, fsspec URL or standard input ("-"), decompressed as its suffix says."""
+    name = os.fspath(path)
+    try:
+        if name == "-":
+            yield io.BufferedReader(sys.stdin.buffer)  # type: ignore[arg-type]
+            return
+        system, inner = url_to_fs(name)
+        with system.open(inner, "rb", compression=infer_compression(name)) as file:
+            yield io.BufferedReader(file, 1 << 16)
+    except FileNotFoundError as error:
+        raise PagekinError(f"{name} does not exist. Check the path.") from error
+    except (*DAMAGE, ImportError) as error:
+        raise PagekinError(f"Cannot read {name}: {error}. Check that it is whole and readable.") from error
+
+
+def flat(cells: pl.Expr, kind: Any) -> pl.Expr:
+    if isinstance(kind, pl.List):
+        return cells.list.eval(flat(pl.element(), kind.inner)).list.join(LIST_SEPARATOR)
+    if isinstance(kind, pl.Struct):
+        parts = (flat(cells.struct.field(field.name), field.dtype) for field in kind.fields)
+        return pl.concat_str(parts, separator=": ", ignore_nulls=True)
+    return cells.cast(pl.String)
+
+
+def bounded_line(file: IO[AnyStr], name: str) -> AnyStr:
+    line = file.readline(MAX_ROW_BYTES)
+    if len(line) >= MAX_ROW_BYTES:
+        raise PagekinError(f"{name} has a line of over {MAX_ROW_BYTES >> 20} MB. Is it a table?")
+    return line

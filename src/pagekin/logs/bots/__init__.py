@@ -1,0 +1,1 @@
+"""Bots that call themselves browsers, recognised by their behaviour."""

@@ -1,0 +1,1 @@
+"""Who asked, and for what: clients, agents, hosts, assets and URLs."""

@@ -1,0 +1,109 @@
+"""Which files are meant, and how they are shared out among a cluster's workers."""
+
+import dataclasses
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+from fsspec.core import url_to_fs
+
+from pagekin.errors import PagekinError
+from pagekin.io.atomic import PathLike
+from pagekin.io.tables import table_format
+from pagekin.logs.input.blocks import STDIN, Span, first_lines, is_compressed
+from pagekin.logs.parse.field_names import field_of
+
+SPAN_BYTES = 256 << 20  # what a worker is given at a time
+_COMPRESSION_RATIO = 10  # typical of logs; only used to size work
+
+Log = PathLike | pl.DataFrame
+
+
+def find_files(logs: Sequence[Log]) -> list[Span]:
+    """Each file once, with folders and patterns opened up."""
+    found: dict[str, Span] = {}
+    for number, log in enumerate(logs):
+        if isinstance(log, pl.DataFrame):
+            found[str(number)] = Span("the table", str(number), 0, is_table=True, frame=log)
+            continue
+        name = os.fspath(log)
+        try:
+            spans = [Span("standard input", STDIN, 0)] if name == STDIN else _files(name)
+        except (OSError, ValueError, ImportError) as error:
+            raise PagekinError(f"Cannot read {name}: {error}. Check the path.") from error
+        found |= {span.url: dataclasses.replace(span, is_table=_is_table(span)) for span in spans}
+    if not found:
+        raise PagekinError("No log was given. Name a file or a folder, or - for standard input.")
+    return sorted(found.values(), key=lambda span: span.url)
+
+
+def _is_table(file: Span) -> bool:
+    """JSON is a server's log, unless it is one array, or flat records that name visitors."""
+    kind = table_format(file.name)
+    if kind != "jsonl" or not file.length:  # a pipe cannot be read twice
+        return kind in ("csv", "parquet")
+    start = first_lines(file).lstrip("\ufeff \t\r\n")
+    first = start.partition("\n")[0]
+    fields = {found[0] for key in re.findall(r'"([^"]+)"\s*:', first) if (found := field_of(key))}
+    names_visitors = bool(fields & {"visitor", "session"}) and "client" not in fields
+    return bool(re.match(r"\[\s*\{", start)) or (names_visitors and first.count("{") == 1)
+
+
+def refuse_to_overwrite(logs: Sequence[PathLike], out: str) -> None:
+    """A JSON log or a table has the same suffix as an output, so a slip could replace it."""
+    if Path(out).is_file():
+        for file in find_files(logs):
+            if Path(file.url).is_file() and Path(file.url).samefile(out):
+                raise PagekinError(f"{out} is one of the logs. Choose another file with --out.")
+
+
+def _files(name: str) -> list[Span]:
+    system, path = url_to_fs(name)
+    if system.isdir(path):
+        below = system.find(path, detail=True)
+        paths = {one: info for one, info in below.items() if "/." not in one.removeprefix(path.rstrip("/"))}
+    elif system.exists(path):
+        paths = {path: system.info(path)}
+    else:
+        # Windows' shells leave patterns to the program. A folder may have brackets in its name.
+        folders = (path[: slash.start()] for slash in reversed(list(re.finditer("/", path))))
+        fixed = next((folder for folder in folders if folder and system.isdir(folder)), "")
+        paths = system.glob(glob.escape(fixed) + path[len(fixed) :], detail=True)
+    paths = {one: info for one, info in paths.items() if not (info["type"] != "file" and system.isdir(one))}
+    if not paths:
+        problem = "holds no files" if system.exists(path) else "does not exist"
+        raise PagekinError(f"{name} {problem}. Check the path.")
+    return [
+        Span(
+            name.rstrip("/") + one.removeprefix(path.rstrip("/")) if one.startswith(path) else one,
+            system.unstrip_protocol(one) if "://" in name else one,
+            info.get("size") or 0,
+        )
+        for one, info in paths.items()
+    ]
+
+
+def shares(files: Sequence[Span]) -> Iterator[list[Span]]:
+    """Work for a cluster: large plain files in parts, and small files together."""
+    share: list[Span] = []
+    size = 0
+    for file in files:
+        if file.length > SPAN_BYTES and _can_be_cut(file):
+            for start in range(0, file.length, SPAN_BYTES):
+                yield [Span(file.name, file.url, file.length, start, SPAN_BYTES)]
+            continue
+        share.append(file)
+        size += file.length * _COMPRESSION_RATIO
+        if size >= SPAN_BYTES:
+            yield share
+            share, size = [], 0
+    if share:
+        yield share
+
+
+def _can_be_cut(file: Span) -> bool:
+    """The columns of a W3C line depend on the lines before it."""
+    return not (file.is_table or is_compressed(file) or "#Fields:" in first_lines(file))

@@ -1,0 +1,1 @@
+"""Log lines to fields, in any format."""

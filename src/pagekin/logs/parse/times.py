@@ -1,0 +1,154 @@
+"""Times in any spelling become microseconds since 1970, UTC. A time with no offset is taken as UTC."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import polars as pl
+
+from pagekin._utils.frames import Change, once_each, patched
+from pagekin.errors import PagekinError
+
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_PLAUSIBLE = (631_152_000 * SECOND, 4_102_444_800 * SECOND)  # 1990 to 2100
+_SPREADSHEET_EPOCH = 25_569  # 1 January 1970, as a spreadsheet counts days
+
+_FIXED = (("%d/%b/%Y:%H:%M:%S", 20), ("%Y-%m-%dT%H:%M:%S", 19), ("%Y-%m-%d %H:%M:%S", 19))
+_ZONE = r"\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?(?: UTC)?$"
+_TAIL = r"^(?:[.,](?P<fraction>[0-9]+))?" + _ZONE
+_TYPED = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.*?)(?:T|,? +(?:at )?)"
+    r"(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}))?"
+    r"(?P<fraction>[.,][0-9]+)?\s*(?P<half>[ap])?(?:\.?m\.?)?(?P<zone>.*)$"
+)
+_DAYS = ("%Y %m %d", "%Y%m%d", "%b %d %Y", "%d %b %Y", "%Y %b %d")
+# Day and month in numbers, before the year: their order differs between countries.
+NUMERIC_DAY = r"^([0-9]{1,2})([/.-])([0-9]{1,2})[/.-](?:[0-9]{4}|[0-9]{2})\b"
+
+
+def parse_times(text: pl.Series, pattern: str | None = None, day_first: bool | None = None) -> pl.Series:
+    """Microseconds, or null where `text` is no time. `pattern` is a strftime pattern to try first."""
+    # A busy log has many lines in a row with the same time.
+    changed = text.ne_missing(text.shift()).scatter(0, True) if len(text) else text.is_null()
+    text, runs = text.filter(changed), changed.cum_sum() - 1
+    times = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    ways: list[Change] = [partial(_patterned, pattern=pattern)] if pattern else []
+    ways += [partial(_fixed, pattern=fixed, width=width) for fixed, width in _FIXED]
+    ways += [_counted, partial(once_each, change=partial(_typed, day_first=day_first))]
+    for way in ways:
+        rows = (times.is_null() & text.is_not_null()).arg_true()
+        if len(rows) == len(text):
+            times = way(text)
+        elif len(rows):
+            times = times.scatter(rows, way(text.gather(rows)))
+    return times.set(~times.is_between(*_PLAUSIBLE).fill_null(False), None).gather(runs)
+
+
+def _patterned(text: pl.Series, pattern: str) -> pl.Series:
+    if pattern == "%s":
+        return _counted(text)
+    return text.str.to_datetime(pattern, time_unit="us", strict=False).dt.epoch("us")
+
+
+def _fixed(text: pl.Series, pattern: str, width: int) -> pl.Series:
+    """Parsing a fixed width and subtracting the offset is several times as fast as %z."""
+    stamps = text.str.head(width)
+    fits = stamps.str.slice(width - 9, 1) == pattern[-9]
+    if not fits.any():
+        return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    local = stamps.str.to_datetime(pattern, time_unit="us", strict=False, cache=False).dt.epoch("us")
+    return local + once_each(text.str.slice(width), _tail)
+
+
+def _tail(text: pl.Series) -> pl.Series:
+    """What a fraction of a second and an offset add to a time."""
+    parts = text.str.extract_groups(_TAIL).struct.unnest()
+    number = {name: pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hours", "minutes")}
+    offset = (number["hours"] * HOUR + number["minutes"] * MINUTE) * pl.when(sign="-").then(-1).otherwise(1)
+    fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
+    return parts.select(pl.when(text.str.contains(_TAIL)).then(fraction - offset)).to_series()
+
+
+def _counted(text: pl.Series) -> pl.Series:
+    """Numbers: a spreadsheet's days, YYYYMMDDhhmm[ss], or seconds to nanoseconds since 1970."""
+    value = pl.col("text").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    digits = pl.col("text").str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False)
+    packed = value.is_between(1990e8, 2100e8) | value.is_between(1990e10, 2100e10)
+    scaled = (
+        pl.when((value < 1e5) & (value % 1 > 0))
+        .then(((value - _SPREADSHEET_EPOCH) * (DAY // SECOND)).round() * SECOND)
+        .when(value < 1e10)
+        .then(value * 1e6)
+        .when(value < 1e13)
+        .then(value * 1e3)
+        .when(value < 1e16)
+        .then(value)
+        .otherwise(value / 1e3)
+    )
+    frame = text.to_frame("text").select(
+        "text", packed=packed, time=scaled.round().cast(pl.Int64, strict=False)
+    )
+    if frame["packed"].any():
+        frame = frame.with_columns(time=pl.when("packed").then(digits.dt.epoch("us")).otherwise("time"))
+    return frame["time"]
+
+
+def _typed(text: pl.Series, day_first: bool | None) -> pl.Series:
+    """Times as spreadsheets and people write them: "4 Mar 2025, 9:05 pm"."""
+    parts = text.str.extract_groups(_TYPED).struct.unnest()
+    day = parts["day"].str.replace_all(r"([0-9])(?:st|nd|rd|th)\b", "$1").str.replace_all(r"[ ,./-]+", " ")
+    day = day.str.replace(r"([A-Za-z]{3})[a-z]+", "$1").str.strip_chars()
+    short_year = day.str.contains("^[0-9]{1,2} [0-9A-Za-z]+ [0-9]{2}$")
+    day = patched(day, short_year, lambda days: days.str.replace("([0-9]{2})$", "20$1"))
+    patterns = _DAYS if day_first is None else (*_DAYS, "%d %m %Y" if day_first else "%m %d %Y")
+    readings = [day.str.to_date(pattern, strict=False) for pattern in patterns]
+    midnight = pl.coalesce(pl.when(one.dt.year() >= 1990).then(one) for one in readings).dt.epoch("us")
+    hour, minute, second = (pl.col(name).cast(pl.Int64) for name in ("hour", "minute", "second"))
+    afternoon = pl.col("half").str.to_lowercase() == "p"
+    hour = pl.when(afternoon.is_null()).then(hour).otherwise(hour % 12 + 12 * afternoon)
+    clock = hour * HOUR + minute * MINUTE + second.fill_null(0) * SECOND
+    tail = _tail(parts["fraction"].fill_null("") + parts["zone"])
+    return parts.select(pl.when(hour < 24, minute < 60).then(midnight + clock + tail)).to_series()
+
+
+def checked_format(pattern: str) -> str:
+    """A strftime pattern, if times written with it can be read."""
+    try:
+        now = pl.Series([datetime(2025, 11, 23, 16, 42, tzinfo=UTC)])
+        if _patterned(now.dt.strftime(pattern), pattern)[0] == now.dt.epoch("us")[0]:
+            return pattern
+    except (pl.exceptions.PolarsError, ValueError):
+        pass
+    raise PagekinError(
+        f"The time pattern {pattern!r} in --log-format must give the year, month, day, hour and minute, "
+        "as in %{%d/%m/%Y %H:%M:%S}t."
+    )
+
+
+def period(since: str | None, until: str | None) -> tuple[int, int]:
+    """The first and last microsecond wanted. A date alone stands for the whole of its day."""
+    first = _PLAUSIBLE[0] if since is None else _bound("--since", since)[0]
+    last = _PLAUSIBLE[1] if until is None else _bound("--until", until)[1]
+    if first > last and since and until:
+        raise PagekinError(f"--since ({since}) is after --until ({until}). Swap them.")
+    return first, last
+
+
+def _bound(option: str, text: str) -> tuple[int, int]:
+    text = re.sub(r"\s*UTC$", "", text.strip())
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError as error:
+        raise PagekinError(
+            f"{option} is {text!r}, but must be an ISO date or time: 2025-03-04 or 2025-03-04T09:30."
+        ) from error
+    start = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+    return start, start + (DAY - 1 if len(text) <= len("YYYY-MM-DD") else 0)
+
+
+def iso(time: int) -> str:
+    return (_EPOCH + timedelta(microseconds=time)).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,1 @@
+"""The passes over the requests: scan, encode, deduplicate, filter views, sessionize."""

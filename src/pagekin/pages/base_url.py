@@ -1,0 +1,110 @@
+"""Gives supplied pages and their links their keys."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from pagekin.pages.parameters import page_params
+from pagekin.settings import Settings
+from pagekin.urls.identity import UrlRules, plain_host, split_key
+from pagekin.urls.resolve import folder_url, identified, page_urls, resolved
+
+_HOST = r"^[^/]*"
+
+
+@dataclass(frozen=True)
+class Locator:
+    """Where the pages are served.
+
+    Attributes:
+        prefix: What goes before a file's path, as given or as the site's own links show.
+        hosts: The site's host names.
+        hostless: The pages have no host in their keys, so their links lose theirs too.
+    """
+
+    rules: UrlRules
+    params: tuple[str, ...]
+    prefix: str | None
+    hosts: tuple[str, ...]
+    hostless: bool
+
+    @classmethod
+    def learn(cls, pages: pl.DataFrame, links: pl.DataFrame, settings: Settings) -> Self:
+        prefix = settings.prefix
+        hosts = set(map(plain_host, settings.host))
+        urls = page_urls(pages["url"], prefix)
+        named = set(map(plain_host, urls.str.extract(r"^[^/]*//([^/]*)").drop_nulls().unique()))
+        if not named:
+            hrefs = pl.concat([links["href"].unique(), pages["canonical"].drop_nulls()])
+            found, linked_hosts = mount_point(urls, hrefs.filter(hrefs.str.contains("^(/|https?://)")))
+            if found and not prefix and pages["folder"].is_not_null().all():
+                prefix, urls = found, page_urls(pages["url"], found)
+            if not found or found == prefix:
+                hosts |= linked_hosts
+        own = cls(UrlRules(), (), prefix and folder_url(prefix), tuple(sorted(hosts or named)), not named)
+        queried = links.filter(pl.col("href").str.contains("?", literal=True)).select("href", row="source")
+        queried = queried.join(pages.select("row", base=urls), on="row")
+        linked = resolved(queried["href"], queried["base"]).drop_nulls().unique()
+        linked = linked.filter(own.keys(linked)["key"].is_not_null())
+        params = page_params(pages.select("text", url=urls).filter(~pages["stub"]), linked)
+        return replace(own, rules=UrlRules.of(settings, params), params=tuple(params))
+
+    def locate(self, pages: pl.DataFrame) -> pl.DataFrame:
+        """Add `key` (null if unwanted) and `address` (the whole URL), and give named pages their keys."""
+        address = page_urls(pages["url"], self.prefix)
+        # People know the file guide/index.html as /guide/.
+        address = address.str.replace(r"/index\.html$", "/").zip_with(pages["folder"].is_not_null(), address)
+        # A Markdown file's base is its own path, which moves with the prefix.
+        base = page_urls(pages["base"], self.prefix).zip_with(pages["kind"] == "text/markdown", pages["base"])
+        base = page_urls(resolved(base, address).fill_null(address), None)
+        pages = pages.with_columns(*self.keys(address), address=address, base=base)
+        named = (
+            self.keys(resolved(pages[name], base))["key"].alias(name) for name in ("canonical", "redirect")
+        )
+        pages = pages.with_columns(named)
+        others = pages.select("row", "base", "alternates").explode("alternates").drop_nulls()
+        others = others.select(
+            "row", alternates=self.keys(resolved(others["alternates"], others["base"]))["key"]
+        )
+        others = others.drop_nulls().group_by("row").agg(pl.col("alternates").unique().sort())
+        pages = pages.drop("alternates").join(others, on="row", how="left", maintain_order="left")
+        return pages.with_columns(pl.col("alternates").fill_null([]))
+
+    def keys(self, urls: pl.Series) -> pl.DataFrame:
+        """`key` and `url`, null for what is not on the site."""
+        found = identified(urls, self.rules)
+        key = pl.col("key").str.replace(_HOST, "") if self.hostless else pl.col("key")
+        own = pl.col("key").str.extract(_HOST, 0).is_in(["", *self.hosts])
+        return found.select(key=pl.when(own).then(key), url=pl.when(own).then("url"))
+
+
+def mount_point(urls: pl.Series, hrefs: pl.Series) -> tuple[str, set[str]]:
+    """The prefix and hosts under which a folder's own links expect it to be served.
+
+    Args:
+        urls: The files' paths from the folder's root.
+        hrefs: The absolute and root-relative links and canonicals in them.
+    """
+    paths, targets = (set(identified(one, UrlRules())["key"].drop_nulls()) for one in (urls, hrefs))
+    files = paths - {"/"}
+    votes: Counter[tuple[str, str]] = Counter()
+    named: Counter[str] = Counter()
+    for host, path in map(split_key, targets):
+        named[host] += path != "/"
+        cuts = (match.start() for match in re.finditer("/", path))
+        if (cut := next((cut for cut in cuts if path[cut:] in files), None)) is not None:
+            votes[host, path[:cut]] += 1
+    # Links to an older copy of the site, or to its source, name only a few of its pages.
+    sure = {
+        at: n
+        for at, n in votes.items()
+        if 2 * n >= named[at[0]] and (not at[1] or n >= max(2, len(files) / 3))
+    }
+    if not sure:
+        return "", set()
+    prefix = min(sure, key=lambda at: (-sure[at], at))[1]
+    least = min(3, len(files) / 3)
+    return prefix, {host for (host, under), n in sure.items() if host and under == prefix and n >= least}

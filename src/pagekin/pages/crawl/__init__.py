@@ -1,0 +1,1 @@
+"""A polite crawl of one site."""

@@ -1,0 +1,1 @@
+"""Raw documents to titles, text and links."""

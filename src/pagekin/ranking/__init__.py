@@ -1,0 +1,1 @@
+"""Learning to rank, shared by next-page recommendations and missing links."""

@@ -1,0 +1,251 @@
+"""The next pages for a visit so far."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pagekin._utils.arrays import Array, Floats, Ints
+from pagekin.errors import PagekinError
+from pagekin.io import run_folder
+from pagekin.io.atomic import PathLike
+from pagekin.ranking.network import Ranker
+from pagekin.recommend import saving
+from pagekin.recommend.features import COLUMN, RECENT, Evidence
+from pagekin.site.edition_index import NO_EDITION, EditionIndex
+from pagekin.site.lookup import Catalogue
+
+if TYPE_CHECKING:
+    from pagekin.cluster.pipeline import Clustering
+    from pagekin.content.vectors import Content
+    from pagekin.site.model import Site
+
+FORMAT = 1
+DEFAULT_TOP = 10
+BLOCK_VISITS = 64  # their features fit in a core's cache
+STANDBY = 500  # popular pages looked through to fill a short answer
+FALLBACK = "Fallback for an unknown page"
+# Said of a page that fewer than two visitors went to next. The first that holds is given.
+REASONS = (
+    "Linked from this page, and on a similar subject",
+    "Linked from this page",
+    "On a similar subject",
+    "In this page's menu",
+    "Opened in the same visits as this page",
+    "Has words in common with this page",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Recommendation:
+    """`score` is the estimated chance that this page is next, among those that could be offered."""
+
+    url: str
+    title: str
+    score: float
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The `pages` to offer, best first. `unknown` URLs were skipped; if all were, it is a `fallback`."""
+
+    pages: list[Recommendation]
+    fallback: bool
+    unknown: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        pages = [{"url": p.url, "title": p.title, "score": p.score, "reason": p.reason} for p in self.pages]
+        return {"pages": pages, "fallback": self.fallback}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recommender:
+    """Says which pages to offer a visitor. Get one from `load_recommender`; threads may share it.
+
+    Attributes:
+        popular: Works that may be offered, the most viewed or linked first.
+        labels: Each cluster's label.
+    """
+
+    catalogue: Catalogue
+    offers: EditionIndex
+    evidence: Evidence
+    ranker: Ranker
+    popular: Array
+    labels: tuple[str, ...]
+
+    @classmethod
+    def learn(cls, site: "Site", content: "Content", clustering: "Clustering") -> "Recommender":
+        """Learn from a site's visits, links and text, whichever it has."""
+        from pagekin._utils.progress import stage
+        from pagekin.recommend.candidates import gather
+        from pagekin.recommend.training import learn_ranker
+        from pagekin.site.clickstream import trails_of
+        from pagekin.site.popularity import by_popularity
+
+        with stage("Learning to recommend"):
+            trails = trails_of(site.work_views)
+            ranker = learn_ranker(site, content, clustering, trails)
+            evidence = gather(site, content, clustering, trails)
+            return cls(
+                Catalogue.of(site),
+                EditionIndex.of(site),
+                evidence,
+                ranker,
+                by_popularity(site),
+                tuple(clustering.labels),
+            )
+
+    def __repr__(self) -> str:
+        return f"<Recommender: {len(self.catalogue.urls):,} pages>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the caches out when a copy goes to another process."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def save(self, folder: PathLike) -> None:
+        saving.save(self, folder, FORMAT)
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Recommender":
+        """Open what `save` wrote."""
+        return saving.load(cls, folder, FORMAT)
+
+    def recommend(self, history: str | Sequence[str], top: int = DEFAULT_TOP) -> Answer:
+        """Up to `top` pages that the visitor has not seen. `history` is their URLs, oldest first."""
+        return next(self.recommend_many([history], top))
+
+    def recommend_many(
+        self, histories: Iterable[str | Sequence[str]], top: int = DEFAULT_TOP
+    ) -> Iterator[Answer]:
+        """`recommend` for each history in turn, several times faster."""
+        if top < 1:
+            raise PagekinError(f"top is {top}, but must be at least 1.")
+        listed = ([urls] if isinstance(urls, str) else urls for urls in histories)
+        while block := list(islice(listed, BLOCK_VISITS)):
+            found = [list(map(self._find, urls)) for urls in block]
+            visits = [[page for page in pages if page is not None] for pages in found]
+            ranked = iter(self._ranked([pages for pages in visits if pages], top))
+            for urls, pages, known in zip(block, found, visits, strict=True):
+                unknown = [url for url, page in zip(urls, pages, strict=True) if page is None]
+                if known:
+                    yield Answer(self._filled(next(ranked), known, top), False, unknown)
+                else:
+                    yield Answer(self._fallback(urls[-1] if urls else "/", top), True, unknown)
+
+    def _ranked(self, visits: list[list[int]], top: int) -> list[list[Recommendation]]:
+        """The ranker's best candidates after each visit, which is a list of pages."""
+        if not visits:
+            return []
+        count = self.offers.works
+        recent = np.full((len(visits), RECENT), -1)
+        seen: set[int] = set()
+        for number, pages in enumerate(visits):
+            works = [work for work, _ in groupby(self.offers.work[pages[::-1]].tolist())]
+            recent[number, : len(works)] = works[:RECENT]
+            seen.update(number * count + work for work in works)
+        editions = np.array([self.offers.edition_of(pages) for pages in visits])
+
+        visit, pair = self.evidence.candidates(recent[:, 0])
+        target = self.evidence.targets(pair)
+        page = self.offers.within(target, editions[visit])
+        barred = np.array([*sorted(seen), len(visits) * count])
+        keys = visit * count + target
+        allowed = np.flatnonzero((page >= 0) & (barred[np.searchsorted(barred, keys)] != keys))
+        visit, pair, page = visit[allowed], pair[allowed], page[allowed]
+
+        features = self.evidence.features(recent, visit, pair)
+        # Sums in double precision, rounded, come out the same whatever else is in the batch.
+        odds = np.exp(self.ranker.score(features.astype(np.float64)).round(5).clip(-500, 500))
+        chances = (odds / np.bincount(visit, odds)[visit]).round(4)
+        order = np.lexsort((-odds, visit))
+        best = order[np.arange(len(visit)) - np.searchsorted(visit, visit) < top]
+        reasons = _reasons(features[best], self.evidence.steps[pair[best]])
+        answers: list[list[Recommendation]] = [[] for _ in visits]
+        for number, chosen, chance, reason in zip(
+            visit[best].tolist(), page[best].tolist(), chances[best].tolist(), reasons, strict=True
+        ):
+            answers[number].append(Recommendation(*self._name(chosen), chance, reason))
+        return answers
+
+    def _filled(self, chosen: list[Recommendation], pages: list[int], top: int) -> list[Recommendation]:
+        """A short answer, made up with what is popular in the visit's cluster and then on the site."""
+        if len(chosen) >= top:
+            return chosen
+        seen, edition = self.offers.work[pages], self.offers.edition_of(pages)
+        recent = seen[-RECENT:]
+        weights = np.bincount(self.evidence.cluster[recent] + 1, self.evidence.membership[recent])
+        if cluster := int(weights.argmax()):
+            reason = f"Popular in the topic of this visit: {self.labels[cluster - 1]}"
+            self._add(chosen, self._popular_in(cluster - 1), reason, seen, edition, top)
+        self._add(chosen, self.popular, "Popular on this site", seen, edition, top)
+        return chosen
+
+    def _fallback(self, url: str, top: int) -> list[Recommendation]:
+        chosen: list[Recommendation] = []
+        edition, seen = self.offers.usual, np.zeros(0, np.int64)
+        pages = self.catalogue.nearby(url)
+        if 0 < len(pages) < len(self.catalogue.named):
+            editions = set(self.offers.edition[pages[:: 1 + len(pages) // STANDBY]].tolist()) - {NO_EDITION}
+            if len(editions) == 1:
+                edition = editions.pop()
+            ranks = self._ranks[self.offers.work[pages]]
+            ranks = np.unique(np.partition(ranks, min(STANDBY, len(ranks) - 1))[:STANDBY])
+            works = self.popular[ranks[ranks < len(self.popular)]]
+            self._add(chosen, works, f"{FALLBACK}: popular in its section", seen, edition, top)
+        self._add(chosen, self.popular, f"{FALLBACK}: popular on this site", seen, edition, top)
+        return chosen
+
+    def _add(
+        self, chosen: list[Recommendation], works: Ints, reason: str, seen: Ints, edition: int, top: int
+    ) -> None:
+        if len(chosen) >= top:
+            return
+        works = works[: STANDBY + top + len(seen)]
+        pages = self.offers.within(works, edition)
+        taken, visited = {page.url for page in chosen}, set(seen.tolist())
+        for work, page in zip(works[pages >= 0].tolist(), pages[pages >= 0].tolist(), strict=True):
+            if len(chosen) < top and work not in visited and self._name(page)[0] not in taken:
+                chosen.append(Recommendation(*self._name(page), 0.0, reason))
+
+    @cached_property
+    def _find(self) -> Callable[[str], int | None]:
+        return lru_cache(maxsize=20_000)(self.catalogue.find)
+
+    @cached_property
+    def _name(self) -> Callable[[int], tuple[str, str]]:
+        urls, titles = self.catalogue.urls, self.catalogue.titles
+        return lru_cache(maxsize=20_000)(lambda page: (urls[page], titles[page]))
+
+    @cached_property
+    def _popular_in(self) -> Callable[[int], Ints]:
+        popular, clusters = self.popular, self.evidence.cluster[self.popular]
+        return lru_cache(maxsize=None)(lambda cluster: popular[clusters == cluster])
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        ranks = np.full(self.offers.works, len(self.popular))
+        ranks[self.popular] = np.arange(len(self.popular))
+        return ranks
+
+
+def load_recommender(folder: PathLike) -> Recommender:
+    """The recommender of the run that `analyze` saved in `folder`."""
+    return Recommender.load(run_folder.current(folder) / "recommender")
+
+
+def _reasons(features: Floats, steps: Array) -> list[str]:
+    def has(name: str) -> Array:
+        return features[:, COLUMN[name]] > 0
+
+    similar = has("alike")
+    together = has("steps") | has("later") | has("steps back")
+    holds = np.stack([has("link") & similar, has("link"), similar, has("menu"), together, steps >= 0])
+    return [
+        f"{visitors:,} visitors went there next" if visitors > 1 else REASONS[reason]
+        for visitors, reason in zip(steps.tolist(), holds.argmax(axis=0).tolist(), strict=True)
+    ]

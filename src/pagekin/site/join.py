@@ -1,0 +1,232 @@
+"""Supplied pages and logged visits, joined into one `Site`."""
+
+from typing import Any
+
+import polars as pl
+
+from pagekin.logs import Traffic
+from pagekin.pages import Pages, looks_generated
+from pagekin.pages.parse.topics_tag import TOPICS
+from pagekin.settings import Settings
+from pagekin.site.coverage import coverage
+from pagekin.site.model import GONE, PUBLIC_VISITORS, Site
+from pagekin.site.sections import sections_of
+from pagekin.text import url_words
+from pagekin.urls.editions import find_editions
+from pagekin.urls.identity import UrlRules, written
+
+MOST_DELETED = 0.1  # of the supplied pages
+
+_HOST = "^[^/]*"
+_NUMBER, _TEXT = pl.UInt32, pl.String
+_PAGES: dict[str, Any] = dict.fromkeys(("key", "url", "title", "text", "lang"), _TEXT) | {
+    "topics": TOPICS,
+    "noindex": pl.Boolean,
+    "unlisted": pl.Boolean,
+    "linked_aside": pl.Boolean,
+    "links_aside": pl.Boolean,
+    "generated": pl.Boolean,
+    "alternates": pl.List(_TEXT),
+}
+_LINKS = {
+    "source": _NUMBER,
+    "key": _TEXT,
+    "url": _TEXT,
+    "anchor": _TEXT,
+    "position": _NUMBER,
+    "template": pl.Boolean,
+    "missing": pl.Boolean,
+}
+_ALIASES = {"key": _TEXT, "target": _TEXT}
+_LOGGED = {"key": _TEXT, "url": _TEXT}
+_VIEWS: dict[str, Any] = dict.fromkeys(("session", "visitor", "page", "source"), _NUMBER) | {
+    "time": pl.Datetime(time_zone="UTC"),
+    "search": pl.Boolean,
+}
+_BROKEN = _LOGGED | {
+    "status": pl.UInt16,
+    "source": _NUMBER,
+    "referrer": _TEXT,
+    "hits": _NUMBER,
+    "visitors": _NUMBER,
+    "last": pl.Datetime(time_zone="UTC"),
+}
+_CRAWLERS = {"bot": _TEXT, "section": _TEXT, "status": pl.UInt16, "hits": _NUMBER}
+
+
+def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Site:
+    """Give every page one number, and restate links and visits in those numbers."""
+    supplied, links, aliases = _parts(pages, frame=_PAGES, links=_LINKS, aliases=_ALIASES)
+    logged, views, broken, redirects, crawlers = _parts(
+        traffic, urls=_LOGGED, views=_VIEWS, broken=_BROKEN, redirects=_ALIASES, crawlers=_CRAWLERS
+    )
+    rules = traffic.rules if traffic else UrlRules.of(settings, pages.params if pages else ())
+
+    if rules.mobile:
+        supplied, links = (
+            frame.with_columns(key=pl.Series(map(rules.desktop, frame["key"]), dtype=_TEXT))
+            for frame in (supplied, links)
+        )
+    ours, theirs = _one_naming(supplied["key"], logged["key"])
+    supplied = supplied.with_columns(ours(pl.col("key")), pl.col("alternates").list.eval(ours(pl.element())))
+    links, aliases = links.with_columns(ours(pl.col("key"))), aliases.select(ours(pl.all()))
+    logged = logged.with_columns(theirs(pl.col("key")).replace(aliases["key"], aliases["target"]))
+    broken = broken.with_columns(theirs(pl.col("key")))
+    aliases = pl.concat([aliases, redirects.select(theirs(pl.all()))])
+
+    frame = _every_page(supplied, logged)
+    numbers = frame.select("key").with_row_index("page")
+    aliases = aliases.join(numbers, on="key", how="anti", maintain_order="left").unique("key", keep="first")
+    aliases = aliases.join(numbers, left_on="target", right_on="key").select("key", "page").sort("key")
+    names = pl.concat([numbers.select("key", "page"), aliases])
+
+    def number(keys: pl.Series) -> pl.Series:
+        return keys.to_frame("key").join(names, on="key", how="left", maintain_order="left")["page"]
+
+    of_logged = number(logged["key"])
+    views = views.with_columns(of_logged.gather(views[name]).alias(name) for name in ("page", "source"))
+    views = views.with_columns(source=pl.when(pl.col("source") != pl.col("page")).then("source"))
+    links = links.with_columns(
+        source=number(supplied["key"]).gather(links["source"]), target=number(links["key"])
+    )
+    broken = broken.with_columns(source=of_logged.gather(broken["source"]))
+    dangling = links.filter(pl.col("target").is_null())
+    links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
+
+    frame = _with_works(_with_traffic(frame, views))
+    frame, broken, dangling = _written(rules, frame, broken, dangling)
+    whole, summary = coverage(frame, links, dangling, pages, traffic, settings)
+    gone = _gone(frame, links.filter("missing") if whole else links.clear(), broken)
+    frame = frame.with_columns(gone=gone, offered=pl.col("offered") & ~gone).drop("last")
+    dead = gone.gather(links["target"])
+    dead_links = links.filter(dead).with_columns(missing=True)
+    dangling = pl.concat([dangling, dead_links.with_columns(url=frame["url"].gather(dead_links["target"]))])
+    links = links.filter(~dead)
+    return Site(
+        pages=frame,
+        links=links.unique(["source", "target"], keep="first", maintain_order=True).drop(
+            "key", "url", "missing"
+        ),
+        views=views.select("session", "visitor", "time", "page", "source"),
+        broken=broken.drop("key", "last"),
+        dangling=dangling.select("source", "url", "anchor", "template", "missing"),
+        aliases=aliases,
+        crawlers=crawlers,
+        rules=rules,
+        whole=whole,
+        summary=summary,
+    )
+
+
+def _parts(source: Pages | Traffic | None, **schemas: Any) -> list[pl.DataFrame]:
+    """The named frames of an input, or empty ones where it was not given."""
+    return [
+        getattr(source, name).select(list(schema)) if source else pl.DataFrame(schema=schema)
+        for name, schema in schemas.items()
+    ]
+
+
+def _one_naming(supplied: pl.Series, logged: pl.Series) -> tuple[Any, Any]:
+    """Functions that restate the pages' keys, and the log's, so that the same page has the same key.
+
+    A folder names no host, nor does a combined log, and a log may call the site by an inner name.
+    """
+    sides = [
+        keys.to_frame("key").select(
+            host=pl.col("key").str.extract(_HOST, 0), path=pl.col("key").str.replace(_HOST, "")
+        )
+        for keys in (supplied, logged)
+    ]
+    if all(side.filter(pl.col("host") != "")["host"].n_unique() <= 1 for side in sides):
+        return (lambda key: key.str.replace(_HOST, ""),) * 2
+    both = pl.concat(sides)
+    named = both.filter(pl.col("host") != "")
+
+    def with_likeliest_host(side: pl.DataFrame) -> Any:
+        paths = side.filter(pl.col("host") == "")["path"].implode()
+        votes = named.group_by("host").agg(pl.len(), shared=pl.col("path").is_in(paths).sum())
+        host = votes.sort("shared", "len", "host", descending=[True, True, False])["host"][0]
+        return lambda key: key.str.replace("^/", f"{host}/")
+
+    return with_likeliest_host(sides[0]), with_likeliest_host(sides[1])
+
+
+def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
+    """A row per key. A URL is spelled as visitors asked for it, since that spelling is known to work."""
+    logged = logged.sort("key", "url").unique("key", keep="first", maintain_order=True)
+    supplied = (
+        supplied.sort(pl.col("url").str.len_bytes(), "url")
+        .unique("key", keep="first")
+        .with_columns(supplied=True)
+    )
+    rest = logged.join(supplied, on="key", how="anti")
+    rest = rest.with_columns(generated=looks_generated(rest["key"]))
+    same = pl.col("url").str.strip_suffix("index.html").str.strip_suffix(".html").str.strip_chars_end("/")
+    asked = supplied.select("key", same=same).join(logged.with_columns(same=same), on=["key", "same"])
+    frame = pl.concat([supplied.update(asked.select("key", "url"), on="key"), rest], how="diagonal_relaxed")
+    return frame.sort("key").with_columns(
+        pl.col("title", "text").fill_null(""),
+        pl.col("topics", "alternates").fill_null([]),
+        pl.col("supplied", "noindex", "unlisted", "linked_aside", "links_aside").fill_null(False),
+    )
+
+
+def _with_traffic(frame: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+    session = pl.col("session")
+    marked = views.lazy().with_columns(
+        first=session.ne_missing(session.shift()), last=session.ne_missing(session.shift(-1))
+    )
+    counts = (
+        marked.group_by("page")
+        .agg(
+            views=pl.len(),
+            visitors=pl.col("visitor").n_unique(),
+            entrances=pl.col("first").sum(),
+            search_entrances=(pl.col("first") & pl.col("search")).sum(),
+            exits=pl.col("last").sum(),
+            last=pl.col("time").max(),
+        )
+        .collect()
+    )
+    frame = frame.with_row_index("page").join(counts, on="page", how="left", maintain_order="left")
+    return frame.with_columns(pl.col(counts.drop("last").columns).fill_null(0)).drop("page")
+
+
+def _gone(frame: pl.DataFrame, missing: pl.DataFrame, broken: pl.DataFrame) -> pl.Series:
+    """Which logged pages were last answered "not found", or have no file where `missing` links expect one."""
+    lost = broken.filter(pl.col("status").is_in(GONE)).group_by("key").agg(lost=pl.col("last").max())
+    frame = frame.join(lost, on="key", how="left", maintain_order="left")
+    deleted = missing["target"].unique()
+    # Many such pages are more likely served by a program than deleted.
+    if len(deleted) > max(MOST_DELETED * int(frame["supplied"].sum()), 2):
+        deleted = deleted.clear()
+    gone = (pl.col("lost") >= pl.col("last")) | pl.int_range(pl.len(), dtype=_NUMBER).is_in(deleted.implode())
+    return frame.select(gone.fill_null(False) & ~pl.col("supplied")).to_series()
+
+
+def _with_works(frame: pl.DataFrame) -> pl.DataFrame:
+    editions = find_editions(frame)
+    in_url = url_words(pl.col("url"))
+    frame = frame.with_columns(
+        title=pl.when(pl.col("title") != "")
+        .then("title")
+        .when(in_url != "")
+        .then(in_url)
+        .otherwise(pl.lit("Home")),
+        offered=~pl.col("noindex")
+        & ((pl.col("supplied") & ~pl.col("unlisted")) | (pl.col("visitors") >= PUBLIC_VISITORS)),
+        work=editions["original"].rank("dense") - 1,
+        original=editions["original"] == pl.int_range(pl.len()),
+        edition=editions["edition"],
+    )
+    return frame.with_columns(section=sections_of(frame)).drop("alternates", "unlisted")
+
+
+def _written(rules: UrlRules, *frames: pl.DataFrame) -> list[pl.DataFrame]:
+    """Each frame with `url` as outputs give it, which depends on the hosts of the pages."""
+    hosts = frames[0].select("key", "url").unique(pl.col("key").str.extract(_HOST, 0))
+    joined = (pl.concat([frame.select("key", "url"), hosts]) for frame in frames)
+    return [
+        frame.with_columns(url=written(both["key"], both["url"], rules.www).head(len(frame)))
+        for frame, both in zip(frames, joined, strict=True)
+    ]

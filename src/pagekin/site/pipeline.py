@@ -1,0 +1,93 @@
+"""Logs and pages in, one `Site` out."""
+
+import dataclasses
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from pagekin._utils.parallel import LOCAL, Workers
+from pagekin._utils.progress import stage
+from pagekin.errors import PagekinError
+from pagekin.io.atomic import PathLike
+from pagekin.logs import Traffic, read_logs
+from pagekin.pages import Pages, read_pages
+from pagekin.pages.sources.dispatch import Source, is_crawl
+from pagekin.settings import DEFAULTS, Settings
+from pagekin.site.join import join
+from pagekin.site.model import Site
+from pagekin.urls.identity import split_key
+
+FEWEST_UNDER_PREFIX = 2
+PREFIX_LEAD = 3  # a prefix must match this many times the pages that match without it
+
+
+def read_site(
+    logs: PathLike | Sequence[PathLike] = (),
+    pages: Source | None = None,
+    settings: Settings = DEFAULTS,
+    workers: Workers = LOCAL,
+    cache: Path | None = None,
+) -> Site:
+    """Read logs, pages or both. `cache` is a folder from which a crawl can be resumed."""
+    logs = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
+    if not logs and pages is None:
+        raise PagekinError("There is nothing to analyse. Give access logs, --pages, or both.")
+    if pages is None:
+        supplied, traffic = None, read_logs(logs, settings, workers=workers)
+    elif not logs:
+        supplied, traffic = read_pages(pages, settings, cache=cache, workers=workers), None
+    elif is_crawl(pages):
+        supplied, traffic = _crawl_and_logs(logs, pages, settings, workers, cache)
+    else:
+        supplied, traffic = _files_and_logs(logs, pages, settings, workers)
+    with stage("Matching pages and visits"):
+        return join(supplied, traffic, settings)
+
+
+def _files_and_logs(
+    logs: list[PathLike], source: Source, settings: Settings, workers: Workers
+) -> tuple[Pages, Traffic]:
+    pages = read_pages(source, settings, workers=workers)
+    traffic = _logs_of(pages, logs, settings, workers)
+    if not settings.prefix and (prefix := _served_under(pages, traffic)):
+        prefix += (pages.summary["prefix"] or "/").lstrip("/")
+        pages = read_pages(source, dataclasses.replace(settings, prefix=prefix), workers=workers)
+    return pages, traffic
+
+
+def _crawl_and_logs(
+    logs: list[PathLike], start: Source, settings: Settings, workers: Workers, cache: Path | None
+) -> tuple[Pages, Traffic]:
+    """The log comes first, as it names pages that no link leads to."""
+    traffic = read_logs(logs, settings, workers=workers)
+    busiest = traffic.views["page"].value_counts().sort("count", "page", descending=[True, False])["page"]
+    own = {"", *([split_key(key)[0] for key in traffic.urls["key"][busiest.head(1)]])}
+    logged = [
+        url for key, url in traffic.urls.select("key", "url")[busiest].iter_rows() if split_key(key)[0] in own
+    ]
+    pages = read_pages(start, settings, also=logged, cache=cache, workers=workers)
+    if pages.params and "-" not in logs:
+        traffic = _logs_of(pages, logs, settings, workers)
+    return pages, traffic
+
+
+def _logs_of(pages: Pages, logs: list[PathLike], settings: Settings, workers: Workers) -> Traffic:
+    return read_logs(logs, settings, params=pages.params, known=pages.frame["key"], workers=workers)
+
+
+def _served_under(pages: Pages, traffic: Traffic) -> str | None:
+    """The prefix, such as "/docs/", under which the log shows a folder's pages to be served."""
+    files = {key for key in pages.frame["key"] if key.startswith("/") and key != "/"}
+    matches = Counter[str]()
+    for path in {split_key(key)[1] for key in traffic.urls["key"]}:
+        matches.update(
+            path[: slash.end()] for slash in re.finditer("/", path) if path[slash.start() :] in files
+        )
+    best = min(matches, key=lambda prefix: (-matches[prefix], prefix), default="/")
+    return (
+        best
+        if matches[best] >= max(FEWEST_UNDER_PREFIX, PREFIX_LEAD * matches["/"]) and best != "/"
+        else None
+    )

@@ -1,0 +1,1 @@
+"""One page, one identity: URL normalisation, link resolution, and editions of a page."""

@@ -1,0 +1,129 @@
+"""A fault gives a clear message and leaves the last good run whole."""
+
+import errno
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import samples
+from polars.testing import assert_frame_equal
+from samples import pagekin, write
+
+from pagekin import PagekinError, Run, analyze
+from pagekin.analysis import exports, saved
+from pagekin.io import run_folder
+
+
+@pytest.fixture
+def before():
+    """The files of a finished run, after which the site grew."""
+    analyze(pages=samples.site(), out="out")
+    samples.site(("chess",))
+    return files()
+
+
+def files():
+    return {
+        path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file() and path.name != "lock"
+    }
+
+
+def test_a_run_loads_as_it_was_saved():
+    run = analyze(pages=samples.site(), out="out")
+    loaded = Run.load("out")
+    for name in exports.TABLES:
+        assert_frame_equal(getattr(loaded, name), getattr(run, name))
+    assert loaded.summary == run.summary == json.loads(Path("out/summary.json").read_bytes())
+    assert saved.load_site("out").pages["url"].equals(run.pages["url"])
+
+
+def test_a_run_saved_in_format_1_opens():
+    out = Path(__file__).parents[1] / "saved" / "run-1"
+    run = Run.load(out)
+    assert sorted(run.clusters["pages"]) == [4, 4] and len(run.sessions) == 6
+    assert run.recommender.recommend(["/tea/0.html"], 1).pages[0].url == "/tea/1.html"
+    assert len(saved.load_site(out).views) == 18 and saved.load_settings(out).alpha == 0.5
+    assert (
+        analyze(pages=samples.site(), previous=out)
+        .clusters["label"]
+        .sort()
+        .equals(run.clusters["label"].sort())
+    )
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [(OSError(errno.ENOSPC, "No space left on device"), "No space"), (KeyboardInterrupt, "Abort")],
+)
+def test_a_fault_while_writing(before, monkeypatch, fault, message):
+    def fail(run):
+        raise fault
+
+    monkeypatch.setattr(exports, "render", fail)
+    assert message in pagekin("analyze", "--pages", "site", "--out", "out", status=1).err
+    assert files() == before
+
+
+def test_a_process_killed_while_writing(before):
+    script = "import os, pagekin.analysis.exports as e; e.render = lambda run: os._exit(9); import pagekin; "
+    assert (
+        subprocess.run([sys.executable, "-c", script + "pagekin.analyze(pages='site', out='out')"]).returncode
+        == 9
+    )
+    assert before.items() < files().items() and len(Run.load("out").pages) == 8
+    left = set(Path("out/.pagekin").glob("run-*")) - {run_folder.current("out")}
+    assert len(analyze(pages="site", out="out").pages) == 12
+    assert left and not any(folder.exists() for folder in left)
+
+
+def test_two_runs_into_one_folder(before):
+    with run_folder.claimed("out", ()), pytest.raises(PagekinError, match="Another run"):
+        analyze(pages="site", out="out")
+    assert files() == before
+
+
+def test_a_folder_that_cannot_be_written():
+    write("out", "a file")
+    assert "Cannot write" in pagekin("analyze", "--pages", samples.site(), "--out", "out/new", status=1).err
+
+
+def test_the_users_own_files_are_not_replaced():
+    write("out/pages.csv", "mine")
+    with pytest.raises(PagekinError, match="not written by pagekin"):
+        analyze(pages=samples.site(), out="out")
+    assert Path("out/pages.csv").read_text() == "mine\n"
+
+
+def test_a_run_inside_its_site_is_warned_of_and_never_read_as_a_page():
+    for _ in range(2):
+        run = analyze(pages=samples.site(), out="site/tea")
+    assert len(run.pages) == 8 and "keep it out of what you publish" in run.summary["warnings"][0]
+
+
+def test_outputs_without_their_hidden_folder_are_replaced(before):
+    shutil.rmtree("out/.pagekin")
+    assert len(analyze(pages="site", out="out").pages) == 12
+
+
+@pytest.mark.parametrize("name", ["pages.parquet", "values.json", "../current.json"])
+def test_a_damaged_run(before, name):
+    path = run_folder.current("out") / name
+    path.write_bytes(path.read_bytes()[:20])
+    with pytest.raises(PagekinError, match="damaged"):
+        Run.load("out")
+    analyze(pages="site", out="out")
+    assert len(Run.load("out").pages) == 12
+
+
+def test_a_newer_run(before):
+    write("out/.pagekin/current.json", json.dumps({"format": run_folder.FORMAT + 1}))
+    with pytest.raises(PagekinError, match="Upgrade pagekin"):
+        Run.load("out")
+
+
+def test_no_run():
+    with pytest.raises(PagekinError, match="no saved run"):
+        Run.load("nowhere")

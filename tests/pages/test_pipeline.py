@@ -1,0 +1,182 @@
+import random
+from urllib.parse import urljoin
+
+import polars as pl
+import pytest
+from samples import prose, write
+
+from pagekin.errors import PagekinError
+from pagekin.pages import Template, looks_generated, read_pages
+from pagekin.settings import Settings
+from pagekin.urls.resolve import resolved
+
+
+def read(pages, **settings):
+    return read_pages(pl.DataFrame({"url": list(pages), "html": list(pages.values())}), Settings(**settings))
+
+
+def folder(pages, **settings):
+    for name, html in pages.items():
+        write(f"site/{name}", html)
+    return read_pages("site", Settings(**settings))
+
+
+def column(pages, name="url"):
+    return pages.frame[name].to_list()
+
+
+def test_the_template_is_learned_and_its_links_are_marked():
+    around = "<title>{0} | Acme</title><a href=/0><img></a><div><a href=/1>Shop</a></div>"
+    around += "<p>{1} <a href=/2>x</a><div>© Acme"
+    pages = read({f"/{n}": around.format(f"Tea {n}", prose("tea", n)) for n in range(6)})
+    assert column(pages, "text") == [f"{prose('tea', n)} x" for n in range(6)]
+    assert column(pages, "title") == [f"Tea {n}" for n in range(6)]
+    assert pages.links.filter(source=5).select("url", "template").rows() == [
+        ("/0", True),
+        ("/1", True),
+        ("/2", False),
+    ]
+    alone = pl.DataFrame({"title": ["New - 2 | Acme"], "text": ["Shop\nnew words\n© Acme"]})
+    assert Template(list(pages.template.blocks)).strip(alone).row(0) == ("New - 2", "new words")
+
+
+def test_a_section_or_language_has_its_own_template():
+    menu = "<div>Green</div><div>Black</div><div>White</div><div>Herbal</div>"
+    pages = {f"/chess/{n}": f"<p>{prose('chess', n)}" + "<h2>Notes</h2>" * (n < 12) for n in range(80)}
+    pages |= {f"/tea/{n}": f"{menu}<p>{prose('tea', n)}" for n in range(12)}
+    pages |= {f"/de/{n}": f"<html lang=de><p>{prose('garden', n)}<p>Impressum" for n in range(6)}
+    assert read(pages).template.blocks == ("Black", "Green", "Herbal", "Impressum", "White")
+
+
+@pytest.mark.parametrize("name", ["/copy{}", "/{}.0/page", "/docs/{}/page"])
+@pytest.mark.parametrize("edit", ["", "<p>Edition {}"])
+def test_copies_and_versions_do_not_make_a_template(name, edit):
+    pages = {name.format(n): f"<p>{prose('tea', 0)}{edit.format(n)}<p>Footer" for n in range(12)}
+    pages |= {f"/{n}": f"<p>{prose('chess', n)}<p>Footer" for n in range(4)}
+    assert read(pages).template.blocks == ("Footer",)
+
+
+def test_a_title_shared_by_all_gives_way_to_the_heading():
+    pages = read({f"/{n}": f"<title>Acme</title><h1>Tea {n}</h1>" for n in range(3)})
+    assert column(pages, "title") == ["Tea 0", "Tea 1", "Tea 2"]
+
+
+def test_order_changes_nothing():
+    rows = [
+        (f"/{n % 9}", f"<p>{prose('tea', n)}<a href={n % 4}.html>a</a><a href={n % 5}/>b</a>")
+        for n in range(12)
+    ]
+    first, second = (read_pages(pl.DataFrame(r, ["url", "html"], orient="row")) for r in (rows, rows[::-1]))
+    assert first.frame.equals(second.frame) and first.links.equals(second.links)
+    assert first.summary["skipped"] == {"same URL as another": 3}
+    assert "Left out 3" in first.summary["warnings"][0]
+
+
+def test_canonicals_are_believed_only_for_the_same_content():
+    def canonical(href, seed):
+        return f'<link rel=canonical href="{href}"><p>{prose("tea", seed)}'
+
+    pages = {
+        "/": canonical("/", 0),
+        "/a": canonical("/", 1),
+        "/b": canonical("/", 2),
+        "/c": canonical("/c", 3),
+    }
+    pages |= {
+        "/copy": canonical("/c", 3) + "<p>Printed today",
+        "/d": canonical("/pretty-d", 4) + "<a href=/copy>c</a>",
+    }
+    pages |= {"/1.0/e": canonical("/2.0/e", 5), "/2.0/e": canonical("/2.0/e", 5)}
+    found = read(pages)
+    assert column(found) == ["/", "/1.0/e", "/2.0/e", "/a", "/b", "/c", "/d"]
+    assert found.aliases.rows() == [("/copy", "/c"), ("/pretty-d", "/d")]
+    assert found.links["url"].to_list() == ["/c"] and "canonical link of 2" in found.summary["warnings"][0]
+
+
+def test_redirect_stubs():
+    def stub(href):
+        return f'<meta http-equiv="Refresh" content="0; URL={href}">Moved'
+
+    found = read(
+        {"/a": stub("b"), "/b": stub("'/c'"), "/c": "<meta http-equiv=refresh content=60>c", "/x": stub("x")}
+    )
+    assert column(found) == ["/c"] and found.aliases.rows() == [("/a", "/c"), ("/b", "/c")]
+
+
+def test_parameters_that_name_pages():
+    hrefs = [
+        "/v.php?doc=1",
+        "/v.php?doc=2",
+        "/find?q=a",
+        "/find?q=b",
+        "/?colour=red",
+        "/?colour=blue",
+        "/x?once=1",
+    ]
+    pages = {
+        "/": "".join(f'<a href="{href}">a</a>' for href in hrefs),
+        "/w?name=Tea": "tea",
+        "/w?name=Cup": "cup",
+    }
+    found = read(pages | {"/t?utm_source=a": "one", "/t?token=b": "two"})
+    assert found.params == ("doc", "name")
+    assert column(found) == ["/", "/t", "/w?name=Cup", "/w?name=Tea"]
+
+
+@pytest.mark.parametrize("prefix", ["docs", "/docs/", "https://example.org/docs"])
+def test_a_folder_served_under_a_prefix(prefix):
+    found = folder({"index.html": "<a href=a.html>a</a>", "a.html": "<a href=/docs/>home</a>"}, prefix=prefix)
+    assert column(found) == ["/docs/", "/docs/a.html"]
+    assert found.links["key"].to_list() == column(found, "key")[::-1]
+
+
+@pytest.mark.parametrize("root", ["/docs", "https://www.example.org/docs", "https://example.org"])
+def test_a_folders_links_show_its_prefix_and_host(root):
+    html = '<a href="{}/{}.html">a</a><a href="https://example.com/0.html">b</a><a href="https://example.com/x/y">c</a>'
+    found = folder({f"{n}.html": html.format(root, (n + 1) % 6) for n in range(6)})
+    assert column(found)[0] == ("/docs/0.html" if "docs" in root else "/0.html")
+    assert found.links["key"].to_list() == [*column(found, "key")[1:], column(found, "key")[0]]
+
+
+def test_hosts():
+    pages = {"https://www.a.org/x": "<a href=//b.org/x>b</a><a href=//c.org/>c</a>", "b.org/x": "b"}
+    assert read(pages).table().select("url", "links").rows() == [
+        ("https://a.org/x", ["https://b.org/x"]),
+        ("https://b.org/x", []),
+    ]
+    assert column(read(pages, host=["A.org"]), "key") == ["a.org/x"]
+    with pytest.raises(PagekinError, match="--host"):
+        read(pages, host=["c.org"])
+
+
+def test_links_to_files_that_are_not_there():
+    hrefs = ["gone.html", "/g/gone/", "/login", "/g/", "/g/app/", "/g/paper.pdf", "/g/b"]
+    pages = {
+        "a.html": "".join(f'<a href="{href}">a</a>' for href in hrefs),
+        "g/b.html": "b",
+        "g/app/index.php": "<?php",
+    }
+    assert folder(pages).links.filter("missing")["url"].to_list() == ["/gone.html", "/g/gone/"]
+
+
+def test_generated_pages():
+    index = "".join(f"<li><a href=/{n}>Page number {n}</a>" for n in range(40))
+    found = read({"/": index, "/all": index.replace("P", "p"), "/essay": index + prose("tea", 0, 200)})
+    assert column(found, "generated") == [False, True, False]
+    lists = ["/_sources/a.rst.txt", "/genindex-A", "/blog/tags/x", "a.org/blog/page/2", "/2015/05", "/search"]
+    assert looks_generated(pl.Series(lists)).all()
+    assert not looks_generated(
+        pl.Series(["/wiki/1984", "/2015/05/post", "/research", "/category/shoes"])
+    ).any()
+
+
+def test_pages_without_text_are_called_out():
+    assert "Scripts are not run" in read({"/a": "<div id=app></div>"}).summary["warnings"][0]
+
+
+def test_links_resolve_as_the_standard_library_resolves_them():
+    pick = random.Random(0)
+    hrefs = ["/".join(pick.choices(["a", "b.c", ".", "..", "..d"], k=pick.randint(1, 5))) for _ in range(500)]
+    hrefs = [pick.choice(["", "/"]) + href + pick.choice(["", "/", "?q=../x"]) for href in hrefs] + ["?a=1"]
+    bases = pick.choices(["https://a.org/", "https://a.org/x/y/z?p=/1", "https://a.org/x/"], k=len(hrefs))
+    assert resolved(pl.Series(hrefs), pl.Series(bases)).to_list() == list(map(urljoin, bases, hrefs))
