@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from pagekin import Run
 from pagekin.advice.missing_links.link_model import views_without
 from pagekin.advice.missing_links.suggest import PER_PAGE, missing_links
-from pagekin.analysis.saved import load_site
 from pagekin.cluster.pipeline import cluster_site
 from pagekin.content.vectors import Content, read_content
 from pagekin.site.model import Site
@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("run")
     parser.add_argument("--tenth", type=int, default=0, choices=range(10))
     args = parser.parse_args()
-    site, hidden = hide(load_site(args.run), args.tenth)
+    site, hidden = hide(Run.load(args.run).site, args.tenth)
     with threadpool_limits(1, "blas"):
         content = read_content(site)
         links = missing_links(site, content, cluster_site(site, content))

@@ -24,7 +24,7 @@ def test_the_file_is_read_as_people_type_it():
         ("alpha = 'half'", "must be a number"),
         ("prune = 'no'", "true or false"),
         ("timeout = 0", "above 0"),
-        ("method = 'best'", "graph or paper"),
+        ("method = 'best'", "one of graph, card, paper"),
         ("host = [1]", "quoted strings"),
         ("alpha = ", "line 1"),
     ],

@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 
 
-class PagekinError(Exception):
+class PagekinError(ValueError):
     """A fault that the user can mend. The message says what is wrong, where, and how to fix it."""
 
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args, get_origin
 
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
 
-METHODS = ("graph", "paper")
+METHODS = ("graph", "card", "paper")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +32,17 @@ class Settings:
     since: str | None = None
     until: str | None = None
     keep_bots: bool = False
+    keep_suspected: bool = False
     all_statuses: bool = False
     # Pages.
     prefix: str | None = None
     max_pages: int = 10_000
     crawl_minutes: float = 30
+    kinds: Mapping[str, str] = field(default_factory=dict)
+
+    # Checking links.
+    elsewhere: Sequence[str] = ()
+    external: bool = False
     # Analysis.
     title: str | None = None
     method: str = "graph"
@@ -45,12 +51,14 @@ class Settings:
     dismiss: Sequence[str] = ()
     fail_on: Sequence[str] = ()
     names: Mapping[str, str] = field(default_factory=dict)
+    pin: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    block: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for spec in dataclasses.fields(self):
             object.__setattr__(self, spec.name, _checked(spec.name, getattr(self, spec.name), spec.type))
         if self.method not in METHODS:
-            raise PagekinError(f"method is {self.method!r}, but must be {' or '.join(METHODS)}.")
+            raise PagekinError(f"method is {self.method!r}, but must be one of {', '.join(METHODS)}.")
         if not 0 <= self.alpha <= 1:
             raise PagekinError(f"alpha is {self.alpha}, but must be from 0 (use only) to 1 (content only).")
         for name in ("timeout", "max_pages", "crawl_minutes"):
@@ -76,29 +84,27 @@ class Settings:
             raise PagekinError(f"In {path}: {error}") from error
 
 
-def _checked(name: str, value: Any, kind: Any) -> Any:
+def _checked(name: str, value: object, kind: Any) -> object:
     """`value` as the field's type, allowing the spellings that people type."""
-    if kind == Sequence[str]:
+    if get_origin(kind) is Mapping:
+        if isinstance(value, Mapping):
+            return {
+                str(key): _checked(f"{name} for {key}", one, get_args(kind)[1]) for key, one in value.items()
+            }
+        wanted = "a table, such as [names]"
+    elif kind == Sequence[str]:
         values = (value,) if isinstance(value, str) else value
         if isinstance(values, Sequence) and all(isinstance(one, str) for one in values):
             return tuple(values)
         wanted = "a list of quoted strings"
-    elif kind == Mapping[str, str]:
-        if isinstance(value, Mapping) and all(isinstance(one, str) for one in value.values()):
-            return {str(key): one for key, one in value.items()}
-        wanted = "a table of quoted strings"
-    elif kind is bool:
-        if isinstance(value, bool):
-            return value
-        wanted = "true or false"
     elif isinstance("", kind):
         if isinstance(value, kind | date):
             return value.isoformat() if isinstance(value, date) else value
         wanted = "a quoted string"
     else:
-        if isinstance(value, kind | int) and not isinstance(value, bool):
+        if isinstance(value, kind | int) and isinstance(value, bool) == (kind is bool):
             return value
-        wanted = "a whole number" if kind is int else "a number"
+        wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
     raise PagekinError(f"{name} is {value!r}, but must be {wanted}.")
 
 

@@ -11,9 +11,9 @@ import pytest
 from samples import SUBJECTS, pagekin, prose, site, write
 
 from pagekin import Model, classify_documents, evaluate_classifier, train
-from pagekin.classify import saving
 from pagekin.classify.data import examples
 from pagekin.classify.data.odp import read_odp
+from pagekin.io import serialize
 
 # Written by version 0.1.0 from `site()`. Later versions must read it, and answer the same.
 SAVED = Path(__file__).parent / "saved"
@@ -174,7 +174,7 @@ def test_missing_damaged_and_newer_models(monkeypatch):
         Path("model").write_bytes(damaged)
         assert "damaged" in refused("classify", "model", "site", "--out", "found.csv")
     with monkeypatch.context() as patch:
-        patch.setattr(saving, "FORMAT", saving.FORMAT + 1)
+        patch.setattr(serialize, "FORMAT", serialize.FORMAT + 1)
         Model.load(SAVED / "weighted").save("model")
     assert "Upgrade pagekin" in refused("classify", "model", "site", "--out", "found.csv")
     assert not list(Path().glob("*found*"))
@@ -188,12 +188,12 @@ def test_a_pickle_in_a_model_is_refused():
 
 @pytest.mark.parametrize("fault", [OSError(28, "No space left on device"), KeyboardInterrupt()])
 def test_a_failed_write_leaves_the_last_model_whole(monkeypatch, fault):
-    def fail(file, **_):
+    def fail(file, *_, **__):
         file.write(b"half")
         raise fault
 
     shutil.copy(SAVED / "weighted", "model")
-    monkeypatch.setattr(np, "savez", fail)
+    monkeypatch.setattr(np, "save", fail)
     message = refused("train", site(["chess", "garden"]), "--out", "model")
     assert ("No space left" if isinstance(fault, OSError) else "Aborted") in message
     assert sorted(path.name for path in Path().iterdir()) == ["model", "site"]

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from polars.testing import assert_frame_equal
 from samples import pagekin, write
 
 from pagekin import PagekinError, Run, analyze
-from pagekin.analysis import exports, saved
+from pagekin.analysis import exports
 from pagekin.io import run_folder
 
 
@@ -37,7 +38,7 @@ def test_a_run_loads_as_it_was_saved():
     for name in exports.TABLES:
         assert_frame_equal(getattr(loaded, name), getattr(run, name))
     assert loaded.summary == run.summary == json.loads(Path("out/summary.json").read_bytes())
-    assert saved.load_site("out").pages["url"].equals(run.pages["url"])
+    assert loaded.site.pages["url"].equals(run.pages["url"])
 
 
 def test_a_run_saved_in_format_1_opens():
@@ -45,7 +46,7 @@ def test_a_run_saved_in_format_1_opens():
     run = Run.load(out)
     assert sorted(run.clusters["pages"]) == [4, 4] and len(run.sessions) == 6
     assert run.recommender.recommend(["/tea/0.html"], 1).pages[0].url == "/tea/1.html"
-    assert len(saved.load_site(out).views) == 18 and saved.load_settings(out).alpha == 0.5
+    assert len(run.site.views) == 18 and run.settings.alpha == 0.5
     assert (
         analyze(pages=samples.site(), previous=out)
         .clusters["label"]
@@ -80,8 +81,12 @@ def test_a_process_killed_while_writing(before):
 
 
 def test_two_runs_into_one_folder(before):
-    with run_folder.claimed("out", ()), pytest.raises(PagekinError, match="Another run"):
-        analyze(pages="site", out="out")
+    with (
+        run_folder.claimed("out", ()),
+        ThreadPoolExecutor() as other,
+        pytest.raises(PagekinError, match="Another run"),
+    ):
+        other.submit(analyze, pages="site", out="out").result()
     assert files() == before
 
 
@@ -108,7 +113,9 @@ def test_outputs_without_their_hidden_folder_are_replaced(before):
     assert len(analyze(pages="site", out="out").pages) == 12
 
 
-@pytest.mark.parametrize("name", ["pages.parquet", "values.json", "../current.json"])
+@pytest.mark.parametrize(
+    "name", ["tables/0.parquet", "site/index.json", "recommender/0.npy", "../current.json"]
+)
 def test_a_damaged_run(before, name):
     path = run_folder.current("out") / name
     path.write_bytes(path.read_bytes()[:20])

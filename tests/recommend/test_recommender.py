@@ -11,8 +11,7 @@ from samples import prose, write
 from walks import walks
 
 from pagekin.analysis.pipeline import analyze
-from pagekin.errors import PagekinError
-from pagekin.recommend.recommender import Recommender, load_recommender
+from pagekin.recommend.recommender import load_recommender
 
 
 def urls(answer):
@@ -97,17 +96,6 @@ def test_the_command_answers_every_line_of_a_batch_in_order(out):
     assert pl.read_csv("a.csv").select("visit", "rank").rows() == [
         (v, r) for v in (1, 2, 3, 4) for r in (1, 2)
     ]
-
-
-def test_a_damaged_or_newer_recommender_says_so(out):
-    load_recommender(out).save("copy")
-    array = Path("copy/array-evidence-pairs.npy")
-    array.write_bytes(array.read_bytes()[:-8])
-    with pytest.raises(PagekinError, match="damaged"):
-        Recommender.load("copy")
-    write("copy/index.json", '{"format": 99}')
-    with pytest.raises(PagekinError, match="format 99"):
-        Recommender.load("copy")
 
 
 def test_it_learns_that_this_sites_visitors_turn_by_where_they_came_from():

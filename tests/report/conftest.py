@@ -75,6 +75,7 @@ def simulated_run(count=30):
             level=pl.lit("fine"), label=pl.format("part {}", "cluster"), parent=pl.col("cluster") % 3
         ),
         recommender=None,
+        site=None,
         sessions=pl.DataFrame(),
         session_memberships=pl.DataFrame(),
         steps=pl.concat(

@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from pagekin.analysis.run import Run
 from pagekin.io.tables import write_table
 from pagekin.report.site import render
+
+if TYPE_CHECKING:
+    from pagekin.analysis.run import Run
 
 TABLES = (
     *("pages", "memberships", "clusters", "levels", "sessions", "session_memberships"),
@@ -18,7 +21,7 @@ DECIMALS = 4
 MOST_URLS_IN_CELL = 200  # a spreadsheet's cell holds 32,767 characters
 
 
-def export(run: Run, folder: Path) -> None:
+def export(run: "Run", folder: Path) -> None:
     """Write every file in `NAMES` into `folder`."""
     for name in TABLES:
         frame: pl.DataFrame = getattr(run, name)
@@ -36,7 +39,7 @@ def export(run: Run, folder: Path) -> None:
         (folder / name).write_text(text + "\n", encoding="utf-8", newline="\n")
 
 
-def _related_json(run: Run) -> str:
+def _related_json(run: "Run") -> str:
     """A line for each page. It holds no "<", so it can be put inside a script element as it is."""
     entry = pl.struct(url="target", title="title", score=pl.col("score").cast(pl.Float64).round(DECIMALS))
     lists = run.related.group_by("url", maintain_order=True).agg(

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from pagekin._utils.arrays import Array, Ints
 from pagekin._utils.progress import stage
 from pagekin._utils.sparse import Matrix, best_of_rows, one_hot, top_per_row
-from pagekin.analysis import saved
+from pagekin.analysis.run import Run
 from pagekin.cluster.pipeline import Clustering, cluster_site
 from pagekin.content.vectors import Content, read_content
 from pagekin.errors import PagekinError
@@ -77,10 +77,11 @@ class _Test:
         return np.where(places <= TOP, places, 0)
 
 
-def evaluate_run(folder: PathLike, held_out: float = HELD_OUT) -> RunEvaluation:
-    """Learn again from the run saved in `folder` without its latest sessions, and test on those."""
+def evaluate_run(run: Run | PathLike, held_out: float = HELD_OUT) -> RunEvaluation:
+    """Learn again from a run, or the one saved in a folder, without its latest sessions. Test on those."""
+    run = run if isinstance(run, Run) else Run.load(run)
     with threadpool_limits(1, "blas"):
-        return _evaluate(saved.load_site(folder), saved.load_settings(folder), held_out)
+        return _evaluate(run.site, run.settings, held_out)
 
 
 def _evaluate(whole: Site, settings: Settings, held_out: float) -> RunEvaluation:

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin._utils.progress import stage
 from pagekin.advice.missing_links.suggest import missing_links
 from pagekin.advice.pipeline import find_advice
-from pagekin.analysis import carry_over, exports, saved, tables
+from pagekin.analysis import carry_over, exports, tables
 from pagekin.analysis.changes import CHANGES, changes
 from pagekin.analysis.map.layout import place
 from pagekin.analysis.run import Run
@@ -68,11 +67,7 @@ def analyze(
         if isinstance(pages, str | os.PathLike) and Path(out).resolve().is_relative_to(Path(pages).resolve()):
             site.summary["warnings"].insert(0, OUT_IN_SITE)
         run = _analyze(site, settings, previous)
-        with stage("Writing the report"), run_folder.new_run(out) as folder:
-            run.write_to(folder)
-            saved.save_site(site, settings, folder)
-            exports.export(run, folder / run_folder.STAGED)
-            shutil.copy(folder / run_folder.STAGED / "report.html", folder)
+        run.save(out)
     return run
 
 
@@ -130,5 +125,6 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         crawlers=site.crawlers,
         changes=pl.DataFrame(schema=CHANGES),
         recommender=recommender,
+        site=site,
     )
     return dataclasses.replace(run, changes=changes(site, run, previous)) if previous else run

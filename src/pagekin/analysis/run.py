@@ -1,15 +1,18 @@
 """The result of an analysis."""
 
+import shutil
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
 
-from pagekin.analysis import saved
-from pagekin.io import run_folder
+from pagekin._utils.progress import stage
+from pagekin.analysis import exports, saved
+from pagekin.io import run_folder, serialize
 from pagekin.io.atomic import PathLike
 from pagekin.recommend.recommender import Recommender
+from pagekin.settings import Settings
+from pagekin.site.model import Site
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +41,7 @@ class Run:
         changes: Since the previous run: `what` ("page", "cluster" or "advice"), `change` ("new",
             "gone", "moved" or "fixed"), `item` (a URL, cluster or advice id), `detail`.
         recommender: Answers "which page next?".
+        site: The pages, links and visits that it was made from.
     """
 
     summary: dict[str, Any]
@@ -54,18 +58,33 @@ class Run:
     crawlers: pl.DataFrame
     changes: pl.DataFrame
     recommender: Recommender
+    site: Site
 
     @classmethod
     def load(cls, out: PathLike) -> Self:
         """The run that `analyze` last saved in the folder `out`."""
-        folder = run_folder.current(out)
-        with saved.reading(out):
-            return cls(**saved.load_parts(folder), recommender=Recommender.load(folder / "recommender"))
+        with run_folder.reading(out) as folder:
+            recommender = serialize.load_folder(folder / saved.RECOMMENDER)
+            return cls(**saved.load_tables(folder), recommender=recommender, site=saved.load_site(folder))
 
-    def write_to(self, folder: Path) -> None:
-        """Fill a new run's folder. `analyze` calls this when given `out`."""
-        saved.save_parts(folder, {name: part for name, part in vars(self).items() if name != "recommender"})
-        self.recommender.save(folder / "recommender")
+    @property
+    def settings(self) -> Settings:
+        """The settings that it was made with."""
+        return Settings(**self.summary["settings"])
+
+    def save(self, out: PathLike) -> None:
+        """Write the report, the tables and the saved run into the folder `out`, as `analyze` does."""
+        tables = {name: part for name, part in vars(self).items() if name not in ("recommender", "site")}
+        with (
+            stage("Writing the report"),
+            run_folder.claimed(out, exports.NAMES),
+            run_folder.new_run(out) as folder,
+        ):
+            serialize.save_folder(tables, folder / saved.TABLES)
+            serialize.save_folder(self.recommender, folder / saved.RECOMMENDER)
+            serialize.save_folder(self.site, folder / saved.SITE)
+            exports.export(self, folder / run_folder.STAGED)
+            shutil.copy(folder / run_folder.STAGED / "report.html", folder)
 
     def __repr__(self) -> str:
         counts = (f"{self.summary[name]:,} {name}" for name in ("pages", "clusters", "sessions"))

@@ -15,6 +15,7 @@ from scipy import sparse
 from pagekin._utils.frames import number, positions
 from pagekin._utils.sparse import one_hot
 from pagekin.classify.ensemble.term_weights import class_counts, product
+from pagekin.io.serialize import stored
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.thesaurus import Thesaurus
 from pagekin.text.tokens import Tokens
@@ -54,6 +55,7 @@ def term_sets(texts: Iterable[str], tagger: Tagger | None = None) -> TermSets:
     return TermSets.of(stem_nouns(pl.Series(list(texts), dtype=pl.String), tagger=tagger).terms)
 
 
+@stored("Subjects", "classes sizes terms holders")
 @dataclass(frozen=True)
 class Subjects:
     """All that the measures need of the `classes`: their `sizes` in documents, and `holders`.

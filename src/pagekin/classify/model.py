@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,25 +11,19 @@ import polars as pl
 
 from pagekin._utils import progress
 from pagekin._utils.parallel import LOCAL, Workers
-from pagekin.classify import saving
 from pagekin.classify.data import label_tree
 from pagekin.classify.ensemble.classifier import Weighted
-from pagekin.classify.ensemble.expansion import Widened
-from pagekin.classify.ensemble.reranker import Referee
-from pagekin.classify.ensemble.scorers import Experts
-from pagekin.classify.ensemble.stacking import Blend
-from pagekin.classify.ensemble.tfidf import Columns
-from pagekin.classify.measures import Subjects
 from pagekin.classify.paper import Paper
 from pagekin.classify.prediction import Verdict
 from pagekin.errors import PagekinError
+from pagekin.io import serialize
 from pagekin.io.atomic import PathLike
+from pagekin.io.serialize import stored
 from pagekin.pages import Notes, Template, documents
 from pagekin.pages.sources.dispatch import Source
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.text.nouns import Tagger
 from pagekin.text.terms import batches
-from pagekin.text.thesaurus import Thesaurus
 
 # A label is given when it is clearly likelier right than wrong.
 MIN_CONFIDENCE = 0.6
@@ -36,6 +31,7 @@ MIN_CONFIDENCE = 0.6
 _FULL_BATCH_CLASSES = 200
 
 
+@stored("Model", "classes method template whole_urls summary")
 @dataclass(frozen=True)
 class Model:
     """What `train` learned.
@@ -59,25 +55,21 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write one file, whole or not at all."""
-        saving.save(self, path)
+        serialize.save_file(self, path)
 
     @classmethod
     def load(cls, path: PathLike, *, tagger: Tagger | None = None) -> Self:
         """Read a saved model. A paper model that was trained with a `tagger` needs it again."""
-        kinds = (
-            cls,
-            Weighted,
-            Columns,
-            Experts,
-            Widened,
-            Blend,
-            Referee,
-            Thesaurus,
-            Paper,
-            Subjects,
-            Template,
-        )
-        model = saving.load(path, {kind.__name__: kind for kind in kinds})
+        if not Path(path).is_file():
+            raise PagekinError(
+                f"There is no model file at {path}. Make one with: pagekin train SOURCE --out MODEL"
+            )
+        try:
+            model = serialize.load_file(path)
+        except serialize.DamagedError as error:
+            raise PagekinError(
+                f"{path} is damaged, unreadable or not a pagekin model ({error}). Copy or train it again."
+            ) from error
         if isinstance(model.method, Paper) and model.method.tagged:
             return replace(model, method=replace(model.method, tagger=tagger))
         return model

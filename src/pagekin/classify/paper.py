@@ -18,6 +18,7 @@ from pagekin.classify.ensemble.fields import whole_text
 from pagekin.classify.measures import Subjects, TermSets, cis, iim, ism
 from pagekin.classify.prediction import Verdict, deciding_words
 from pagekin.errors import PagekinError
+from pagekin.io.serialize import stored
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus
@@ -28,6 +29,7 @@ MOST_HELD = 6_000
 _DIGITS = 12
 
 
+@stored("Paper", "language subjects shortlist outcomes tagged")
 @dataclass(frozen=True)
 class Paper:
     """`outcomes` is chosen × true classes: how often each class was the right one for each choice."""

@@ -7,7 +7,6 @@ from click.core import ParameterSource
 
 from pagekin.cli import classify_evaluation, options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
-from pagekin.io import run_folder
 from pagekin.settings import Settings
 
 HEADINGS = {
@@ -34,6 +33,8 @@ def command(source: str, as_json: bool, settings: Settings, **for_classifier: An
     fifth of its sessions, beside simple baselines. For a SOURCE of labelled documents: how accurate a
     classifier trained on the rest is. Options other than --json are for the classifier.
     """
+    from pagekin.io import run_folder
+
     # A run's outputs without their hidden folder are no documents to classify.
     if not (run_folder.holds_run(source) or Path(source, "related.json").is_file()):
         classify_evaluation.run(source, as_json, settings, **for_classifier)

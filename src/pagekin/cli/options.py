@@ -36,6 +36,11 @@ LOGS = (
     click.option("--since", metavar="TIME", help="Leave out requests before this ISO date or time (UTC)."),
     click.option("--until", metavar="TIME", help="Leave out requests after this ISO date or time (UTC)."),
     click.option("--keep-bots", is_flag=True, help="Count bots as visitors."),
+    click.option(
+        "--keep-suspected",
+        is_flag=True,
+        help="Count visitors that only behave like bots. Declared bots stay out.",
+    ),
     click.option("--all-statuses", is_flag=True, help="Count redirects and errors as views."),
 )
 PAGES = (

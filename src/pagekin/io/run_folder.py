@@ -11,8 +11,8 @@ from typing import Any
 
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike, replacing, writing_to
+from pagekin.io.serialize import FORMAT, DamagedError
 
-FORMAT = 1
 HIDDEN = ".pagekin"
 POINTER = "current.json"
 STAGED = "exports"
@@ -22,33 +22,32 @@ def holds_run(out: PathLike) -> bool:
     return Path(out, HIDDEN, POINTER).is_file()
 
 
-def current(out: PathLike) -> Path:
-    """The folder of the last complete run that was saved in `out`."""
+@contextlib.contextmanager
+def reading(out: PathLike) -> Iterator[Path]:
+    """Give the folder of the last complete run in `out`. Damage met while reading it raises one message."""
     if not holds_run(out):
         raise PagekinError(f"There is no saved run in {out}. Make one with: pagekin analyze ... --out {out}")
-    with reading_run(out):
-        pointer = json.loads(Path(out, HIDDEN, POINTER).read_bytes())
-        if pointer["format"] > FORMAT:
-            raise PagekinError(
-                f"The run in {out} has format {pointer['format']}, and this pagekin reads up to {FORMAT}. "
-                "Upgrade pagekin, or run pagekin analyze again."
-            )
-        folder = Path(out, HIDDEN, pointer["run"])
-        if not re.fullmatch("run-[0-9a-f]+", pointer["run"]) or not folder.is_dir():
-            raise ValueError("its folder is missing")
-        return folder
-
-
-@contextlib.contextmanager
-def reading_run(out: PathLike, *faults: type[BaseException]) -> Iterator[None]:
-    """Turn the errors of reading a damaged run into one message."""
-    faults += (OSError, ValueError, KeyError, TypeError)
+    pointer = _json_of(Path(out, HIDDEN, POINTER))
+    if isinstance(pointer.get("format"), int) and pointer["format"] > FORMAT:
+        raise PagekinError(
+            f"The run in {out} has format {pointer['format']}, and this pagekin reads up to {FORMAT}. "
+            "Upgrade pagekin, or run pagekin analyze again."
+        )
     try:
-        yield
-    except faults as error:
+        name = str(pointer.get("run"))
+        if not re.fullmatch("run-[0-9a-f]+", name) or not Path(out, HIDDEN, name).is_dir():
+            raise DamagedError("its folder is missing")
+        yield Path(out, HIDDEN, name)
+    except (DamagedError, OSError) as error:
         raise PagekinError(
             f"The saved run in {out} is damaged ({error}). Run pagekin analyze again."
         ) from error
+
+
+def current(out: PathLike) -> Path:
+    """The folder of the last complete run that was saved in `out`."""
+    with reading(out) as folder:
+        return folder
 
 
 @contextlib.contextmanager
@@ -64,7 +63,7 @@ def claimed(out: PathLike, exports: Sequence[str]) -> Iterator[None]:
         raise PagekinError(
             f"{out / theirs[0]} was not written by pagekin and would be replaced. Choose another --out."
         )
-    lock = FileLock(hidden / "lock", timeout=0)
+    lock = FileLock(hidden.resolve() / "lock", timeout=0, is_singleton=True)  # re-entrant within a thread
     with writing_to(out):
         hidden.mkdir(parents=True, exist_ok=True)
         try:

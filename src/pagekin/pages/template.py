@@ -6,6 +6,7 @@ from typing import Self
 
 import polars as pl
 
+from pagekin.io.serialize import stored
 from pagekin.urls.editions import unmarked
 
 SAMPLE = 2_000  # pages enough to measure a share of 1%
@@ -22,6 +23,7 @@ _TITLE_END = rf"^.*({_SEPARATOR}.+)$"
 _TITLE_START = rf"^(.+?{_SEPARATOR})"
 
 
+@stored("Template", "blocks")
 @dataclass(frozen=True)
 class Template:
     """`blocks` are whole lines of text, and the site's name in titles with its separator (" | Acme")."""

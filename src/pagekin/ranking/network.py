@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pagekin._utils.arrays import Floats, Ints
+from pagekin.io.serialize import stored
 
 # Given the scores of some examples and those examples' numbers, the loss's slope at each score.
 Slope = Callable[[Floats, Ints], Floats]
@@ -19,6 +20,7 @@ MIN_UPDATES = 100
 LEARNING_RATE = 0.03
 
 
+@stored("Ranker", "linear hidden bias output")
 @dataclass(frozen=True)
 class Ranker:
     """score = features · `linear` + relu(features · `hidden` + `bias`) · `output`."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pagekin._utils.arrays import Array, Floats, Ints, look_up
+from pagekin.io.serialize import stored
 
 RECENT = 6  # pages of a visit that shape its answer
 FADING = 0.7 ** np.arange(RECENT - 1, dtype=np.float32)  # the weight of each page before the last
@@ -44,6 +45,10 @@ PRIOR = [*OF_PAIR.values(), *[0.0] * (len(OF_WORK) + len(OF_SOURCE)), *OF_VISIT.
 COLUMN = {name: column for column, name in enumerate([*OF_PAIR, *OF_WORK, *OF_SOURCE, *OF_VISIT])}
 
 
+@stored(
+    "NextPageIndex",
+    "pairs starts steps of_pair of_work vectors cluster membership together closeness paths path_counts",
+)
 @dataclass(frozen=True)
 class Evidence:
     """What a site's visits, links and text say about which work follows which.

@@ -10,10 +10,10 @@ import numpy as np
 
 from pagekin._utils.arrays import Array, Floats, Ints
 from pagekin.errors import PagekinError
-from pagekin.io import run_folder
+from pagekin.io import run_folder, serialize
 from pagekin.io.atomic import PathLike
+from pagekin.io.serialize import stored
 from pagekin.ranking.network import Ranker
-from pagekin.recommend import saving
 from pagekin.recommend.features import COLUMN, RECENT, Evidence
 from pagekin.site.edition_index import NO_EDITION, EditionIndex
 from pagekin.site.lookup import Catalogue
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from pagekin.content.vectors import Content
     from pagekin.site.model import Site
 
-FORMAT = 1
 DEFAULT_TOP = 10
 BLOCK_VISITS = 64  # their features fit in a core's cache
 STANDBY = 500  # popular pages looked through to fill a short answer
@@ -62,6 +61,7 @@ class Answer:
         return {"pages": pages, "fallback": self.fallback}
 
 
+@stored("Recommender", "catalogue offers evidence ranker popular labels")
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommender:
     """Says which pages to offer a visitor. Get one from `load_recommender`; threads may share it.
@@ -106,14 +106,6 @@ class Recommender:
     def __getstate__(self) -> dict[str, Any]:
         """Leave the caches out when a copy goes to another process."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def save(self, folder: PathLike) -> None:
-        saving.save(self, folder, FORMAT)
-
-    @classmethod
-    def load(cls, folder: PathLike) -> "Recommender":
-        """Open what `save` wrote."""
-        return saving.load(cls, folder, FORMAT)
 
     def recommend(self, history: str | Sequence[str], top: int = DEFAULT_TOP) -> Answer:
         """Up to `top` pages that the visitor has not seen. `history` is their URLs, oldest first."""
@@ -235,7 +227,8 @@ class Recommender:
 
 def load_recommender(folder: PathLike) -> Recommender:
     """The recommender of the run that `analyze` saved in `folder`."""
-    return Recommender.load(run_folder.current(folder) / "recommender")
+    with run_folder.reading(folder) as current:
+        return serialize.load_folder(current / "recommender")
 
 
 def _reasons(features: Floats, steps: Array) -> list[str]:

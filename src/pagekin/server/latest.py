@@ -10,7 +10,7 @@ import polars as pl
 
 from pagekin.analysis import saved
 from pagekin.errors import PagekinError
-from pagekin.io import run_folder
+from pagekin.io import run_folder, serialize
 from pagekin.io.atomic import PathLike
 from pagekin.recommend.recommender import Recommender
 
@@ -51,9 +51,9 @@ class Snapshot:
 
     @classmethod
     def load(cls, out: PathLike) -> "Snapshot":
-        folder = run_folder.current(out)
-        with saved.reading(out):
-            tables, report = saved.load_parts(folder), (folder / "report.html").read_bytes()
+        with run_folder.reading(out) as folder:
+            tables, report = saved.load_tables(folder), (folder / "report.html").read_bytes()
+            recommender = serialize.load_folder(folder / saved.RECOMMENDER)
         pages = tables["pages"].filter("offered").drop("offered", "copy_of", "x", "y")
         clusters = tables["clusters"].with_columns(
             pl.col("typical").list.filter(pl.element().is_in(pages["url"].implode()))
@@ -62,7 +62,7 @@ class Snapshot:
         members = pages.select("cluster", "url", "title", "views", "membership")
         return cls(
             folder=folder,
-            recommender=Recommender.load(folder / "recommender"),
+            recommender=recommender,
             report=report,
             clusters={str(row["cluster"]): row for row in clusters.to_dicts()},
             pages=Rows(pages, "url"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pagekin._utils.arrays import Array, Ints, look_up
+from pagekin.io.serialize import stored
 
 if TYPE_CHECKING:
     from pagekin.site.model import Site
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 NO_EDITION = 0  # of a page that readers of every edition share
 
 
+@stored("EditionIndex", "works work edition keys pages usual")
 @dataclass(frozen=True)
 class EditionIndex:
     """Attributes:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pagekin._utils.arrays import Array
+from pagekin.io.serialize import stored
 from pagekin.urls.identity import UrlRules, split_key
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ _LOCAL = r"|localhost|127\.0\.0\.1"
 MAX_DEPTH = 20  # folders of an unknown URL that are looked for
 
 
+@stored("Texts", "data starts")
 @dataclass(frozen=True)
 class Texts:
     """Strings in one array of UTF-8, so that half a million of them load at once."""
@@ -39,6 +41,7 @@ class Texts:
         return str(self.data.data[self.starts[row] : self.starts[row + 1]], "utf-8")
 
 
+@stored("Catalogue", "rules hosts names keys named urls titles")
 @dataclass(frozen=True)
 class Catalogue:
     """A site's pages, as far as naming them goes.

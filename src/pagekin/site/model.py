@@ -9,12 +9,14 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from pagekin.io.serialize import stored
 from pagekin.urls.identity import UrlRules
 
 GONE = (404, 410)
 PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
 
 
+@stored("Site", "pages links views broken dangling aliases crawlers rules whole summary")
 @dataclass(frozen=True)
 class Site:
     """Pages that were supplied or logged, and what joins them.

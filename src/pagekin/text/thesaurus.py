@@ -12,9 +12,11 @@ from scipy import sparse
 from pagekin._utils.arrays import starts_of
 from pagekin._utils.frames import positions
 from pagekin._utils.sparse import one_hot
+from pagekin.io.serialize import stored
 from pagekin.text.terms import unit_rows
 
 
+@stored("Thesaurus", "terms matrix")
 @dataclass(frozen=True)
 class Thesaurus:
     """`matrix` is `terms` × `terms`. Each row has unit length, or is empty."""

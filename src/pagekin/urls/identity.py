@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from pagekin.errors import PagekinError
+from pagekin.io.serialize import stored
 from pagekin.settings import Settings
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ class PageUrl(NamedTuple):
     url: str
 
 
+@stored("UrlRules", "include exclude params rewrites mobile www")
 @dataclass(frozen=True)
 class UrlRules:
     """How URLs become pages.

@@ -11,7 +11,6 @@ import polars as pl
 
 from pagekin._utils import progress
 from pagekin._utils.parallel import Workers
-from pagekin.analysis import saved
 from pagekin.analysis.run import Run
 from pagekin.classify.data import label_tree
 from pagekin.errors import PagekinError
@@ -190,7 +189,8 @@ def _joined(
 
 def _clustered(folder: PathLike) -> pl.DataFrame:
     """The placed pages of a run, each under its cluster's label."""
-    run, pages = Run.load(folder), saved.load_site(folder).pages
+    run = Run.load(folder)
+    pages = run.site.pages
     name = pl.col("label").str.replace_all("/", " ")
     names = run.clusters.select(
         "cluster",

@@ -11,8 +11,10 @@ from pagekin.classify.ensemble.scorers import Experts
 from pagekin.classify.ensemble.stacking import Blend
 from pagekin.classify.ensemble.tfidf import Columns, Counted, to_rows
 from pagekin.classify.prediction import Verdict, deciding_words
+from pagekin.io.serialize import stored
 
 
+@stored("Weighted", "language longest fields experts blend referee least_fit")
 @dataclass(frozen=True)
 class Weighted:
     """A trained default method.

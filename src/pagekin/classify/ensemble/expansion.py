@@ -12,6 +12,7 @@ from pagekin._utils.arrays import starts_of
 from pagekin._utils.frames import number, positions
 from pagekin._utils.sparse import one_hot
 from pagekin.classify.ensemble import term_weights
+from pagekin.io.serialize import stored
 from pagekin.text.stemming import is_filler
 from pagekin.text.terms import unit_rows
 from pagekin.text.thesaurus import Thesaurus, wordnet
@@ -22,6 +23,7 @@ CONTRAST_SMOOTHING = 1.0
 _GRAM = 4
 
 
+@stored("Widened", "thesaurus concepts ratios contrasts baselines")
 @dataclass(frozen=True)
 class Widened:
     """One view's two experts, as `concepts` × classes weights, and its `thesaurus` unless built in."""

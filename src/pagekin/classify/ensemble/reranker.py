@@ -12,6 +12,7 @@ import numpy as np
 
 from pagekin._utils.arrays import Ints
 from pagekin.classify.ensemble.stacking import minimise, softmax
+from pagekin.io.serialize import stored
 
 CANDIDATES = 3
 HIDDEN = 12
@@ -23,6 +24,7 @@ NAMED_CLASSES = 10
 _TINY = 1e-12
 
 
+@stored("Referee", "centre spread weights")
 @dataclass(frozen=True)
 class Referee:
     """Signals are standardised by `centre` and `spread`; `weights` are the two layers', end to end."""

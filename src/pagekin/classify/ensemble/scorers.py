@@ -10,6 +10,7 @@ from scipy import sparse
 from pagekin.classify.ensemble import term_weights
 from pagekin.classify.ensemble.expansion import ENGLISH_ONLY, Widened
 from pagekin.classify.ensemble.tfidf import Rows
+from pagekin.io.serialize import stored
 from pagekin.text.stemming import is_filler
 
 RATIO_SMOOTHING = 0.1
@@ -17,6 +18,7 @@ RATIO_SMOOTHING = 0.1
 LEAST_SHARE = 1e-4
 
 
+@stored("Experts", "margins intercepts groups ratios shares sizes views")
 @dataclass(frozen=True)
 class Experts:
     """The tables that the experts read.

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from pagekin._utils.arrays import Ints
+from pagekin.io.serialize import stored
 
 # Each expert's usual weight, for scores of unit spread. It matters only when there are few examples.
 PRIORS = {
@@ -22,6 +23,7 @@ STEPS = 60
 LEAST_SCALE = 0.1
 
 
+@stored("Blend", "weights bias")
 @dataclass(frozen=True)
 class Blend:
     """A softmax over each expert's scores times its weight (0 if it is no help), plus a bias a class."""

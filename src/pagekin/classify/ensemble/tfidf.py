@@ -11,6 +11,7 @@ from scipy import sparse
 from pagekin._utils.arrays import Ints, starts_of
 from pagekin._utils.frames import number, positions
 from pagekin._utils.parallel import LOCAL
+from pagekin.io.serialize import stored
 from pagekin.text.terms import idf, row_lengths
 from pagekin.text.tokens import Tokens
 
@@ -43,6 +44,7 @@ class Counted:
         return {name: cls(tokens, tokens.counts()) for name, tokens in fields.items()}
 
 
+@stored("Columns", "terms pairs idf")
 @dataclass(frozen=True)
 class Columns:
     """One field's columns: any unknown term, then `terms`, then `pairs` of them."""
