@@ -162,7 +162,7 @@ def test_one_page_and_no_cluster_make_a_report(show, run, is_named):
     empty = {
         name: table.clear()
         for name, table in vars(run).items()
-        if name not in ("summary", "pages", "recommender")
+        if name not in ("summary", "pages", "recommender", "site")
     }
     alone = run.pages.head(1).with_columns(
         pl.lit(None, pl.Int64).alias(name) for name in ("cluster", "membership", "coarse", "fine")
