@@ -113,7 +113,10 @@ def test_amp_caches_and_mobile_twins():
     traffic = read(
         line(0, "/product/1"), line(0, "/m/product/1", 2), line(9, "/m/product/2", 2, referrer=cache)
     )
-    assert traffic.urls.rows() == [("/product/1", "/product/1"), ("/product/2", "/m/product/2")]
+    assert traffic.urls.select("key", "url").rows() == [
+        ("/product/1", "/product/1"),
+        ("/product/2", "/m/product/2"),
+    ]
     assert steps(traffic) == [("/product/1", "/m/product/2")]
     assert traffic.rules.identify("/m/product/1").key == "/product/1"
 
@@ -285,3 +288,19 @@ def test_sessions_agree_with_a_plain_loop(seed):
         last[client] = second, last[client][1]
         last[client][1].append(url)
     assert visits(read(*(line(second, url, client) for second, client, url in hits))) == expected
+
+
+@pytest.mark.parametrize(
+    ("addresses", "networks"),
+    [
+        (["192.0.2.1", "192.0.2.200", "192.0.3.1"], 2),
+        (["2001:db8:a:1::7", "2001:db8:a:2::9", "2001:db8:b::1", "2001:db8::1", "2001:db8:0:5::1"], 3),
+        (["ppp1.dial.example.net", "ppp2.dial.example.net", "www.example.edu"], 2),
+        (["162.158.1.1", "162.158.2.1", "104.16.0.1"], 1),  # a CDN's, with one agent
+        ([f"10.0.{n}.1" for n in range(130)], 100),
+    ],
+)
+def test_networks_are_counted_for_each_page(addresses, networks):
+    visit = line(0, "/a"), line(9, "/b", referrer=f"{SITE}/a")
+    urls = read(*(from_address(address, text) for address in addresses for text in visit)).urls
+    assert urls.select("networks", "clicked_networks").rows() == [(networks, 0), (networks, networks)]

@@ -36,7 +36,8 @@ class Trait:
 # URLs are hashes into the block's `names`; 0 is none. `spelling` tells apart URLs that differ in their query.
 _HASHES = ("visitor", "address", "agent", "target", "referrer", "location", "spelling")
 ROW: dict[str, type[pl.DataType]] = dict.fromkeys(_HASHES, pl.UInt64)
-ROW |= {"time": pl.Int64, "line": pl.UInt32, "status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
+ROW |= {"time": pl.Int64, "line": pl.UInt32, "network": pl.UInt32}
+ROW |= {"status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
 # The flags say whether any request for the URL was answered so. `www`: served under that prefix.
 NAMES: dict[str, Any] = {
     "id": pl.UInt64,

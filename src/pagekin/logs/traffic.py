@@ -11,7 +11,7 @@ from pagekin._utils import progress
 from pagekin.io.atomic import PathLike
 from pagekin.io.tables import write_table
 from pagekin.logs.identify.url_index import Catalog
-from pagekin.logs.passes.filter_views import Outcome
+from pagekin.logs.passes.filter_views import MAX_NETWORKS, Outcome
 from pagekin.logs.rows import section
 from pagekin.urls.identity import UrlRules, written
 
@@ -26,7 +26,9 @@ class Traffic:
 
     Attributes:
         urls: `key` and `url` of each page that was viewed or was a referrer, by key. A page's
-            number is its row.
+            number is its row. `networks` counts the client networks (IPv4 /24, IPv6 /48) that viewed
+            it, and `clicked_networks` those that came by a click within the site; both stop at 100.
+            A table with no addresses counts visitors, and a log of a CDN's addresses counts agents.
         views: By `session` and `time`: `visitor`, `page`, `referrer` (a page of the site), `source`
             (the page that the click came from; null for a reload or an arrival from outside) and
             `search` (the visitor came from a search engine).
@@ -76,7 +78,15 @@ def page_numbers(catalog: Catalog, outcomes: Sequence[Outcome]) -> tuple[pl.Data
     used = used.filter(used > 0)
     numbers = np.full(len(catalog.places), len(used), np.uint32)
     numbers[used] = np.arange(len(used))
-    return catalog.places.select("key", "url")[used], numbers
+    pairs = pl.concat(outcome.networks for outcome in outcomes).group_by("page", "network").max()
+    counts = {
+        name: np.bincount(numbers[pages], minlength=len(used)).clip(max=MAX_NETWORKS).astype(np.uint32)
+        for name, pages in (
+            ("networks", pairs["page"]),
+            ("clicked_networks", pairs.filter("clicked")["page"]),
+        )
+    }
+    return catalog.places.select("key", "url")[used].with_columns(**counts), numbers
 
 
 def broken_table(catalog: Catalog, outcomes: Sequence[Outcome], numbers: np.ndarray) -> pl.DataFrame:

@@ -48,6 +48,12 @@ def client_addresses(client: pl.Series, forwarded: pl.Series) -> pl.Series:
     return pair.select(pl.when(better).then("client").otherwise("first")).to_series()
 
 
+def networks(addresses: pl.Series) -> pl.Series:
+    """Each address's IPv4 /24 or IPv6 /48. For a client that was logged by name, its parent domain."""
+    pattern = r"^[0-9]+\.[0-9]+\.[0-9]+\.|^[0-9a-f]+(?::[0-9a-f]+){1,2}|\.[^.]+\..*[a-z]$"
+    return addresses.str.extract(pattern, 0).str.strip_suffix(":0").fill_null(addresses)
+
+
 def _first(lists: pl.Series) -> pl.Series:
     hops = lists.str.split(",").to_frame("text").with_row_index().explode("text")
     text = hops["text"].str.strip_chars(" +").str.strip_prefix("%20")

@@ -100,7 +100,7 @@ def _status(fields: pl.DataFrame) -> pl.Expr:
 
 
 def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """`visitor`, `address`, `agent`, `traits` and `bot` for each distinct client."""
+    """`visitor`, `address`, `network`, `agent`, `traits` and `bot` for each distinct client."""
     nothing = pl.repeat(None, len(logged), dtype=pl.String, eager=True)
     client, forwarded, agent, visitor, session = (logged.get_column(name, default=nothing) for name in _WHO)
     agents, which = distinct(agent.to_frame("agent"))
@@ -117,9 +117,11 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
     )
     # Behind a CDN one person comes from many addresses, so those all count as one.
     address = pl.coalesce("name", "text").hash(seed) * ~pl.col("edge")
+    network = pl.coalesce(pl.lit(clients.networks(frame["text"])), "name")
     return frame.select(
         "bot",
         "agent",
+        network=(network.hash(seed) % (1 << 32)).cast(pl.UInt32),
         address=address,
         visitor=(address ^ pl.col("agent") * pl.col("name").is_null()).hash(seed),
         traits=pl.col("browser") * Trait.BROWSER

@@ -15,6 +15,7 @@ _STATUS = pl.col("status")
 _PERMANENT = _STATUS.is_in([301, 308])
 _BROKEN = _STATUS.is_in([404, 410]) | (_STATUS >= 500)
 _FOLLOWED_WITHIN = 2  # seconds
+MAX_NETWORKS = 100  # a judgement: far more than any proof that a page is public needs
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,14 @@ class Outcome:
     broken: pl.DataFrame  # page, status, referrer, outside, hits, visitors, last
     redirects: pl.DataFrame  # page, location, sure, hits, visitors
     bots: pl.DataFrame  # bot, page, status, hits
+    networks: pl.DataFrame  # page, network, clicked
     spellings: pl.DataFrame  # target, spelling: the distinct viewed URLs that had a query
 
 
 def settle(bucket: tuple[list[Part], pl.DataFrame], terms: Terms) -> Outcome:
     """`bucket` is its rows, and the verdict on each of its visitors."""
     parts, verdicts = bucket
-    rows = load(parts, without=("address", "agent", "section"))
+    rows = load(parts, without=("address", "section"))
     rows = rows.filter(pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE]))
     real = terms.places["real"].gather(rows["referrer"])
     rows = rows.with_columns(
@@ -71,17 +73,28 @@ def settle(bucket: tuple[list[Part], pl.DataFrame], terms: Terms) -> Outcome:
             "error or other status": len(people) - len(views) - moved,
         }
     )
+    # The addresses of a CDN or proxy say nothing of its visitors, but each agent is another browser.
+    agent = (pl.col("agent") % (1 << 32)).cast(pl.UInt32)
+    views = views.with_columns(network=pl.when("shared").then(agent).otherwise("network"))
     steps, sessions = sessionize(views, terms.timeout, terms.referrers)
     return Outcome(
-        views=stash(as_array(steps), terms.folder),
+        views=stash(as_array(steps.drop("network")), terms.folder),
         sessions=sessions,
         pages=pl.concat([views["page"], views["referrer"], broken["referrer"]]).unique(),
         dropped=dropped,
         broken=broken,
         redirects=_redirects(people),
         bots=bots,
+        networks=_networks(steps),
         spellings=views.filter(pl.col("spelling") > 0).select("target", "spelling").unique("spelling"),
     )
+
+
+def _networks(views: pl.DataFrame) -> pl.DataFrame:
+    """Up to MAX_NETWORKS of the networks that viewed each page, those that clicked on it first."""
+    pairs = views.group_by("page", "network").agg(clicked=pl.max("source") > 0)
+    pairs = pairs.sort(pl.col("page").cast(pl.UInt64) * 2 + ~pl.col("clicked"))
+    return pairs.filter(pl.col("page").ne_missing(pl.col("page").shift(MAX_NETWORKS)))
 
 
 def _redirects(requests: pl.DataFrame) -> pl.DataFrame:

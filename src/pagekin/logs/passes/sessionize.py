@@ -18,7 +18,7 @@ def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.D
 
     `views` are in order of visitor and time. `shared` marks those whose visitor is really many people.
     """
-    views = _ties_in_order(views.select("visitor", "time", "page", "referrer", "traits", "shared"))
+    views = _ties_in_order(views.select("visitor", "time", "page", "referrer", "traits", "shared", "network"))
     if views["shared"].any():
         views = _untangled(views, timeout)
     same = (col("visitor") == col("visitor").shift()).fill_null(False)
@@ -34,7 +34,7 @@ def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.D
         source=pl.when(reload | (source == col("page"))).then(0).otherwise(source).cast(pl.UInt32),
         search=has(Trait.SEARCH),
     )
-    return views.select("time", "page", "referrer", "source", "search"), _sessions(views)
+    return views.select("time", "page", "referrer", "source", "search", "network"), _sessions(views)
 
 
 def _ties_in_order(views: pl.DataFrame) -> pl.DataFrame:
