@@ -2,20 +2,9 @@
 
 import polars as pl
 
+from pagekin.urls.conventions import GENERATED_KEY
 from pagekin.urls.editions import unmarked
 
-_BY_URL = "(?i)" + "|".join(
-    [
-        r"/_(sources|modules|static|downloads)/",
-        r"/(genindex(-[^/]*)?|py-modindex|bookindex|index-all|allclasses[^/]*|site-?map|404)(\?|$)",
-        r"/search(\.\w+)?(\?|$)",
-        r"/(tags?|tagged|categories)(/|\?|$)",
-        r"[?&](tag|cat)=",
-        r"/archives?$",
-        r"/page/\d+$",
-        r"^[^/]*(/(blog|news|posts|archives?))?/(19|20)\d\d(/[01]\d(/[0-3]\d)?)?$",
-    ]
-)
 # A list of this many links, with this share of its text in them, is an index.
 INDEX_LINKS = 30
 INDEX_SHARE = 0.75
@@ -23,7 +12,7 @@ INDEX_SHARE = 0.75
 
 def looks_generated(keys: pl.Series) -> pl.Series:
     """Whether each key is one that site generators give to lists and sources."""
-    return keys.str.contains(_BY_URL)
+    return keys.str.contains(GENERATED_KEY)
 
 
 def is_generated(pages: pl.DataFrame, links: pl.DataFrame) -> pl.Series:

@@ -7,18 +7,9 @@ from urllib.parse import parse_qsl
 
 import polars as pl
 
-from pagekin.urls.identity import PAGE_PARAMS
+from pagekin.urls.conventions import AMBIGUOUS_PARAMS, NON_PAGE_PARAM, PAGE_PARAMS
 
-# Parameters that track, sort, search or carry personal data, even when a site's own links use them.
-NEVER_A_PAGE = re.compile(
-    r"^(utm|mtm|pk|mc|ga|hs)_|^_|clid$|sess|token|nonce|secret|passw|auth(?!or)|mail(?!ing)|phone|mobile|address"
-    r"|redirect|return|search|keyword|filter|sort|order|share|reply|cart|basket|user|(first|last|full)_?name"
-    r"|^(to|q|s|query|term|sid|key|code|sig|signature|hash|state|tel|name|ref|referr?er|source|src|from|via|next|url"
-    r"|campaign|medium|action|do|dir|view|format|print|amp|highlight|limit|per_page|v|ver|t|ts|subject|message)$",
-    re.IGNORECASE,
-)
-# Of those, the ones that some sites do name their pages by.
-_AMBIGUOUS = {"q", "s", "name", "code", "term", "view", "action", "do", "dir", "v", "t", "subject", "state"}
+NEVER_A_PAGE = re.compile(NON_PAGE_PARAM)
 
 
 def page_params(pages: pl.DataFrame, linked: Iterable[str]) -> list[str]:
@@ -37,7 +28,7 @@ def page_params(pages: pl.DataFrame, linked: Iterable[str]) -> list[str]:
     names = {name for url in differing for name, _ in _query(url) if not NEVER_A_PAGE.search(name)}
     # A page is never lost for the name of its only parameter, as /wiki?name=Tea would be.
     lone = [_query(url) for url in queried.filter(pl.col("texts") > 1, ~pl.col("bare"))["url"]]
-    names |= {query[0][0] for query in lone if len(query) == 1 and query[0][0].lower() in _AMBIGUOUS}
+    names |= {query[0][0] for query in lone if len(query) == 1 and query[0][0].lower() in AMBIGUOUS_PARAMS}
     static = set(pages.filter("bare")["path"])
     values = defaultdict(set)
     for url in linked:

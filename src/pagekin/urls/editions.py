@@ -5,22 +5,13 @@ from collections.abc import Callable
 
 import polars as pl
 
+from pagekin.urls.conventions import LANGUAGE, TWIN, VERSION
+
 MIN_COPY = 30  # characters; shorter texts ("Loading...") are alike by chance
 LONG_COPY = 200  # from here on, the same text is a copy even under another title
 SAME_VERSION = 0.4  # the resemblance of one page in two versions
 SAMPLE_WORKS = 20
 
-_CODES = (
-    "af|am|ar|az|be|bg|bn|bs|ca|cn|cs|cy|cz|da|de|dk|el|en|eo|es|et|eu|fa|fi|fr|ga|gl|gu|he|hi|hr|hu|hy|id"
-    "|is|it|ja|jp|ka|kk|km|kn|ko|kr|lt|lv|mk|ml|mn|mr|ms|my|nb|ne|nl|nn|no|pa|pl|pt|ro|ru|se|si|sk|sl|sq|sr"
-    "|sv|sw|ta|te|th|tl|tr|tw|ua|uk|ur|uz|vi|zh"
-)
-_LANGUAGE = rf"(?i:(?:{_CODES})(?:[-_](?:[a-z]{{2}}|han[st]|419))?)"
-_VERSION = (
-    r"(?:v?\d+(?:\.(?:\d+|x))+(?:[-.]?(?:a|b|rc|beta|dev)\d*)?|v\d+"
-    r"|latest|stable|current|dev|devel|next|master|main|trunk|nightly)"
-)
-_TWIN = r"(?:m|mobile|amp|print)"
 _SOURCE = r"^(.*?)/_sources(/.*?)(?:\.(?:rst|md|ipynb))?\.txt$|^(.*?)(?:\.html)?\.(?:md|txt|rst)$"
 
 # Each cuts a key in four: the place that all pages with the mark share, the page's name if that comes
@@ -35,8 +26,8 @@ Believe = Callable[[pl.DataFrame], pl.Expr]
 
 def unmarked(urls: pl.Expr) -> pl.Expr:
     """URLs or keys without whatever might name an edition, with no evidence asked for."""
-    urls = urls.str.replace_all(rf"/(?:(?:{_LANGUAGE}|{_VERSION}|m|mobile)/)+", "/")
-    return urls.str.replace(rf"(^|//)(?:{_LANGUAGE}|m)\.", "$1")
+    urls = urls.str.replace_all(rf"/(?:(?:{LANGUAGE}|{VERSION}|m|mobile)/)+", "/")
+    return urls.str.replace(rf"(^|//)(?:{LANGUAGE}|m)\.", "$1")
 
 
 def resemblance(first: str, second: str) -> float:
@@ -66,10 +57,10 @@ def find_editions(pages: pl.DataFrame) -> pl.DataFrame:
     )
     pages = pages.with_row_index("row").with_columns(stem=_source_stems(pages["key"]))
     for name, mark, shapes, believe in (
-        ("twin", _TWIN, [_SUBDOMAIN, _SEGMENT], _is_twin),
-        ("language", _LANGUAGE, [_SUBDOMAIN, _SEGMENT, _PARAMETER, _SUFFIX], _is_language),
-        ("version", rf"[1-9]\d?|{_VERSION}", [_SEGMENT], _is_numbered_version),
-        ("version", _VERSION, [_SEGMENT], _is_version),
+        ("twin", TWIN, [_SUBDOMAIN, _SEGMENT], _is_twin),
+        ("language", LANGUAGE, [_SUBDOMAIN, _SEGMENT, _PARAMETER, _SUFFIX], _is_language),
+        ("version", rf"[1-9]\d?|{VERSION}", [_SEGMENT], _is_numbered_version),
+        ("version", VERSION, [_SEGMENT], _is_version),
     ):
         for shape in shapes:
             pages = _take_marks(pages, name, shape.format(mark), believe)

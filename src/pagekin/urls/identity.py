@@ -12,20 +12,10 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 from pagekin.errors import PagekinError
 from pagekin.io.serialize import stored
 from pagekin.settings import Settings
+from pagekin.urls.conventions import BARE_HOST, INDEX_FILES, PAGE_PARAMS, SCRIPT_PARAMS, SCRIPTS
 
 if TYPE_CHECKING:
     import polars as pl
-
-# Query parameters that usually say which page is meant. Any other may carry personal data.
-PAGE_PARAMS = frozenset(
-    {"id", "p", "page", "paged", "page_id", "pageid", "curid", "route", "lang"}
-    | {"cat", "catid", "category", "category_id", "categoryid", "tag", "topic", "topic_id"}
-    | {"product", "product_id", "productid", "products_id", "id_product", "id_category", "item_id", "itemid"}
-    | {"article", "article_id", "articleid", "post", "post_id", "postid", "news_id", "newsid"}
-)
-# These name pages in MediaWiki, Joomla, phpBB and vBulletin, but mean other things elsewhere.
-SCRIPT_PARAMS = frozenset({"title", "option", "view", "t", "f"})
-_SCRIPTS = ("/index.php", "/viewtopic.php", "/viewforum.php", "/showthread.php", "/forumdisplay.php")
 
 _MAX_HOST = 260  # the longest name, with a port
 # A mail address, IP address, nested URL or signed token is personal whatever the parameter is called.
@@ -33,8 +23,7 @@ _PERSONAL = re.compile(r"@|://|^eyJ[\w-]+\.|^\d{1,3}(?:\.\d{1,3}){3}$|^[0-9a-f]{
 
 _URL = re.compile(r"(?:(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?//([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.DOTALL)
 _NOT_WEB = re.compile(r"(?:mailto|tel|sms|javascript|data|about|blob|urn):", re.IGNORECASE)
-# "example.org/guide", as people type it, but not "index.php/guide" or "v1.2/guide".
-_BARE_HOST = re.compile(r"(?:[a-z0-9-]+\.)+(?!(?:html?|php|aspx?|jsp|js|md|txt)\b)[a-z]{2,}(?::\d+)?/")
+_BARE_HOST = re.compile(BARE_HOST)
 _PLAIN = re.compile(r"(?:/[A-Za-z0-9_~,:+-][A-Za-z0-9_.~,:()+-]*)*/?")
 _SESSION_ID = re.compile(
     r";(?:jsessionid|phpsessid|sid|sessionid)=[^/]*|/\((?:[A-Z]\([\w-]+\))+\)(?=[/;]|\Z)", re.IGNORECASE
@@ -42,10 +31,6 @@ _SESSION_ID = re.compile(
 # Decoding these would change what the URL means. A "%" that escapes nothing stands for itself.
 _RESERVED = re.compile(r"%(2F|3F|23|25)|%(?![0-9A-F]{2})", re.IGNORECASE)
 _UNWRITABLE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
-_INDEXES = frozenset(
-    {"index", "default.htm", "default.asp", "default.aspx"}
-    | {f"index.{suffix}" for suffix in ("html", "htm", "shtml", "xhtml", "php", "jsp", "asp", "aspx", "cfm")}
-)
 
 
 class PageUrl(NamedTuple):
@@ -123,7 +108,7 @@ class UrlRules:
         return PAGE_PARAMS | {name.lower() for name in self.params}
 
     def _identifying(self, path: str, query: str) -> list[tuple[str, str]]:
-        names = self.kept_params | SCRIPT_PARAMS if path.endswith(_SCRIPTS) else self.kept_params
+        names = self.kept_params | SCRIPT_PARAMS if path.endswith(SCRIPTS) else self.kept_params
         pairs = parse_qsl(query.replace("&amp;", "&"), errors="surrogateescape")
         return sorted(
             {(name, value) for name, value in pairs if name.lower() in names and not _PERSONAL.search(value)}
@@ -218,7 +203,7 @@ def _folded(path: str) -> str:
     path = path.rstrip("/")
     folder, _, name = path.rpartition("/")
     lower = name.lower()
-    if lower in _INDEXES and not name.startswith("Index"):  # "Index" is an article in a wiki
+    if lower in INDEX_FILES and not name.startswith("Index"):  # "Index" is an article in a wiki
         return folder or "/"
     if lower.endswith((".html", ".htm")) and not name.startswith("."):
         return path.rpartition(".")[0]

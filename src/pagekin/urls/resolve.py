@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from pagekin.urls.conventions import BARE_HOST, ORIGIN
 from pagekin.urls.identity import UrlRules
 
 MAX_CLIMB = 32  # steps of "../": deeper than any site
-_ORIGIN = r"^(?:[a-zA-Z][a-zA-Z0-9+.-]*:)?//[^/?#]*"
 
 
 def resolved(hrefs: pl.Series, bases: pl.Series) -> pl.Series:
@@ -17,7 +17,7 @@ def resolved(hrefs: pl.Series, bases: pl.Series) -> pl.Series:
     # A page's links stand together, so its URL is taken apart once for them all.
     runs = bases.rle().struct.unnest().select(base="value")
     parts = runs.with_columns(
-        origin=base.str.extract(_ORIGIN, 0).fill_null(""),
+        origin=base.str.extract(ORIGIN, 0).fill_null(""),
         path=base.str.replace(r"\?.*", ""),
         folder=base.str.replace(r"/[^/?]*(\?.*)?$", "/"),
     )
@@ -41,7 +41,7 @@ def resolved(hrefs: pl.Series, bases: pl.Series) -> pl.Series:
 
 
 def _without_dots(urls: pl.Series) -> pl.Series:
-    origin = urls.str.extract(_ORIGIN, 0).fill_null("")
+    origin = urls.str.extract(ORIGIN, 0).fill_null("")
     path, query = urls.str.strip_prefix(origin).str.splitn("?", 2).struct.unnest()
     path = path.str.replace_all(r"/(?:\./)+", "/").str.replace(r"/\.$", "/")
     for _ in range(MAX_CLIMB):
@@ -53,11 +53,11 @@ def _without_dots(urls: pl.Series) -> pl.Series:
 
 def page_urls(urls: pl.Series, prefix: str | None) -> pl.Series:
     """Supplied URLs as absolute URLs or as paths from the root, which is where `prefix` goes."""
-    url = pl.col("url").str.replace(r"^((?:[\w-]+\.)+(?:com|org|net|edu|gov|io|[a-z]{2}))/", "https://$1/")
-    url = url.str.replace(rf"({_ORIGIN})(\?|$)", "$1/$2")
+    url = pl.col("url").str.replace(BARE_HOST, "https://$1/")
+    url = url.str.replace(rf"({ORIGIN})(\?|$)", "$1/$2")
     path = pl.lit(folder_url(prefix).removesuffix("/") + "/") + url.str.strip_chars_start("/")
     return (
-        urls.to_frame("url").select(pl.when(url.str.contains(_ORIGIN)).then(url).otherwise(path)).to_series()
+        urls.to_frame("url").select(pl.when(url.str.contains(ORIGIN)).then(url).otherwise(path)).to_series()
     )
 
 
