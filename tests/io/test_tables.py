@@ -3,7 +3,9 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from samples import write
 
@@ -71,7 +73,7 @@ def test_lists_and_numbers(name):
 @pytest.mark.parametrize("name", NAMES[:4])
 def test_batches_are_bounded_and_in_order(name, monkeypatch):
     monkeypatch.setattr(tables.csv, "BATCH_BYTES", 500)
-    monkeypatch.setattr(tables.json, "BATCH_BYTES", 500)
+    monkeypatch.setattr(tables.formats, "BATCH_BYTES", 500)
     monkeypatch.setattr(tables.read, "BATCH_ROWS", 20)
     frame = pl.DataFrame({"url": [f"/{i}" for i in range(200)], "label": ['one\n"two",\nthree'] * 200})
     write_table(frame, name)
@@ -80,7 +82,7 @@ def test_batches_are_bounded_and_in_order(name, monkeypatch):
 
 
 def test_a_table_that_turns_irregular(monkeypatch):
-    monkeypatch.setattr(tables.csv, "BATCH_BYTES", 100)
+    monkeypatch.setattr(tables.formats, "BATCH_BYTES", 100)
     lines = ["url,label", *['/a,"b\nc"'] * 80, '/d,5" disk', *["/e,f"] * 80]
     assert read(write("t.csv", *lines)) == [("/a", "b\nc")] * 80 + [("/d", '5" disk')] + [("/e", "f")] * 80
     with pytest.raises(PagekinError, match="line 243"):
@@ -135,3 +137,30 @@ def test_a_failed_write_leaves_the_last_file(name):
     with pytest.raises(PagekinError, match="stop"):
         write_table(batches(), name)
     assert [path.name for path in Path().iterdir()] == [name] and Path(name).read_text() == "old\n"
+
+
+def test_pandas_and_arrow_tables_read_as_polars_does():
+    cells = {"url": ["/a", "/b"], "text": ["tea", None]}
+    indexed = pd.DataFrame(cells).set_index("url")
+    mixed = pd.DataFrame({"url": ["/a", "/b"], "text": ["tea", float("nan")], "other": [1, "x"]})
+    for table in indexed, mixed, pa.table(cells), pl.LazyFrame(cells):
+        assert read_table(table, {"url": (), "text": ()}).to_dict(as_series=False) == cells
+    with pytest.raises(PagekinError, match="not int"):
+        read_table(7, {"url": ()})
+
+
+def test_a_json_line_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(tables.formats, "BATCH_BYTES", 60)
+    monkeypatch.setattr(tables.formats, "MAX_ROW_BYTES", 100)
+    with pytest.raises(PagekinError, match="has a line of over"):
+        read_table(write("long.jsonl", json.dumps({"url": "x" * 120})), {"url": ()})
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["table.parquet", "table.csv", "table.jsonl"])
+def test_a_full_disk_is_named(monkeypatch, name):
+    monkeypatch.setattr("secrets.token_hex", lambda _: "x")
+    Path(f".{name}.x.partial").symlink_to("/dev/full")
+    with pytest.raises(PagekinError, match=f"Cannot write {name}.*No space left"):
+        write_table(pl.DataFrame({"number": range(100_000)}), name)
+    assert not list(Path().iterdir())

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 Array = NDArray[Any]
 
 

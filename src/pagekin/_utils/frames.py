@@ -1,4 +1,4 @@
-"""Ways to do dear work on few of a column's values."""
+"""Helpers for Polars columns: costly expressions on distinct values only, and integer codes."""
 
 import functools
 import operator
@@ -36,7 +36,7 @@ def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
 
 
 def number(values: pl.Series) -> tuple[Ints, pl.Series]:
-    """Number values by first appearance: `(ids, distinct)`, where `distinct[ids]` is `values`."""
+    """Factorise values in order of first appearance: `(ids, distinct)`, where `distinct[ids]` is `values`."""
     # Joining on 64-bit hashes is five times faster than on strings. Among a million distinct
     # values, two collide once in 30 million calls.
     keys = (values.hash() if values.dtype == pl.String else values).to_frame("key")

@@ -1,57 +1,60 @@
 """Row-wise operations on dense and sparse matrices."""
 
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin._utils.arrays import Floats, Ints
+from pagekin._utils.arrays import Array, Floats, Ints
 
-VALUES_AT_ONCE = 4_000_000
-Matrix = Any  # scipy.sparse.csr_array, which carries no types
+VALUES_AT_ONCE = 4_000_000  # bounds each temporary array to tens of megabytes
+Matrix = sparse.csr_array
+Rows = TypeVar("Rows", Matrix, Array)  # sparse or dense
 
 
-def inverse(values: Any) -> Any:
+def inverse(values: Array) -> Array:
     """1 / values, and 0 where they are 0."""
     return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
 
 
-def with_values(matrix: Any, values: Any) -> Any:
+def with_values(matrix: Matrix, values: Array) -> Matrix:
     """Other values in the places of a CSR matrix. The two share their index arrays."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def document_frequency(matrix: Any) -> Any:
+def document_frequency(matrix: Matrix) -> Floats:
     """How many rows of a CSR matrix store a value in each column."""
     return with_values(matrix, np.ones(matrix.nnz, np.float32)).sum(axis=0)
 
 
-def scale_rows(matrix: Any, factors: Any) -> Any:
-    if not sparse.issparse(matrix):
+def scale_rows(matrix: Rows, factors: Array) -> Rows:
+    if isinstance(matrix, np.ndarray):
         return matrix * factors[:, None]
-    matrix = sparse.csr_array(matrix)
-    return with_values(matrix, matrix.data * np.repeat(factors, np.diff(matrix.indptr)))
+    rows = matrix.tocsr()
+    return with_values(rows, rows.data * np.repeat(factors, np.diff(rows.indptr)))
 
 
-def unit_rows(matrix: Any) -> Any:
-    """Rows of length 1. Empty rows stay empty."""
-    squares = with_values(matrix, np.square(matrix.data)) if sparse.issparse(matrix) else np.square(matrix)
+def unit_rows(matrix: Rows) -> Rows:
+    """L2-normalised rows. Empty rows stay empty."""
+    squares = (
+        np.square(matrix) if isinstance(matrix, np.ndarray) else with_values(matrix, np.square(matrix.data))
+    )
     return scale_rows(matrix, inverse(np.sqrt(squares.sum(axis=1))))
 
 
-def normalize_rows(matrix: Any) -> Any:
-    """Rows that sum to 1. Empty rows stay empty."""
+def normalize_rows(matrix: Rows) -> Rows:
+    """L1-normalised rows, which sum to 1. Empty rows stay empty."""
     return scale_rows(matrix, inverse(matrix.sum(axis=1)))
 
 
-def rows_of(matrix: Any) -> NDArray[np.int32]:
+def rows_of(matrix: Matrix) -> NDArray[np.int32]:
     """The row of each stored value of a CSR matrix."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
-def keep(matrix: Any, wanted: NDArray[np.bool_]) -> Any:
+def keep(matrix: Matrix, wanted: NDArray[np.bool_]) -> Matrix:
     """A CSR matrix with only the stored values marked `wanted`."""
     starts = np.zeros(len(wanted) + 1, matrix.indptr.dtype)
     np.cumsum(wanted, dtype=starts.dtype, out=starts[1:])
@@ -59,7 +62,7 @@ def keep(matrix: Any, wanted: NDArray[np.bool_]) -> Any:
     return sparse.csr_array((matrix.data[wanted], matrix.indices[wanted], starts), shape=matrix.shape)
 
 
-def row_max(matrix: Any) -> Any:
+def row_max(matrix: Matrix) -> Array:
     """The largest stored value in each row of a CSR matrix; 0 for an empty row."""
     largest = np.zeros(matrix.shape[0], matrix.dtype)
     filled = np.diff(matrix.indptr) > 0
@@ -67,7 +70,7 @@ def row_max(matrix: Any) -> Any:
     return largest
 
 
-def row_argmax(matrix: Any) -> NDArray[np.int32]:
+def row_argmax(matrix: Matrix) -> NDArray[np.int32]:
     """The first column that holds each row's largest stored value; -1 for an empty row."""
     rows = rows_of(matrix)
     best = matrix.data == row_max(matrix)[rows]
@@ -76,7 +79,7 @@ def row_argmax(matrix: Any) -> NDArray[np.int32]:
     return np.where(columns < matrix.shape[1], columns, -1).astype(np.int32)
 
 
-def top_per_row(matrix: Any, count: int) -> Any:
+def top_per_row(matrix: Matrix, count: int) -> Matrix:
     """A CSR matrix with only the `count` largest values of each row."""
     wanted = np.ones(matrix.nnz, bool)
     for row in np.flatnonzero(np.diff(matrix.indptr) > count):
@@ -85,7 +88,7 @@ def top_per_row(matrix: Any, count: int) -> Any:
     return keep(matrix, wanted)
 
 
-def one_hot(labels: Any, width: int | None = None) -> Any:
+def one_hot(labels: Array, width: int | None = None) -> Matrix:
     """A sparse matrix with a 1 in each row's labelled column. Rows labelled -1 are empty."""
     found = labels >= 0
     starts = np.append(0, np.cumsum(found)).astype(np.int32)
@@ -93,13 +96,14 @@ def one_hot(labels: Any, width: int | None = None) -> Any:
     return sparse.csr_array((np.ones(starts[-1], np.float32), labels[found].astype(np.int32), starts), shape)
 
 
-def paired_dots(matrix: Any, left: Any, right: Any) -> Any:
+def paired_dots(matrix: Matrix | Array, left: Array, right: Array) -> Array:
     """The dot product of row `left[i]` with row `right[i]`, for each i."""
-    width = matrix.nnz // max(matrix.shape[0], 1) if sparse.issparse(matrix) else matrix.shape[1]
+    width = matrix.shape[1] if isinstance(matrix, np.ndarray) else matrix.nnz // max(matrix.shape[0], 1)
     step = VALUES_AT_ONCE // max(width, 1)
     dots = np.zeros(len(left), matrix.dtype)
     for at in range(0, len(left), step):
-        dots[at : at + step] = (matrix[left[at : at + step]] * matrix[right[at : at + step]]).sum(axis=1)
+        products: Any = matrix[left[at : at + step]] * matrix[right[at : at + step]]
+        dots[at : at + step] = products.sum(axis=1)
     return dots
 
 
@@ -110,14 +114,9 @@ def keys_of(matrix: Matrix) -> Ints:
 
 def values_at(matrix: Matrix, pairs: Matrix) -> Floats:
     """The entries of `matrix` at each place where `pairs` stores one, in that order."""
-    matrix = sparse.csr_array(matrix)
-    # One linear pass over both: a product's real part is the pair's number, and its slope the value.
-    numbers = sparse.csr_array((np.arange(1, pairs.nnz + 1), pairs.indices, pairs.indptr), shape=pairs.shape)
-    tagged = sparse.csr_array((1 + 1j * matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
-    both = numbers.multiply(tagged).data
-    values = np.zeros(pairs.nnz, np.float32)
-    values[both.real.astype(np.int64) - 1] = both.imag / both.real
-    return values
+    if not pairs.nnz:  # SciPy would give an empty matrix
+        return np.zeros(0, np.float32)
+    return np.asarray(matrix.tocsr()[rows_of(pairs), pairs.indices], np.float32)
 
 
 def best_of_rows(rows: Ints, scores: Floats, count: int) -> Ints:

@@ -172,10 +172,10 @@ def _best(scores: Matrix, wanted: Array, views: Array) -> Ints:
     """Each row's best works that may be offered, padded with -1. Ties go to the more viewed."""
     scores = scores.multiply(wanted * (1 + 1e-4 * views / (views.max() + 1.0))).tocsr()
     scores.eliminate_zeros()
-    scores = top_per_row(scores, TOP + RECENT).tocoo()
-    order = best_of_rows(scores.row, scores.data, TOP + RECENT)
-    rows, best = scores.row[order], np.full((scores.shape[0], TOP + RECENT), -1)
-    best[rows, np.arange(len(rows)) - np.searchsorted(rows, rows)] = scores.col[order]
+    top = top_per_row(scores, TOP + RECENT).tocoo()
+    order = best_of_rows(top.row, top.data, TOP + RECENT)
+    rows, best = top.row[order], np.full((top.shape[0], TOP + RECENT), -1)
+    best[rows, np.arange(len(rows)) - np.searchsorted(rows, rows)] = top.col[order]
     return best
 
 

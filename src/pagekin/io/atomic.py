@@ -25,12 +25,18 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def check_output(out: PathLike, *inputs: PathLike | None) -> None:
-    """Refuse to write a result over what it was made from."""
-    if Path(out).exists() and any(
-        path and Path(path).exists() and Path(out).samefile(path) for path in inputs
-    ):
-        raise PagekinError(f"{out} is also an input, and would be lost. Write to another file.")
+def check_output(out: PathLike, *inputs: object) -> None:
+    """Refuse to write a result over an input, or over a file in an input folder. Only paths are looked at."""
+    out = Path(out)
+    for source in (Path(one) for one in inputs if isinstance(one, str | os.PathLike) and out.exists()):
+        if os.path.exists(source) and out.samefile(source):  # noqa: PTH110, as Path raises for a long URL
+            raise PagekinError(f"{out} is also an input, and would be lost. Write to another file.")
+        if out.resolve().is_relative_to(source.resolve()) or out.parent.resolve().is_relative_to(
+            source.resolve()
+        ):
+            raise PagekinError(
+                f"{out} is inside the input {source}, and would be lost. Write to another file."
+            )
 
 
 @contextmanager

@@ -186,7 +186,7 @@ def _decode(value: Any, read: Callable[[str], bytes | mmap.mmap]) -> Any:
             return content
         maker, names = _MAKERS[tag]
         return maker(**{names[field]: item for field, item in content.items()})
-    return {"tuple": tuple, "sparse": _sparse}[tag](_decode(content, read))
+    return _sparse(_decode(content, read)) if tag == "sparse" else tuple(_decode(content, read))
 
 
 def _array(data: bytes | mmap.mmap) -> Any:

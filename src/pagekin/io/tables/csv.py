@@ -11,7 +11,7 @@ import polars as pl
 
 from pagekin.errors import PagekinError
 from pagekin.io.tables.columns import Wanted
-from pagekin.io.tables.formats import BATCH_BYTES, FORMULA, MAX_ROW_BYTES, bounded_line
+from pagekin.io.tables.formats import BATCH_BYTES, FORMULA, MAX_ROW_BYTES, bounded_line, whole_lines
 
 HEADER_LINES = 50  # titles and notes may stand above the header
 MAX_REGULAR_COLUMNS = 200  # the pattern for a wider row takes longer to build than it saves
@@ -52,12 +52,11 @@ def _cells(
     between = re.escape(separator).replace("\\\t", "\t")
     cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{between}]*)'
     regular = rf"^(?:{cell}(?:{between}{cell}){{{len(schema) - 1}}}(?:\r?\n|$))*$"
-    while chunk := start + text.read(BATCH_BYTES) + bounded_line(text, name):
+    while chunk := start + whole_lines(text, name):
         start, is_open = "", chunk.count('"') % 2
         parts, size = [chunk], 0
-        while (
-            is_open and size < BATCH_BYTES and (line := bounded_line(text, name))
-        ):  # a cell of several lines
+        # A quoted cell may run over several lines.
+        while is_open and size < BATCH_BYTES and (line := bounded_line(text, name)):
             parts.append(line)
             is_open, size = (is_open + line.count('"')) % 2, size + len(line)
         chunk = "".join(parts)

@@ -25,7 +25,7 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, ZstdError)
 LIST_SEPARATOR = " | "
 # A spreadsheet runs a cell that starts like this. Earlier quotes count, so that the escape can be undone.
 FORMULA = r"('*[=+\-@\t\r])"
-BATCH_BYTES = 16 << 20
+BATCH_BYTES = 16 << 20  # large enough that Polars' cost for each call does not show
 MAX_ROW_BYTES = 128 << 20  # several times the largest page
 
 
@@ -61,8 +61,16 @@ def flat(cells: pl.Expr, kind: Any) -> pl.Expr:
     return cells.cast(pl.String)
 
 
-def bounded_line(file: IO[AnyStr], name: str) -> AnyStr:
-    line = file.readline(MAX_ROW_BYTES)
-    if len(line) >= MAX_ROW_BYTES:
+def bounded_line(file: IO[AnyStr], name: str, begun: int = 0) -> AnyStr:
+    """The rest of a line, of which `begun` bytes have been read already."""
+    line = file.readline(MAX_ROW_BYTES - begun)
+    if begun + len(line) >= MAX_ROW_BYTES:
         raise PagekinError(f"{name} has a line of over {MAX_ROW_BYTES >> 20} MB. Is it a table?")
     return line
+
+
+def whole_lines(file: IO[AnyStr], name: str) -> AnyStr:
+    """About `BATCH_BYTES` more of a file, up to the end of a line."""
+    start = file.read(BATCH_BYTES)
+    ended = start.rfind(b"\n" if isinstance(start, bytes) else "\n") + 1
+    return start + bounded_line(file, name, len(start) - ended)

@@ -9,13 +9,13 @@ import polars as pl
 
 from pagekin.errors import PagekinError
 from pagekin.io.tables.columns import Wanted
-from pagekin.io.tables.formats import BATCH_BYTES, bounded_line
+from pagekin.io.tables.formats import whole_lines
 
 KEY_BYTES = 1 << 18  # of JSON Lines, in which its keys are looked for
 
 
 def json_batches(file: IO[bytes], is_array: bool, wanted: Wanted) -> Iterator[pl.DataFrame]:
-    chunks: Iterable[bytes] = iter(lambda: file.read(BATCH_BYTES) + bounded_line(file, wanted.name), b"")
+    chunks: Iterable[bytes] = iter(lambda: whole_lines(file, wanted.name), b"")
     if is_array:
         chunks = ["\n".join(map(json.dumps, _parsed(file.read().decode(), wanted.name, 1))).encode()]
     found: dict[str, str] = {}

@@ -15,13 +15,14 @@ from pagekin.io.atomic import PathLike
 from pagekin.io.tables.columns import Fields, Wanted, choices
 from pagekin.io.tables.csv import csv_batches
 from pagekin.io.tables.formats import opened, table_format
+from pagekin.io.tables.in_memory import Table, as_frame
 from pagekin.io.tables.json import json_batches
 
-BATCH_ROWS = 20_000
+BATCH_ROWS = 20_000  # of a typed table: tens of megabytes where rows are documents
 
 
 def read_table(
-    source: PathLike | pl.DataFrame,
+    source: PathLike | Table,
     fields: Fields,
     required: Sequence[str | tuple[str, ...]] = (),
     columns: Sequence[str] = (),
@@ -33,7 +34,7 @@ def read_table(
 
 
 def read_batches(
-    source: PathLike | pl.DataFrame,
+    source: PathLike | Table,
     fields: Fields,
     required: Sequence[str | tuple[str, ...]] = (),
     columns: Sequence[str] = (),
@@ -45,19 +46,27 @@ def read_batches(
     Empty cells, and fields that the table lacks, are null.
 
     Args:
-        source: A frame, a file (compressed or not), an fsspec URL, or "-" for standard input.
+        source: A table in memory, a file (compressed or not), an fsspec URL, or "-" for standard input.
         fields: Each field, with other names for its column. Case and punctuation do not matter.
         required: Fields that the table must have. Of a tuple, any one will do.
         columns: The user's choices, as "field=name".
         lists: Fields that hold lists of text.
     """
-    name = "The table" if isinstance(source, pl.DataFrame) else os.fspath(source)
+    frame = as_frame(source)
+    if frame is None and not isinstance(source, str | os.PathLike):
+        raise PagekinError(
+            f"A table must be a file, or a Polars, pandas or Arrow table, not {type(source).__name__}."
+        )
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The table"
     wanted = Wanted(name, fields, required, choices(columns), lists)
-    for batch in _typed(source.lazy(), wanted) if isinstance(source, pl.DataFrame) else _file(wanted):
-        cell = pl.col(pl.String)
-        batch = batch.with_columns(cell.str.strip_chars().str.replace_all("\xa0", " ", literal=True))
-        if len(batch):
-            yield batch.with_columns(pl.when(cell != "").then(cell))
+    cell = pl.col(pl.String)
+    try:
+        for batch in _file(wanted) if frame is None else _typed(frame.lazy(), wanted):
+            batch = batch.with_columns(cell.str.strip_chars().str.replace_all("\xa0", " ", literal=True))
+            if len(batch):
+                yield batch.with_columns(pl.when(cell != "").then(cell))
+    except pl.exceptions.PolarsError as error:
+        raise PagekinError(f"Cannot read {name}: {str(error).splitlines()[0]}") from error
 
 
 def _file(wanted: Wanted) -> Iterator[pl.DataFrame]:
@@ -87,8 +96,6 @@ def _file(wanted: Wanted) -> Iterator[pl.DataFrame]:
             raise PagekinError(
                 f'{wanted.name} is not UTF-8 text, near {near!r}. Save it as UTF-8 ("CSV UTF-8" in Excel).'
             ) from error
-        except pl.exceptions.PolarsError as error:
-            raise PagekinError(f"Cannot read {wanted.name}: {str(error).splitlines()[0]}") from error
 
 
 def _typed(table: pl.LazyFrame, wanted: Wanted) -> Iterator[pl.DataFrame]:

@@ -78,7 +78,7 @@ def _draft(name: str) -> Iterator[Path]:
 
 def _write_parquet(table: pl.DataFrame | pl.LazyFrame | Iterable[pl.DataFrame], draft: Path) -> None:
     if isinstance(table, pl.DataFrame | pl.LazyFrame):
-        table.lazy().sink_parquet(draft)
+        _sink_parquet(table.lazy(), draft)
         return
     # Polars cannot append to a Parquet file, so the batches wait on disk.
     with tempfile.TemporaryDirectory(prefix=".pagekin-", dir=draft.parent) as folder:
@@ -86,4 +86,11 @@ def _write_parquet(table: pl.DataFrame | pl.LazyFrame | Iterable[pl.DataFrame], 
         for number, batch in enumerate(table):
             parts.append(Path(folder, str(number)))
             batch.write_ipc(parts[-1], compression="lz4")
-        (pl.scan_ipc(parts, glob=False) if parts else pl.LazyFrame()).sink_parquet(draft)
+        _sink_parquet(pl.scan_ipc(parts, glob=False) if parts else pl.LazyFrame(), draft)
+
+
+def _sink_parquet(table: pl.LazyFrame, draft: Path) -> None:
+    try:
+        table.sink_parquet(draft)
+    except pl.exceptions.ComputeError as error:  # how Polars' Parquet writer reports a full disk
+        raise OSError(str(error).rpartition("IO error: ")[2]) from error
