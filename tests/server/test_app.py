@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -18,9 +19,11 @@ from pagekin.errors import PagekinError
 from pagekin.recommend.recommender import load_recommender
 from pagekin.server import create_app, latest
 
+TOKEN = "a-token-for-the-tests"
 
-def client(out, *, address="127.0.0.1", **options):
-    return TestClient(create_app(out, **options), "http://localhost", client=(address, 50000))
+
+def client(out, **options):
+    return TestClient(create_app(out, token=TOKEN, **options), headers={"Authorization": f"Bearer {TOKEN}"})
 
 
 @pytest.fixture(scope="module")
@@ -71,15 +74,29 @@ def test_private_pages_and_files_are_not_served(api):
     assert "/draft" not in str(listed) + "".join(api.get(f"/clusters/{c['cluster']}").text for c in listed)
 
 
-def test_traffic_is_for_this_machine_unless_shared(api, out):
-    remote = client(out, address="192.0.2.1")
-    assert remote.get("/recommend?url=/tea/0").status_code == 200
-    assert {remote.get(path).status_code for path in ("/", "/report", "/clusters", "/page?url=/tea/0")} == {
-        403
-    }
-    for header in ({"Host": "example.org"}, {"X-Forwarded-For": "192.0.2.1"}):
-        assert api.get("/report", headers=header).status_code == 403
-    assert client(out, address="192.0.2.1", share_all=True).get("/report").status_code == 200
+def test_traffic_needs_the_token_unless_shared(out):
+    def statuses(server, **options):
+        return {
+            server.get(path, **options).status_code for path in ("/", "/report", "/clusters", "/clusters/1")
+        }
+
+    browser = TestClient(create_app(out, token=TOKEN), "http://localhost", client=("127.0.0.1", 50000))
+    assert browser.get("/recommend?url=/tea/0").status_code == 200
+    assert statuses(browser) == statuses(browser, params={"token": "é" + TOKEN}) == {403}
+    opened = browser.get(f"/?token={TOKEN}")
+    assert (
+        opened.headers["referrer-policy"] == "no-referrer" and "no-store" in opened.headers["cache-control"]
+    )
+    assert statuses(browser) == {200} and TOKEN not in str(browser.cookies)
+    assert statuses(TestClient(create_app(out, share_all=True))) == {200}
+
+
+def test_a_deployment_chooses_the_token(out, monkeypatch):
+    assert create_app(out).state.token != create_app(out).state.token
+    monkeypatch.setenv("PAGEKIN_TOKEN", TOKEN)
+    assert create_app(out).state.token == TOKEN
+    with pytest.raises(PagekinError, match="at least 16"):
+        create_app(out, token="secret")
 
 
 def test_only_named_origins_may_read(api, out):
@@ -140,15 +157,39 @@ def test_a_new_run_is_picked_up_and_a_damaged_one_is_not(out, monkeypatch):
         assert knows_chess()
 
 
-def test_the_command_listens_on_loopback(out):
-    command = [sys.executable, "-m", "pagekin", "serve", out, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+@contextmanager
+def running(*command):
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            address = server.stderr.readline().split(" at ")[-1].split()[0]
-            assert address.startswith("http://127.0.0.1:")
-            assert httpx.get(f"{address}health", trust_env=False, timeout=30).json()["status"] == "ok"
+            yield process
         finally:
-            server.terminate()
+            process.terminate()
+
+
+@pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx")
+def test_behind_a_plain_proxy_only_the_printed_address_opens_the_report(out):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with running(sys.executable, "-m", "pagekin", "serve", out, "--port", "0") as server:
+        origin, query = server.stderr.readline().split(" at ")[-1].split()[0].split("?")
+        assert origin.startswith("http://127.0.0.1:")
+        folders = (f"{name}_temp_path tmp;" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        settings = write(
+            "nginx.conf",
+            "daemon off; master_process off; pid nginx.pid; events {} http { access_log off;",
+            *folders,
+            f"server {{ listen 127.0.0.1:{port}; location /kin/ {{ proxy_pass {origin}; }} }} }}",
+        )
+        with (
+            running("nginx", "-p", Path.cwd(), "-c", settings.resolve(), "-e", "stderr"),
+            httpx.Client(
+                base_url=f"http://127.0.0.1:{port}/kin", transport=httpx.HTTPTransport(retries=6), timeout=30
+            ) as visitor,
+        ):
+            assert visitor.get("/related?url=/tea/0").status_code == 200
+            assert [visitor.get(path).status_code for path in ("/", "/clusters")] == [403, 403]
+            assert visitor.get(f"/?{query}").content == (out / "report.html").read_bytes()
+            assert visitor.get("/clusters").status_code == 200
 
 
 def test_a_busy_port_is_named(out):

@@ -1,5 +1,6 @@
 import contextlib
 import socket
+from urllib.parse import urlencode
 
 import click
 
@@ -25,11 +26,14 @@ from pagekin.errors import PagekinError, import_extra
     metavar="URL",
     help="A site whose scripts may call this one (CORS). Repeatable.",
 )
-@click.option("--share-all", is_flag=True, help="Show the report and traffic to other machines too.")
+@click.option("--share-all", is_flag=True, help="Show the report and traffic without the token.")
 def command(
     folder: str, model: str | None, host: str, port: int, origins: tuple[str, ...], share_all: bool
 ) -> None:
-    """Answer over HTTP from the run in DIR, and from each new run saved there."""
+    """Answer over HTTP from the run in DIR, and from each new run saved there.
+
+    The report and traffic need the token in the printed address. Set PAGEKIN_TOKEN to choose it.
+    """
     uvicorn = import_extra("uvicorn", "serve")
     from pagekin.server import create_app
 
@@ -47,7 +51,8 @@ def command(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"[{host}]" if ":" in host else host
         port = listener.getsockname()[1]
-        say(f"Serving {folder} at http://{address}:{port}/ until Ctrl+C.", err=True)
+        query = "" if share_all else "?" + urlencode({"token": app.state.token})
+        say(f"Serving {folder} at http://{address}:{port}/{query} until Ctrl+C.", err=True)
         # Requests hold visitors' histories, so they are not logged.
         config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False, ws="none")
         with contextlib.suppress(KeyboardInterrupt):

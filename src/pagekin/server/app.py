@@ -1,7 +1,6 @@
-"""The routes, and who may call them."""
+"""The routes."""
 
 import asyncio
-import ipaddress
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -20,14 +19,19 @@ from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
 from pagekin.recommend.recommender import DEFAULT_TOP
 from pagekin.server import schemas
+from pagekin.server.access import choose_token, require_token
 from pagekin.server.latest import Latest, Snapshot
 
 PageUrl = Annotated[str, Query(max_length=schemas.MAX_URL_CHARS, description="Any spelling of a page's URL.")]
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 
 
 def create_app(
-    folder: PathLike, *, model: PathLike | None = None, origins: Sequence[str] = (), share_all: bool = False
+    folder: PathLike,
+    *,
+    model: PathLike | None = None,
+    origins: Sequence[str] = (),
+    token: str | None = None,
+    share_all: bool = False,
 ) -> FastAPI:
     """An ASGI app that serves the run saved in `folder`, and each later one.
 
@@ -35,7 +39,9 @@ def create_app(
         folder: What `analyze` wrote.
         model: A saved classifier, for `/classify`.
         origins: Sites, such as "https://example.org", whose scripts may read the answers.
-        share_all: Show the report and traffic figures to every client, not just to this machine.
+        token: The secret that opens the report and traffic figures. By default, `PAGEKIN_TOKEN` from the
+            environment or else a random one. The app keeps it as `app.state.token`.
+        share_all: Show the report and traffic figures without the token.
     """
     allowed = list(map(_origin, origins))
     latest = Latest(folder)
@@ -48,9 +54,11 @@ def create_app(
 
     # The interactive API pages would load scripts from another site.
     app = FastAPI(title="pagekin", version=__version__, lifespan=following, docs_url=None, redoc_url=None)
+    app.state.token = choose_token(token)
+    guards = [] if share_all else [Depends(require_token(app.state.token))]
     _for_visitors(app.router, latest)
     _for_classifying(app.router, model)
-    app.include_router(_for_owners(latest), dependencies=[] if share_all else [Depends(_from_this_machine)])
+    app.include_router(_for_owners(latest), dependencies=guards)
     app.add_exception_handler(RequestValidationError, _explain)
     app.add_exception_handler(PagekinError, _explain)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=schemas.MAX_BODY_BYTES)
@@ -117,12 +125,12 @@ def _for_owners(latest: Latest) -> APIRouter:
         found = run.clusters[cluster]
         return {**found, "members": run.members.some(found["cluster"], skip, top)}
 
-    @routes.get("/", include_in_schema=False)
-    @routes.get("/report.html", include_in_schema=False)
+    @routes.get("/", response_class=HTMLResponse, include_in_schema=False)
+    @routes.get("/report.html", response_class=HTMLResponse, include_in_schema=False)
     @routes.get("/report", response_class=HTMLResponse)
-    async def report() -> Response:
+    async def report() -> str:
         """The run's report."""
-        return HTMLResponse(latest.run.report)
+        return latest.run.report
 
     return routes
 
@@ -145,22 +153,6 @@ def _known(run: Snapshot, url: str) -> str:
     if found := run.url_of(url):
         return found
     raise HTTPException(404, "That URL is not a public page of this run.")
-
-
-async def _from_this_machine(request: Request) -> None:
-    # The host's name matters too: a web page can point its own name at 127.0.0.1.
-    places = (request.client.host if request.client else "localhost", request.url.hostname or "")
-    if not all(map(_is_loopback, places)) or any(name in request.headers for name in _PROXY_HEADERS):
-        raise HTTPException(
-            403, "This shows the site's traffic. To share it, start the server with --share-all."
-        )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _origin(text: str) -> str:

@@ -14,7 +14,7 @@ from pagekin.io import run_folder, serialize
 from pagekin.io.atomic import PathLike
 from pagekin.recommend.recommender import Recommender
 
-POLL_SECONDS = 1.0
+POLL_SECONDS = 1.0  # a look costs one small read
 
 Row = dict[str, Any]
 
@@ -42,7 +42,7 @@ class Snapshot:
 
     folder: Path
     recommender: Recommender
-    report: bytes
+    report: str
     clusters: dict[str, Row]
     pages: Rows
     related: Rows
@@ -52,7 +52,7 @@ class Snapshot:
     @classmethod
     def load(cls, out: PathLike) -> "Snapshot":
         with run_folder.reading(out) as folder:
-            tables, report = saved.load_tables(folder), (folder / "report.html").read_bytes()
+            tables, report = saved.load_tables(folder), (folder / "report.html").read_bytes().decode()
             recommender = serialize.load_folder(folder / saved.RECOMMENDER)
         pages = tables["pages"].filter("offered").drop("offered", "copy_of", "x", "y")
         clusters = tables["clusters"].with_columns(

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from pagekin.recommend.recommender import DEFAULT_TOP, Recommendation
 
+# Limits that no real visit reaches, and that keep one request to a fraction of a second.
 MAX_BODY_BYTES = 2_000_000
 MAX_HISTORY = 200
 MAX_URL_CHARS = 4096
