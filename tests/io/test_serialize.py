@@ -53,7 +53,7 @@ def test_one_changed_byte_in_any_part_is_refused():
     assert len(parts) == 7
     for part in parts:
         whole = part.read_bytes()
-        part.write_bytes(whole.replace(b"0.1}", b"0.2}") if part.suffix == ".json" else whole[:-1] + b"?")
+        part.write_bytes(whole.replace(b"0.1}", b"0.2}") if part.suffix == ".json" else whole[:-1] + b"!")
         with pytest.raises(serialize.DamagedError, match=f"{part.name} fails its checksum"):
             serialize.load_folder(Path("saved"))
         part.write_bytes(whole)

@@ -1,6 +1,6 @@
 """Row-wise operations on dense and sparse matrices."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
