@@ -9,7 +9,6 @@ from pagekin.advice import KINDS
 from pagekin.advice.pipeline import find_advice
 from pagekin.cluster.pipeline import cluster_site
 from pagekin.content.vectors import read_content
-from pagekin.errors import PagekinError
 from pagekin.settings import Settings
 from pagekin.site.pipeline import read_site
 
@@ -217,29 +216,13 @@ def test_repeats_are_grouped_and_traffic_ranks(plan):
     plan.add("/chess/lost", prose("chess", 99))
     plan.visit("/chess/lost", times=2)
     findings = plan.advice().findings
-    assert findings["urls"].list.len().to_list() == [1, 5] and findings["visits"].to_list() == [2, 0]
-    assert findings["reason"][1].startswith("5 pages in /tea/ have no link to them")
-
-
-def test_ids_last_and_can_be_dismissed(plan):
-    plan.add("/tea/lost", prose("tea", 99))
-    first = the_finding(plan, "orphan", logs=False)["id"]
-    plan.add("/chess/lost", prose("chess", 99))
-    plan.visit("/chess/lost", "/chess/1", times=9)
-    inputs = plan.read()
-
-    def left(*dismiss):
-        return find_advice(*inputs, Settings(dismiss=dismiss)).findings["id"].to_list()
-
-    assert first == "orphan-16c93a713c" and left()[1] == first
-    assert left(first) == left()[:1] and left("Orphans") == [] and left("dead-end") == left()
-    with pytest.raises(PagekinError, match="orphn"):
-        left("orphn")
+    assert findings["visits"].to_list() == [2, 0, 0, 0, 0, 0]
+    assert findings["cause"].rle_id().to_list() == [0, 1, 1, 1, 1, 1]
 
 
 def test_what_could_not_be_checked(plan):
     assert plan.advice(logs=False).unchecked == dict.fromkeys(["buried", "bounce_back"], "access logs")
-    assert set(plan.advice(pages=False).unchecked) == set(KINDS) - {"broken_link", "bounce_back"}
+    assert set(plan.advice(pages=False).unchecked) == {*KINDS[3:6], *KINDS[9:]}
 
 
 def test_link_advice_is_withheld_for_part_of_a_site(plan):

@@ -1,26 +1,44 @@
-"""What every check gives back, and the words that its reasons share."""
+"""What every check gives back, the table that it becomes, and the words that reasons share."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from pagekin.site.model import Site
+from pagekin.advice import KINDS
 
-EXAMPLES = 3
+if TYPE_CHECKING:
+    from pagekin.site.model import Site
+
+EXAMPLES = 3  # a judgement: as many names as a sentence holds with ease
+ID_DIGITS = 10  # users keep ids in their settings, so this cannot change
+ADVICE = pl.Schema(
+    dict.fromkeys(["id", "kind", "url", "reason"], pl.String)
+    | {"visits": pl.UInt32, "urls": pl.List(pl.String), "private": pl.Boolean}
+    | dict.fromkeys(["source", "text", "fix", "cause", "cause_text"], pl.String)
+)
+REDIRECTS = pl.Schema(
+    {"url": pl.String, "fix": pl.String, "visits": pl.UInt32, "links": pl.UInt32}
+    | {"evidence": pl.String, "private": pl.Boolean}
+)
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing to fix.
+    """One fault.
 
     Attributes:
         subject: What the finding is about, in a form that lasts between runs. Its id is made from this.
         urls: Every page concerned, the main one first.
         visits: The visitors that it touches.
-        group: Findings that say the same thing have the same words here, which follow their number:
-            "pages in /blog/ have no link to them". Many of them are reported as one.
-        brief: How a group names it, if not by its main URL.
+        cause_text: Words shared by findings that are shown as one, which follow their number:
+            "pages in /blog/ have no link to them".
+        cause_subject: What the id of the cause is made from, if not from `cause_text`.
+        source: The page to edit, if not the main one. "" if no page is known.
+        text: The words of the link that is at fault.
+        fix: The URL that was probably meant.
         private: Its URL may be someone's private link, so the report leaves it out.
     """
 
@@ -28,26 +46,60 @@ class Finding:
     urls: Sequence[str]
     reason: str
     visits: int
-    group: str | None = None
+    cause_text: str | None = None
     brief: str | None = None
+    _: KW_ONLY
+    cause_subject: str | None = None
+    source: str | None = None
+    text: str | None = None
+    fix: str | None = None
     private: bool = False
+
+
+def finding_id(kind: str, subject: str) -> str:
+    return f"{kind}-{hashlib.sha256(subject.encode()).hexdigest()[:ID_DIGITS]}"
+
+
+def advice_table(findings: Iterable[tuple[str, Finding]]) -> pl.DataFrame:
+    """A row for each kind and finding. The causes with most traffic come first, each with its rows."""
+    rows = [
+        (
+            *(finding_id(kind, one.subject), kind, one.urls[0], one.reason, one.visits, "\0".join(one.urls)),
+            *(one.private, one.urls[0] if one.source is None else one.source or None, one.text, one.fix),
+            *(finding_id(kind, one.cause_subject or one.cause_text or one.subject), one.cause_text),
+        )
+        for kind, one in findings
+    ]
+    # Polars splits a column of strings far faster than it takes in a list for each row.
+    table = pl.DataFrame(rows, pl.Schema(ADVICE | {"urls": pl.String}), orient="row")
+    visits, kind = pl.col("visits").cast(pl.Int64), pl.col("kind").cast(pl.Enum(KINDS))
+    causes = (-visits.sum().over("cause"), kind, -pl.len().cast(pl.Int64).over("cause"))
+    table = table.sort(*causes, pl.col("url").min().over("cause"), "cause", -visits, "url", "source", "id")
+    return table.with_columns(pl.col("urls").str.split("\0"))
+
+
+def completed(advice: pl.DataFrame) -> pl.DataFrame:
+    """The advice of a format-1 run, with today's columns. Its rows name no page to edit."""
+    if "cause" in advice.columns:
+        return advice
+    return advice.with_columns(cause="id").match_to_schema(ADVICE, missing_columns="insert")
 
 
 class Unchecked(Exception):
     """A check cannot run. The message names the input that it lacks."""
 
 
-def need_logs(site: Site) -> None:
+def need_logs(site: "Site") -> None:
     if site.views.is_empty():
         raise Unchecked("access logs")
 
 
-def need_text(site: Site) -> None:
+def need_text(site: "Site") -> None:
     if not (site.pages["text"] != "").any():
         raise Unchecked("the pages' text")
 
 
-def articles(site: Site) -> pl.DataFrame:
+def articles(site: "Site") -> pl.DataFrame:
     """The works that an owner wrote and wants read: supplied, public, with text, and not generated."""
     is_file = pl.col("key").str.contains(r"\.(txt|text|rst)$")
     return site.works.filter("supplied", "offered", ~pl.col("generated"), ~is_file, pl.col("text") != "")

@@ -58,8 +58,7 @@ def broken_links(site: Site) -> Iterator[Finding]:
     ):
         urls = [row["url"], *row["origins"]]
         private = not (row["shown"] and row["origins"]) and row["visitors"] < PUBLIC_VISITORS
-        brief = f"{urls[0]} (on {urls[1]})" if row["origins"] else None
-        yield Finding(row["target"], urls, _reason(row), row["visitors"], _group(row), brief, private)
+        yield Finding(row["target"], urls, _reason(row), row["visitors"], _group(row), private=private)
 
 
 def _reason(row: dict[str, Any]) -> str:
