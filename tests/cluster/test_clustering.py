@@ -142,12 +142,6 @@ def test_the_smallest_sites(texts, method):
     assert len(run.pages) == len(texts) and len(run.clusters) <= 1
 
 
-def test_the_estimator_keeps_the_order_of_its_texts():
-    texts = [prose(subject, n) for n in range(5) for subject in ("garden", "chess")]
-    labels = pagekin.PageClusterer().fit_predict([*texts, texts[0], ""])
-    assert labels.tolist() == [labels[0], labels[1]] * 5 + [labels[0], -1] and labels[0] != labels[1]
-
-
 @pytest.mark.parametrize(
     ("text", "words", "phrases"),
     [

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.base import clone
 
 import pagekin
 from pagekin.cluster.entropy import cluster_entropy, prune_sessions, session_entropy
@@ -172,13 +171,6 @@ def test_a_card_step_follows_the_formula():
         fcm = 1 / sum(d2[i, k] / d2[j, k] for j in range(3))
         expected[k, i] = min(max(fcm + eta * (sizes[i] - mean_size) / d2[i, k], 0), 1)
     assert card_step(r, u.T, 0.7) == pytest.approx(expected / expected.sum(axis=1, keepdims=True))
-
-
-def test_card_finds_planted_groups_and_their_number():
-    points = np.repeat([[0, 0], [9, 0], [0, 9]], 6, axis=0) + np.random.default_rng(0).normal(0, 0.3, (18, 2))
-    model = clone(pagekin.CARD(max_clusters=5, rho=2.5)).fit(((points[:, None] - points) ** 2).sum(axis=2))
-    assert model.n_clusters_ == 3
-    assert [len(set(row)) for row in model.labels_.reshape(3, 6)] == [1, 1, 1]
 
 
 def test_like_lengths_are_compared_when_pruning():

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin._utils.parallel import LOCAL
+from pagekin._utils.parallel import LOCAL, Workers
 from pagekin._utils.progress import stage
 from pagekin._utils.sparse import (
     Matrix,
@@ -59,10 +59,10 @@ class Content:
     term_neighbours: Any
 
 
-def read_content(site: Site) -> Content:
+def read_content(site: Site, workers: Workers = LOCAL) -> Content:
     """Turn titles, text and the designer's topics into what clusters and recommendations compare."""
     with stage("Counting words"):
-        words, titles, openings, whole = _counts(site.works)
+        words, titles, openings, whole = _counts(site.works, workers)
     with stage("Comparing pages"):
         count = NEIGHBOURS if len(site.works) <= LARGE_SITE else NEIGHBOURS // 2
         tags = DESIGNERS_WEIGHT * unit_rows(designers_topics(site.works))
@@ -71,12 +71,12 @@ def read_content(site: Site) -> Content:
         return Content(tfidf(whole), tfidf(titles), words, vectors, nearest(vectors, count), by_terms)
 
 
-def _counts(works: pl.DataFrame) -> tuple[pl.Series, Any, Any, Any]:
+def _counts(works: pl.DataFrame, workers: Workers) -> tuple[pl.Series, Any, Any, Any]:
     """The word for each column, and term counts of titles, of titles with openings, and of whole pages."""
     n = len(works)
     texts = works.select("lang", pl.when(~pl.col("generated")).then(pl.col("title", "text")).fill_null(""))
     parts = pl.concat([texts["title"], texts["text"].str.head(OPENING_CHARACTERS), texts["text"]])
-    counts = count_terms(parts, pl.concat([texts["lang"]] * 3))
+    counts = count_terms(parts, pl.concat([texts["lang"]] * 3), workers=workers)
     matrix = _without_stray_languages(counts.matrix, np.tile(_strays(works), 3))
     names, named = _path_names(works)
     titles = sparse.hstack([matrix[:n], named], format="csr")
