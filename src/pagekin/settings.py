@@ -45,6 +45,7 @@ class Settings:
     external: bool = False
     # Analysis.
     title: str | None = None
+    public: Sequence[str] = ()
     method: str = "graph"
     alpha: float = 0.5
     prune: bool = True

@@ -134,3 +134,27 @@ def test_a_newer_run(before):
 def test_no_run():
     with pytest.raises(PagekinError, match="no saved run"):
         Run.load("nowhere")
+
+
+@pytest.mark.parametrize("has_hidden_folder", [True, False])
+def test_a_users_file_in_a_runs_folder_is_not_replaced(before, has_hidden_folder):
+    if not has_hidden_folder:
+        shutil.rmtree("out/.pagekin")
+    write("out/links.csv", "source,target,my note")
+    with pytest.raises(PagekinError, match=r"links\.csv was not written by pagekin, or has been edited"):
+        analyze(pages="site", out="out")
+    assert Path("out/links.csv").read_text() == "source,target,my note\n"
+
+
+def test_an_output_that_is_also_the_input_is_not_replaced(before):
+    with pytest.raises(PagekinError, match="also an input"):
+        analyze(pages="out/pages.csv", out="out")
+    assert files() == before
+
+
+def test_a_run_saves_itself():
+    run = analyze(pages=samples.site())
+    run.save("kept")
+    Run.load("kept").save("again")
+    assert Run.load("again").pages.equals(run.pages)
+    assert all(Path("kept", name).read_bytes() == Path("again", name).read_bytes() for name in exports.NAMES)

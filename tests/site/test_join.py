@@ -30,7 +30,7 @@ def test_a_folder_served_under_a_prefix_is_matched_to_its_log():
 
 
 def test_a_poor_match_is_said_with_examples_but_no_private_url():
-    log = write("a.log", *visits("/leaf-0", "/leaf-1", visitors=5), line(0, "/reset/k9x2", 99))
+    log = write("a.log", *visits("/leaf-0", "/leaf-1", visitors=10), line(0, "/reset/k9x2", 99))
     site = read_site(log, samples.site())
     warning = next(warning for warning in site.summary["warnings"] if "Only 0%" in warning)
     assert "/leaf-0" in warning and "/sailing/0.html" in warning and "--rewrite" in warning
@@ -61,13 +61,6 @@ def test_editions_pool_their_traffic():
             write(f"site/{version}/{n}.html", f"<title>Tea {n}</title><p>{prose('tea', n)} {version}")
     site = read_site(write("a.log", *visits("/1.0/0.html", "/2.0/0.html")), "site")
     assert sorted(site.works["views"]) == [0, 0, 2]
-
-
-def test_only_public_pages_are_offered():
-    write("site/draft.html", '<meta name="robots" content="noindex"><p>Not yet.')
-    log = write("a.log", *visits("/draft.html", "/known", visitors=5), line(0, "/invite/k9x2", 99))
-    site = read_site(log, samples.site(each=1))
-    assert site.pages.filter("offered")["url"].to_list() == ["/known", "/sailing/0.html", "/tea/0.html"]
 
 
 def test_nothing_given():

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 TABLES = (
     *("pages", "memberships", "clusters", "levels", "sessions", "session_memberships"),
-    *("steps", "links", "advice", "crawlers", "changes"),
+    *("steps", "links", "advice", "redirects", "crawlers", "changes"),
 )
 NAMES = ("report.html", "summary.json", "related.json", *(f"{table}.csv" for table in TABLES))
 DECIMALS = 4

@@ -14,16 +14,18 @@ from threadpoolctl import threadpool_limits
 from pagekin import __version__
 from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin._utils.progress import stage
+from pagekin.advice.dismissals import Dismissals
 from pagekin.advice.missing_links.suggest import missing_links
 from pagekin.advice.pipeline import find_advice
 from pagekin.analysis import carry_over, exports, tables
 from pagekin.analysis.changes import CHANGES, changes
 from pagekin.analysis.map.layout import place
+from pagekin.analysis.previous import totals, without_excluded
 from pagekin.analysis.run import Run
 from pagekin.cluster.pipeline import Clustering, cluster_site
 from pagekin.content.vectors import LARGE_SITE, Content, read_content
 from pagekin.io import run_folder
-from pagekin.io.atomic import PathLike
+from pagekin.io.atomic import PathLike, check_not_input
 from pagekin.pages.sources.dispatch import Source
 from pagekin.recommend.recommender import Recommender
 from pagekin.recommend.related import related_pages
@@ -60,13 +62,17 @@ def analyze(
         previous = None if Path(previous).resolve() == Path(out).resolve() else previous  # the first night
     if previous is not None and not isinstance(previous, Run):
         previous = Run.load(previous)
+    previous = previous and without_excluded(previous, settings)
+    analysed = partial(_analyze, settings, Dismissals(settings.dismiss), previous, workers)
     if out is None:
-        return _analyze(read_site(logs, pages, settings, workers), settings, previous)
+        return analysed(read_site(logs, pages, settings, workers))
+    for name in exports.NAMES:
+        check_not_input(Path(out, name), pages, *(logs if isinstance(logs, list | tuple) else [logs]))
     with run_folder.claimed(out, exports.NAMES):
         site = read_site(logs, pages, settings, workers, cache=Path(out, run_folder.HIDDEN, "crawl"))
         if isinstance(pages, str | os.PathLike) and Path(out).resolve().is_relative_to(Path(pages).resolve()):
             site.summary["warnings"].insert(0, OUT_IN_SITE)
-        run = _analyze(site, settings, previous)
+        run = analysed(site)
         run.save(out)
     return run
 
@@ -77,10 +83,12 @@ def _positions(content: Content, clustering: Clustering) -> Any:
         return place(content.vectors, clustering.memberships, **levels)
 
 
-def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
+def _analyze(
+    settings: Settings, dismissals: Dismissals, previous: Run | None, workers: Workers, site: Site
+) -> Run:
     # BLAS sums in an order that depends on its thread count, and results must not.
     with threadpool_limits(1, "blas"):
-        content = read_content(site)
+        content = read_content(site, workers)
         clustering = cluster_site(site, content, settings)
         if previous:
             clustering = carry_over.carry_over(site, clustering, previous)
@@ -89,7 +97,7 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         jobs: tuple[Callable[[], Any], ...] = (
             partial(missing_links, *found),
             partial(Recommender.learn, *found),
-            partial(find_advice, *found, settings),
+            partial(find_advice, *found, settings, previous.site if previous else None),
             partial(related_pages, *found),
             partial(_positions, content, clustering),
         )
@@ -97,7 +105,9 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         small = len(site.works) <= LARGE_SITE
         links, recommender, advice, related, positions = together(*jobs) if small else [job() for job in jobs]
 
-    pages = tables.pages_table(site, clustering, positions)
+    pages = tables.pages_table(site, clustering, positions).with_columns(site.pages["named"])
+    findings = dismissals.keep(advice.findings)
+    links = dismissals.keep(links) if "id" in links.columns else links
     summary = site.summary | {
         "version": __version__,
         "settings": json.loads(json.dumps(dataclasses.asdict(settings))),
@@ -106,9 +116,16 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         "clusters": len(clustering.labels),
         "pruned_sessions": int(clustering.sessions["pruned"].sum()),
         "unchecked": advice.unchecked,
+        "dismissed": dismissals.counts,
         "previous": previous and (previous.summary.get("period") or True),
+        "previous_totals": previous and totals(previous),
         "last_ids": carry_over.last_ids(clustering, previous),
-        "warnings": [*site.summary["warnings"], *clustering.warnings, *unused_names],
+        "warnings": [
+            *site.summary["warnings"],
+            *clustering.warnings,
+            *unused_names,
+            *dismissals.warnings(advice.unchecked),
+        ],
     }
     run = Run(
         summary=summary,
@@ -120,7 +137,8 @@ def _analyze(site: Site, settings: Settings, previous: Run | None) -> Run:
         session_memberships=tables.session_memberships_table(site, clustering),
         steps=tables.steps_table(site),
         links=links,
-        advice=advice.findings,
+        advice=findings,
+        redirects=advice.redirects,
         related=related,
         crawlers=site.crawlers,
         changes=pl.DataFrame(schema=CHANGES),

@@ -54,6 +54,7 @@ class Run:
     steps: pl.DataFrame
     links: pl.DataFrame
     advice: pl.DataFrame
+    redirects: pl.DataFrame
     related: pl.DataFrame
     crawlers: pl.DataFrame
     changes: pl.DataFrame

@@ -43,6 +43,9 @@ LOGS = (
     ),
     click.option("--all-statuses", is_flag=True, help="Count redirects and errors as views."),
 )
+PUBLIC = _repeatable(
+    "--public", "REGEX", "URLs that may be recommended without other proof that they are public."
+)
 PAGES = (
     click.option("--prefix", metavar="PATH", help="Where the folder of pages is served, such as /docs/."),
     click.option("--max-pages", type=int, metavar="N", help="Most pages to crawl.  [default: 10000]"),

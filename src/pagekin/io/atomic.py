@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,18 +25,26 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def check_not_input(out: PathLike, *inputs: object) -> None:
+    """Refuse to write a result over a file that it is made from. Inputs that are not paths are ignored."""
+    if Path(out).exists() and any(Path(out).samefile(path) for path in _existing(inputs)):
+        raise PagekinError(f"{out} is also an input, and would be lost. Write to another place.")
+
+
 def check_output(out: PathLike, *inputs: object) -> None:
-    """Refuse to write a result over an input, or over a file in an input folder. Only paths are looked at."""
-    out = Path(out)
-    for source in (Path(one) for one in inputs if isinstance(one, str | os.PathLike) and out.exists()):
-        if os.path.exists(source) and out.samefile(source):  # noqa: PTH110, as Path raises for a long URL
-            raise PagekinError(f"{out} is also an input, and would be lost. Write to another file.")
-        if out.resolve().is_relative_to(source.resolve()) or out.parent.resolve().is_relative_to(
-            source.resolve()
-        ):
+    """`check_not_input`, and refuse to write over a file inside an input folder too."""
+    check_not_input(out, *inputs)
+    places = (Path(out).resolve(), Path(out).parent.resolve()) if Path(out).exists() else ()
+    for path in _existing(inputs):
+        if any(place.is_relative_to(path.resolve()) for place in places):
             raise PagekinError(
-                f"{out} is inside the input {source}, and would be lost. Write to another file."
+                f"{out} is inside the input {path}, and would be lost. Write to another place."
             )
+
+
+def _existing(inputs: Iterable[object]) -> list[Path]:
+    # Path.exists raises for a URL that is too long to be a file's name.
+    return [Path(one) for one in inputs if isinstance(one, str | os.PathLike) and os.path.exists(one)]  # noqa: PTH110
 
 
 @contextmanager

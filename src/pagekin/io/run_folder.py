@@ -1,5 +1,6 @@
 """Where runs are kept: in DIR/.pagekin/, behind one pointer that is replaced atomically."""
 
+import codecs
 import contextlib
 import json
 import re
@@ -9,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from isal.isal_zlib import crc32
+
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike, replacing, writing_to
 from pagekin.io.serialize import FORMAT, DamagedError
@@ -16,6 +19,7 @@ from pagekin.io.serialize import FORMAT, DamagedError
 HIDDEN = ".pagekin"
 POINTER = "current.json"
 STAGED = "exports"
+COPY_SECONDS = 60  # the files of one run, even when copied or checked out, are dated within this
 
 
 def holds_run(out: PathLike) -> bool:
@@ -58,11 +62,6 @@ def claimed(out: PathLike, exports: Sequence[str]) -> Iterator[None]:
     out, hidden = Path(out), Path(out, HIDDEN)
     if out.is_file():
         raise PagekinError(f"{out} is a file, but --out must name a folder.")
-    theirs = [name for name in exports if (out / name).exists()]
-    if theirs and not holds_run(out) and not _exported_before(out):
-        raise PagekinError(
-            f"{out / theirs[0]} was not written by pagekin and would be replaced. Choose another --out."
-        )
     lock = FileLock(hidden.resolve() / "lock", timeout=0, is_singleton=True)  # re-entrant within a thread
     with writing_to(out):
         hidden.mkdir(parents=True, exist_ok=True)
@@ -73,6 +72,12 @@ def claimed(out: PathLike, exports: Sequence[str]) -> Iterator[None]:
                 f"Another run is writing to {out}. Wait for it, or choose another --out."
             ) from error
     try:
+        for file in (out / name for name in exports):
+            if file.exists() and not _is_ours(file):
+                raise PagekinError(
+                    f"{file} was not written by pagekin, or has been edited since, and would be replaced. "
+                    "Move it, or choose another --out."
+                )
         yield
     finally:
         lock.release()
@@ -92,8 +97,15 @@ def new_run(out: PathLike) -> Iterator[Path]:
         try:
             (folder / STAGED).mkdir(parents=True)
             yield folder
+            # The last run's files stay ours too, in case this process dies before it has replaced them all.
+            files = {
+                new.name: [_checksum(file) for file in (new, Path(out, new.name)) if file.exists()]
+                for new in sorted((folder / STAGED).iterdir())
+            }
             with replacing(Path(out, HIDDEN, POINTER)) as draft:
-                draft.write_text(json.dumps({"format": FORMAT, "run": folder.name}), encoding="utf-8")
+                draft.write_text(
+                    json.dumps({"format": FORMAT, "run": folder.name, "crc32": files}), encoding="utf-8"
+                )
         finally:
             # The run before stays until the next one, for a reader that has just followed the pointer.
             if _pointed_to(out) == folder.name:
@@ -107,9 +119,25 @@ def _pointed_to(out: PathLike) -> str | None:
     return _json_of(Path(out, HIDDEN, POINTER)).get("run")
 
 
-def _exported_before(out: Path) -> bool:
-    """Outputs are often copied or committed without their hidden folder."""
-    return {"version", "settings", "clusters"} <= _json_of(out / "summary.json").keys()
+def _is_ours(file: Path) -> bool:
+    """Whether a file in the output folder is as the last run wrote it."""
+    if checksums := _json_of(file.parent / HIDDEN / POINTER).get("crc32"):
+        return file.is_file() and _checksum(file) in checksums.get(file.name, ())
+    # Outputs are often copied or committed without their hidden folder, and format 1 kept no checksums.
+    summary = file.with_name("summary.json")
+    if not file.is_file() or not {"version", "settings", "clusters"} <= _json_of(summary).keys():
+        return False
+    with file.open("rb") as opened:
+        looks_ours = file.suffix != ".csv" or opened.read(3) == codecs.BOM_UTF8
+    return looks_ours and file.stat().st_mtime <= summary.stat().st_mtime + COPY_SECONDS
+
+
+def _checksum(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as opened:
+        while block := opened.read(1 << 20):
+            checksum = crc32(block, checksum)
+    return checksum
 
 
 def _json_of(path: Path) -> dict[str, Any]:

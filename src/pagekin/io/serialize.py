@@ -11,6 +11,7 @@ import io
 import json
 import mmap
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,7 @@ INDEX = "index.json"
 # Larger parts are mapped, not copied, so that processes that serve one run share its memory.
 MAPPED_BYTES = 8_000_000
 
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, ValueError, TypeError, RuntimeError)
 _MAKERS: dict[str, tuple[Callable[..., object], dict[str, str]]] = {}
 _TAGS: dict[object, str] = {}
 
@@ -80,7 +82,8 @@ def save_file(value: object, path: PathLike) -> None:
     """Write `value` as one zip file, whole or not at all."""
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, data in _files(value):
-            archive.writestr(zipfile.ZipInfo(name), data)  # with no date, so equal values give equal files
+            # With no date, equal values give equal files.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def load_file(path: PathLike) -> Any:
@@ -133,8 +136,7 @@ def _encode(value: Any, parts: dict[str, Any]) -> Any:
     if isinstance(value, pl.Series):
         return {"column": part(value.to_frame(), ".parquet")}
     if isinstance(value, sparse.sparray):
-        rows = sparse.csr_array(value)  # type: ignore[call-overload]
-        return {"sparse": _encode([rows.data, rows.indices, rows.indptr, list(rows.shape)], parts)}
+        return {"sparse": _encode(_narrowed(value), parts)}
     if isinstance(value, dict):
         return {"dict": {key: _encode(item, parts) for key, item in value.items()}}
     if isinstance(value, list | tuple):
@@ -144,6 +146,15 @@ def _encode(value: Any, parts: dict[str, Any]) -> Any:
         tag = _TAGS[type(value)]
         return {tag: {field: _encode(getattr(value, name), parts) for field, name in _MAKERS[tag][1].items()}}
     return value
+
+
+def _narrowed(matrix: Any) -> list[object]:
+    """A sparse matrix as CSR arrays of the narrowest types that lose nothing, and its shape."""
+    rows = matrix.tocsr()
+    with np.errstate(over="ignore"):
+        half = rows.data.astype(np.float16)
+    data = half if rows.dtype == np.float32 and np.array_equal(half, rows.data) else rows.data
+    return [data, rows.indices.astype(np.min_scalar_type(rows.shape[1])), rows.indptr, list(rows.shape)]
 
 
 def _restore(index: dict[str, Any], read: Callable[[str], bytes | mmap.mmap]) -> Any:
@@ -210,7 +221,8 @@ def _sparse(parts: list[Any]) -> Any:
     from scipy import sparse
 
     data, indices, starts, shape = parts
-    matrix = sparse.csr_array((data, indices, starts), tuple(shape))
+    data = data.astype(np.float32) if data.dtype == np.float16 else data
+    matrix = sparse.csr_array((data, indices.astype(starts.dtype), starts), tuple(shape))
     matrix.check_format()  # SciPy would read past the end of an array with a wrong index
     return matrix
 
@@ -221,5 +233,5 @@ def _reading() -> Iterator[None]:
         yield
     except PagekinError:
         raise
-    except (zipfile.BadZipFile, OSError, EOFError, KeyError, ValueError, TypeError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise DamagedError(str(error)) from error

@@ -1,37 +1,43 @@
-"""What a report may name. It gets passed round, and a rarely opened URL can be a private link."""
+"""What a report may name. It gets passed round, and a URL known only from the log can be a private link."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
-from pagekin.site.model import PUBLIC_VISITORS
+from pagekin.site.public import SOME_NETWORKS, holds_secret
 
+WHY_UNNAMED = "Nothing shows that they are public and few people opened them, or their address looks private."
 PUNCTUATION = '.,;:()"“”'
 
 
 def named(pages: pl.DataFrame) -> pl.Series:
-    """Whether each page may be named."""
-    supplied, offered, visitors = pl.col("supplied"), pl.col("offered"), pl.col("visitors")
-    # A staging site is noindex throughout, so there the mark singles nothing out. A visited page is no
-    # exception, as a crawl may have fetched it only because the log named it.
-    is_staged = supplied & ~(supplied & offered).any() & (visitors == 0)
-    return pages.select(offered | (visitors >= PUBLIC_VISITORS) | is_staged).to_series()
+    """Whether each page may be named: see `site.public`."""
+    return pages["named"]
 
 
 def public_advice(advice: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """The findings that give no unnamed page away, with such pages taken out of their `urls`."""
     is_hidden = pl.element().is_in(_hidden(pages).implode())
-    public = advice.filter(~pl.col("private"), ~_gives_away(pages, "url", "reason"))
+    public = _without_secrets(advice, pages, "url", "source", "fix", "reason", "cause_text")
     return public.with_columns(pl.col("urls").list.filter(~is_hidden))
 
 
+def public_links(links: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
+    return _without_secrets(links, pages, "source", "target", "reason")
+
+
 def public_changes(changes: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
-    return changes.filter(~_gives_away(pages, "item", "detail"))
+    return _without_secrets(changes, pages, "item", "detail", "url", "source")
 
 
 def public_parameters(merged: Mapping[str, int]) -> dict[str, int]:
     """The dropped query parameters that are common. In "/?k7x9" the name is itself the secret."""
-    return {name: urls for name, urls in merged.items() if urls >= PUBLIC_VISITORS}
+    secret = pl.select(holds_secret(pl.lit(pl.Series(list(merged), dtype=pl.String)))).to_series()
+    return {
+        name: urls
+        for (name, urls), hide in zip(merged.items(), secret, strict=True)
+        if urls >= SOME_NETWORKS and not hide
+    }
 
 
 def public_section(pages: pl.DataFrame) -> pl.Expr:
@@ -44,8 +50,12 @@ def _hidden(pages: pl.DataFrame) -> pl.Series:
     return pages.filter(~pl.col("named"))["url"]
 
 
-def _gives_away(pages: pl.DataFrame, *columns: str) -> pl.Expr:
-    """Whether a word in these columns is an unnamed page's URL, up to any space in it."""
+def _without_secrets(table: pl.DataFrame, pages: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """The rows that are not `private`, and in which no word of these columns is an unnamed page's URL."""
     hidden = _hidden(pages).str.extract(r"^(\S+)").str.strip_chars(PUNCTUATION).implode()
-    words = pl.concat_str(columns, separator=" ", ignore_nulls=True).str.extract_all(r"\S+")
-    return words.list.eval(pl.element().str.strip_chars(PUNCTUATION).is_in(hidden)).list.any()
+    texts = pl.concat_str(
+        [name for name in columns if name in table.columns], separator=" ", ignore_nulls=True
+    )
+    urls = pl.element().str.replace("#.*", "").str.strip_chars(PUNCTUATION)
+    gives_away = texts.str.extract_all(r"\S*/\S*").list.eval(urls.is_in(hidden)).list.any()
+    return table.filter(~gives_away, ~pl.col("private") if "private" in table.columns else True)

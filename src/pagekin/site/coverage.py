@@ -52,8 +52,8 @@ def coverage(
 
 def _poor_match(frame: pl.DataFrame, matched: float) -> str:
     absent = frame.filter(~pl.col("supplied")).sort("visitors", "key", descending=[True, False])
-    # This warning is shown in the report, which names no URL that few people opened.
-    logged = absent.filter("offered")["url"].head(EXAMPLES)
+    # This warning is shown in the report, so it keeps to the URLs that may be named there.
+    logged = absent.filter("named")["url"].head(EXAMPLES)
     unseen = frame.filter("supplied", "offered", pl.col("views") == 0)
     message = f"Only {matched:.0%} of logged views are of pages that you supplied."
     if len(logged):

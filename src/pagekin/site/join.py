@@ -9,7 +9,8 @@ from pagekin.pages import Pages, looks_generated
 from pagekin.pages.parse.topics_tag import TOPICS
 from pagekin.settings import Settings
 from pagekin.site.coverage import coverage
-from pagekin.site.model import GONE, PUBLIC_VISITORS, Site
+from pagekin.site.model import GONE, Site
+from pagekin.site.public import with_access, withheld_warnings
 from pagekin.site.sections import sections_of
 from pagekin.text import url_words
 from pagekin.urls.editions import find_editions
@@ -39,6 +40,7 @@ _LINKS = {
 }
 _ALIASES = {"key": _TEXT, "target": _TEXT}
 _LOGGED = {"key": _TEXT, "url": _TEXT}
+_NETWORKS = {"networks": _NUMBER, "clicked_networks": _NUMBER}
 _VIEWS: dict[str, Any] = dict.fromkeys(("session", "visitor", "page", "source"), _NUMBER) | {
     "time": pl.Datetime(time_zone="UTC"),
     "search": pl.Boolean,
@@ -58,7 +60,12 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     """Give every page one number, and restate links and visits in those numbers."""
     supplied, links, aliases = _parts(pages, frame=_PAGES, links=_LINKS, aliases=_ALIASES)
     logged, views, broken, redirects, crawlers = _parts(
-        traffic, urls=_LOGGED, views=_VIEWS, broken=_BROKEN, redirects=_ALIASES, crawlers=_CRAWLERS
+        traffic,
+        urls=_LOGGED | _NETWORKS,
+        views=_VIEWS,
+        broken=_BROKEN,
+        redirects=_ALIASES,
+        crawlers=_CRAWLERS,
     )
     rules = traffic.rules if traffic else UrlRules.of(settings, pages.params if pages else ())
 
@@ -93,11 +100,14 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     dangling = links.filter(pl.col("target").is_null())
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
-    frame = _with_works(_with_traffic(frame, views))
+    frame = _with_works(with_access(_with_traffic(frame, views), links, settings.public))
     frame, broken, dangling = _written(rules, frame, broken, dangling)
     whole, summary = coverage(frame, links, dangling, pages, traffic, settings)
     gone = _gone(frame, links.filter("missing") if whole else links.clear(), broken)
-    frame = frame.with_columns(gone=gone, offered=pl.col("offered") & ~gone).drop("last")
+    frame = frame.with_columns(gone=gone, offered=pl.col("offered") & ~gone).drop(
+        "last", "clicked_visitors", "onward_visitors", *_NETWORKS
+    )
+    summary["warnings"] += withheld_warnings(frame)
     dead = gone.gather(links["target"])
     dead_links = links.filter(dead).with_columns(missing=True)
     dangling = pl.concat([dangling, dead_links.with_columns(url=frame["url"].gather(dead_links["target"]))])
@@ -153,7 +163,8 @@ def _one_naming(supplied: pl.Series, logged: pl.Series) -> tuple[Any, Any]:
 
 def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
     """A row per key. A URL is spelled as visitors asked for it, since that spelling is known to work."""
-    logged = logged.sort("key", "url").unique("key", keep="first", maintain_order=True)
+    networks = logged.group_by("key").agg(pl.col(*_NETWORKS).max())
+    logged = logged.select("key", "url").sort("key", "url").unique("key", keep="first", maintain_order=True)
     supplied = (
         supplied.sort(pl.col("url").str.len_bytes(), "url")
         .unique("key", keep="first")
@@ -164,10 +175,15 @@ def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
     same = pl.col("url").str.strip_suffix("index.html").str.strip_suffix(".html").str.strip_chars_end("/")
     asked = supplied.select("key", same=same).join(logged.with_columns(same=same), on=["key", "same"])
     frame = pl.concat([supplied.update(asked.select("key", "url"), on="key"), rest], how="diagonal_relaxed")
-    return frame.sort("key").with_columns(
-        pl.col("title", "text").fill_null(""),
-        pl.col("topics", "alternates").fill_null([]),
-        pl.col("supplied", "noindex", "unlisted", "linked_aside", "links_aside").fill_null(False),
+    return (
+        frame.join(networks, on="key", how="left")
+        .sort("key")
+        .with_columns(
+            pl.col(*_NETWORKS).fill_null(0),
+            pl.col("title", "text").fill_null(""),
+            pl.col("topics", "alternates").fill_null([]),
+            pl.col("supplied", "noindex", "unlisted", "linked_aside", "links_aside").fill_null(False),
+        )
     )
 
 
@@ -181,6 +197,7 @@ def _with_traffic(frame: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
         .agg(
             views=pl.len(),
             visitors=pl.col("visitor").n_unique(),
+            clicked_visitors=pl.col("visitor").filter(pl.col("source").is_not_null()).n_unique(),
             entrances=pl.col("first").sum(),
             search_entrances=(pl.col("first") & pl.col("search")).sum(),
             exits=pl.col("last").sum(),
@@ -188,6 +205,8 @@ def _with_traffic(frame: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
         )
         .collect()
     )
+    onward = views.group_by(page="source").agg(onward_visitors=pl.col("visitor").n_unique())
+    counts = counts.join(onward, on="page", how="left")
     frame = frame.with_row_index("page").join(counts, on="page", how="left", maintain_order="left")
     return frame.with_columns(pl.col(counts.drop("last").columns).fill_null(0)).drop("page")
 
@@ -213,8 +232,6 @@ def _with_works(frame: pl.DataFrame) -> pl.DataFrame:
         .when(in_url != "")
         .then(in_url)
         .otherwise(pl.lit("Home")),
-        offered=~pl.col("noindex")
-        & ((pl.col("supplied") & ~pl.col("unlisted")) | (pl.col("visitors") >= PUBLIC_VISITORS)),
         work=editions["original"].rank("dense") - 1,
         original=editions["original"] == pl.int_range(pl.len()),
         edition=editions["edition"],

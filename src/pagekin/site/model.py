@@ -28,7 +28,8 @@ class Site:
         pages: A row per page, sorted by `key`; a page's number is its row. `key`, `url`, `title`
             (the URL's words where there is none), `text` ("" unless supplied), `lang`, `topics`
             (the designer's, as `{topic, weight}`), `supplied`, `noindex`, `generated`, `offered`
-            (may be named in public), `gone` (it was viewed, and has since been removed), `linked_aside`
+            (may be named in public), `named` (may be named in the report), `gone` (it was viewed, and has
+            since been removed), `linked_aside`
             and `links_aside` (it has a link from, or to, a page that was excluded), `section`, `work`
             (numbered from 0), `original` (true for the one page that stands for its work), `edition`
             ("" or a name such as "2.0" or "de"), `views`, `visitors`, `entrances`, `search_entrances`,

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import polars as pl
+
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin._utils.progress import stage
 from pagekin.errors import PagekinError
@@ -17,6 +19,7 @@ from pagekin.pages.sources.dispatch import Source, is_crawl
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.site.join import join
 from pagekin.site.model import Site
+from pagekin.site.public import safe_to_fetch
 from pagekin.urls.identity import split_key
 
 FEWEST_UNDER_PREFIX = 2
@@ -62,15 +65,22 @@ def _crawl_and_logs(
 ) -> tuple[Pages, Traffic]:
     """The log comes first, as it names pages that no link leads to."""
     traffic = read_logs(logs, settings, workers=workers)
-    busiest = traffic.views["page"].value_counts().sort("count", "page", descending=[True, False])["page"]
-    own = {"", *([split_key(key)[0] for key in traffic.urls["key"][busiest.head(1)]])}
-    logged = [
-        url for key, url in traffic.urls.select("key", "url")[busiest].iter_rows() if split_key(key)[0] in own
-    ]
-    pages = read_pages(start, settings, also=logged, cache=cache, workers=workers)
+    pages = read_pages(start, settings, also=_public_urls(traffic), cache=cache, workers=workers)
     if pages.params and "-" not in logs:
         traffic = _logs_of(pages, logs, settings, workers)
     return pages, traffic
+
+
+def _public_urls(traffic: Traffic) -> list[str]:
+    """The logged URLs of the busiest host that are safe to request, most viewed first."""
+    counts = traffic.views.group_by("page").agg(views=pl.len(), search_entrances=pl.col("search").sum())
+    urls = (
+        traffic.urls.with_row_index("page")
+        .join(counts, on="page")
+        .sort("views", "page", descending=[True, False])
+    )
+    host = pl.col("key").str.extract("^[^/]*", 0)
+    return urls.filter(safe_to_fetch(urls), (host == "") | (host == host.first()))["url"].to_list()
 
 
 def _logs_of(pages: Pages, logs: list[PathLike], settings: Settings, workers: Workers) -> Traffic:

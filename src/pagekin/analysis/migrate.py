@@ -1,0 +1,33 @@
+"""A run of format 1, given the tables and columns that were added since. Nothing that it held is changed."""
+
+from typing import Any
+
+import polars as pl
+
+from pagekin.advice.finding import REDIRECTS, completed
+from pagekin.site.model import Site
+from pagekin.site.public import SOME_NETWORKS, holds_secret
+from pagekin.urls.identity import UrlRules
+
+# Format 1 counted no networks, so visitors stand in for them.
+_NAMED = (pl.col("offered") | (pl.col("visitors") >= SOME_NETWORKS)) & (
+    pl.col("supplied") | ~holds_secret(pl.col("url"))
+)
+
+
+def tables(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {
+        "summary": {"dismissed": {}, "previous_totals": None} | old["summary"],
+        "pages": old["pages"].with_columns(named=_NAMED),
+        "advice": completed(old["advice"]),
+        "redirects": pl.DataFrame(schema=REDIRECTS),
+    }
+
+
+def site(old: dict[str, Any]) -> Site:
+    rules = {name: _tuples(value) for name, value in old["rules"].items()}
+    return Site(**old | {"rules": UrlRules(**rules), "pages": old["pages"].with_columns(named=_NAMED)})
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
