@@ -1,0 +1,61 @@
+"""What a page declares about itself: its title, language, base, canonical URL and robots rules."""
+
+import re
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser
+
+# A refresh after more than 5 seconds leaves time to read the page, so it is not taken as a redirect.
+_REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+
+
+@dataclass
+class Head:
+    """URLs are as the page writes them. `alternates` are its translations."""
+
+    title: str | None = None
+    lang: str | None = None
+    topics: str | None = None
+    noindex: bool = False
+    base: str | None = None
+    canonical: str | None = None
+    redirect: str | None = None
+    alternates: list[str] = field(default_factory=list)
+
+
+def read_head(tree: LexborHTMLParser) -> Head:
+    assert tree.root is not None
+    head = Head(lang=tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
+    for node in tree.css("meta, link, base, title"):
+        if (tag := node.tag) == "meta":
+            _read_meta(head, node.attributes)
+        elif tag == "title":
+            if not head.title and node.parent and node.parent.tag in ("head", "body"):  # not an SVG's
+                head.title = node.text().strip()
+        elif tag == "base":
+            head.base = head.base or node.attrs.get("href")
+        elif href := node.attrs.get("href"):
+            relations = (node.attrs.get("rel") or "").lower().split()
+            if "canonical" in relations:
+                head.canonical = head.canonical or href
+            elif "alternate" in relations and node.attrs.get("hreflang") not in (None, "x-default"):
+                head.alternates.append(href)
+    return head
+
+
+def _read_meta(head: Head, attributes: dict[str, str | None]) -> None:
+    name = (attributes.get("name") or attributes.get("http-equiv") or "").strip().lower()
+    content = attributes.get("content") or ""
+    if name == "topics":
+        head.topics = f"{head.topics}, {content}" if head.topics else content
+    elif name in ("robots", "googlebot"):
+        head.noindex |= forbids_indexing(content)
+    elif name == "content-language":
+        head.lang = head.lang or content
+    elif name == "refresh" and (match := _REFRESH.match(content)):
+        head.redirect = match[1]
+
+
+def forbids_indexing(directives: str) -> bool:
+    """Whether a list of robots directives says noindex. `max-image-preview: none` does not."""
+    return bool(re.search(r"\bnoindex\b|(?:^|,)\s*none\s*(?:,|$)", directives, re.IGNORECASE))
