@@ -78,3 +78,6 @@ def _contests(evidence: Evidence, visits: Ints, clicked: Ints) -> tuple[Ints, Fl
     seen = (evidence.targets(rivals)[:, :, None] == visits[:, None, :]).any(axis=2)
     offsets[seen | (rivals == clicked[:, None])] = IMPOSSIBLE
     return np.column_stack([clicked, rivals]), np.pad(offsets, ((0, 0), (1, 0))).astype(np.float32)
+
+
+held_out_clicks = questions

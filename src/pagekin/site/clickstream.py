@@ -1,13 +1,86 @@
-"""Visits and links as sparse works × works matrices."""
+"""Visits as runs of clicks, and as sparse counts of the moves between works."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from pagekin._utils.sparse import Matrix, scale_rows
-from pagekin.site.model import Site
+
+if TYPE_CHECKING:
+    from pagekin.site.model import Site
+
+LATER = (2, 3, 4)  # a judgement: a visitor who is further on has usually changed their goal
+
+
+@dataclass(frozen=True)
+class Clickstream:
+    """A site's visits. Each matrix has shape (works, works) and counts a visitor once for each pair.
+
+    Attributes:
+        trails: A row for each page of each unbroken run of clicks: `trail` (numbered in order of their
+            start), `visitor`, `work` and `clicked`. A return through the browser's cache, which no log
+            shows but the next referrer implies, is put back as a row that is not `clicked`.
+        works: How many works the site has.
+    """
+
+    trails: pl.DataFrame
+    works: int
+
+    @classmethod
+    def of(cls, views: pl.DataFrame, works: int) -> Self:
+        """From views like `Site.work_views`. Reloads are dropped, and an entrance starts a new trail."""
+        page, source = pl.col("page"), pl.col("source")
+        opens = (pl.col("session") != pl.col("session").shift()).fill_null(True)
+        views = views.filter(opens | (source.fill_null(page.shift()) != page))
+        views = views.with_columns(source=pl.when(source != page).then(source))
+        views = views.with_columns(
+            opens=opens | source.is_null(), returned=(opens | (source != page.shift())) & source.is_not_null()
+        )
+        rank = views.filter("opens")["time"].rank("ordinal") - 1
+        views = views.select(
+            "visitor", "page", "source", "returned", trail=rank.gather(views["opens"].cum_sum() - 1)
+        )
+        views = views.sort("trail", maintain_order=True)
+        rows = np.repeat(np.arange(len(views)), 1 + views["returned"].to_numpy())
+        implied = pl.lit(pl.Series(rows == np.append(rows[1:], -1)))
+        trails = views[rows].select(
+            "trail",
+            "visitor",
+            work=pl.when(implied).then(source).otherwise(page),
+            clicked=~implied & source.is_not_null(),
+        )
+        return cls(trails, works)
+
+    @cached_property
+    def steps(self) -> csr_array:
+        """Visitors who clicked straight from one work to another."""
+        return self.reached([1])
+
+    @cached_property
+    def later(self) -> csr_array:
+        """Visitors who got from one work to another in a few moves, but not in one."""
+        return self.reached(LATER)
+
+    def reached(self, gaps: Iterable[int]) -> csr_array:
+        """Visitors who clicked through to each work, one of `gaps` moves after being at another."""
+        work, trail = pl.col("work"), pl.col("trail")
+        moves = [
+            self.trails.lazy()
+            .with_columns(source=work.shift(gap))
+            .filter("clicked", trail == trail.shift(gap), pl.col("source") != work)
+            .select(pl.col("source", "work").cast(pl.Int32), "visitor")
+            for gap in gaps
+        ]
+        pairs = pl.concat(moves).unique().collect()
+        at = (pairs["source"].to_numpy(), pairs["work"].to_numpy())
+        return csr_array((np.ones(len(pairs), np.float32), at), shape=(self.works, self.works))
+
 
 DAMPING = 4  # visits or links that count for nothing, so that one or two prove little
 
@@ -39,7 +112,7 @@ def trails_of(views: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def reached(site: Site, trails: pl.DataFrame, gaps: Iterable[int]) -> Matrix:
+def reached(site: "Site", trails: pl.DataFrame, gaps: Iterable[int]) -> Matrix:
     """How many visitors clicked through to each work, one of `gaps` moves after being at another."""
     wanted = [
         trails.lazy()
