@@ -1,10 +1,12 @@
 """The commands and code in the docs run, their links lead somewhere, and the references are complete."""
 
 import contextlib
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 import click
@@ -50,8 +52,11 @@ def test_examples_run(page, demo):
         elif all(re.fullmatch(r"pagekin [^|<>*$]*", line) for line in code.replace("\\\n", "").splitlines()):
             for line in code.replace("\\\n", "").splitlines():
                 pagekin(*shlex.split(line, comments=True)[1:])
-        elif shutil.which("sh") and shutil.which("pagekin"):
-            done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True)
+        else:
+            path = os.pathsep.join([os.environ["PATH"], sysconfig.get_path("scripts")])
+            done = subprocess.run(
+                ["sh", "-ec", code], capture_output=True, text=True, env=os.environ | {"PATH": path}
+            )
             assert done.returncode == 0, f"{code}\n{done.stderr}"
 
 

@@ -17,7 +17,7 @@ TABLES = (
     *("steps", "links", "advice", "redirects", "crawlers", "changes"),
 )
 NAMES = ("report.html", "summary.json", "related.json", *(f"{table}.csv" for table in TABLES))
-DECIMALS = 4
+DECIMALS = 4  # more would show only rounding noise
 MOST_URLS_IN_CELL = 200  # a spreadsheet's cell holds 32,767 characters
 
 

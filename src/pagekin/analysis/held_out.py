@@ -24,12 +24,12 @@ from pagekin.site.clickstream import reached, trails_of
 from pagekin.site.model import Site
 from pagekin.site.popularity import by_popularity, worth_offering
 
-HELD_OUT = 0.2
-ALPHAS = (0.0, 0.25, 0.5, 0.75, 1.0)
-TOP = 10
+HELD_OUT = 0.2  # the usual 80/20 split, by time
+ALPHAS = (0.0, 0.25, 0.5, 0.75, 1.0)  # an even grid from use only to content only
+TOP = 10  # the usual cut-off for hit rate and mean reciprocal rank
 MAX_CLICKS = 20_000  # these measure a hit rate to within 0.007
-FEW_CLICKS = 300
-RARE_VIEWS = 5
+FEW_CLICKS = 300  # under this, the margin passes 0.057, which is more than most methods differ by
+RARE_VIEWS = 5  # a page with fewer has too few steps of its own to predict from
 
 
 @dataclass(frozen=True)

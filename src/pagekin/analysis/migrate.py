@@ -6,8 +6,9 @@ import polars as pl
 
 from pagekin.advice.finding import REDIRECTS, completed
 from pagekin.site.model import Site
-from pagekin.site.public import SOME_NETWORKS, holds_secret
+from pagekin.site.public import SOME_NETWORKS
 from pagekin.urls.identity import UrlRules
+from pagekin.urls.private import holds_secret
 
 # Format 1 counted no networks, so visitors stand in for them.
 _NAMED = (pl.col("offered") | (pl.col("visitors") >= SOME_NETWORKS)) & (

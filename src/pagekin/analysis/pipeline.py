@@ -12,6 +12,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from pagekin import __version__
+from pagekin._utils.arrays import Floats
 from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin._utils.progress import stage
 from pagekin.advice.dismissals import Dismissals
@@ -77,7 +78,7 @@ def analyze(
     return run
 
 
-def _positions(content: Content, clustering: Clustering) -> Any:
+def _positions(content: Content, clustering: Clustering) -> Floats:
     with stage("Drawing the map"):
         levels = {"fine": clustering.fine.cluster, "coarse": clustering.coarse.cluster}
         return place(content.vectors, clustering.memberships, **levels)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pagekin.demo.website import FOOTER, MENU, STYLESHEET, Page
 
 ORIGIN = "https://www.example.org"
+# The simulation's size: enough visits for every planted fault to show, and quick to analyse.
 START = datetime(2026, 5, 4, tzinfo=UTC)
 DAYS = 28
 VISITS = 3000

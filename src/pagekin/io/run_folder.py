@@ -59,6 +59,8 @@ def claimed(out: PathLike, exports: Sequence[str]) -> Iterator[None]:
     """Hold `out` for one run. This comes before any work, so that a bad folder is refused at once."""
     from filelock import FileLock, Timeout
 
+    if "://" in str(out):
+        raise PagekinError(f"--out is {out}, but a run needs a local folder. Copy its files from there.")
     out, hidden = Path(out), Path(out, HIDDEN)
     if out.is_file():
         raise PagekinError(f"{out} is a file, but --out must name a folder.")

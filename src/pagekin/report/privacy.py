@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from pagekin.site.public import SOME_NETWORKS, holds_secret
+from pagekin.site.public import SOME_NETWORKS
+from pagekin.urls.private import holds_secret
 
 WHY_UNNAMED = "Nothing shows that they are public and few people opened them, or their address looks private."
 PUNCTUATION = '.,;:()"“”'

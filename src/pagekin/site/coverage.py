@@ -9,9 +9,11 @@ from pagekin.pages import Pages
 from pagekin.settings import Settings
 from pagekin.urls.identity import split_key
 
-WHOLE_SHARE = 0.8  # of logged views, and of linked pages, that were supplied
-POOR_MATCH = 0.5
-EXAMPLES = 3
+# Of logged views, and of linked pages, that were supplied. A judgement: a whole site still has a few pages
+# that a program serves.
+WHOLE_SHARE = 0.8
+POOR_MATCH = 0.5  # most views are of other pages than those given
+EXAMPLES = 3  # URLs in a warning: enough to show a pattern
 
 _NO_LOG = {"lines": 0, "views": 0, "sessions": 0, "visitors": 0, "dropped": {}, "warnings": []}
 

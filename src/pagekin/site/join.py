@@ -1,5 +1,6 @@
 """Supplied pages and logged visits, joined into one `Site`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -15,6 +16,8 @@ from pagekin.site.sections import sections_of
 from pagekin.text import url_words
 from pagekin.urls.editions import find_editions
 from pagekin.urls.identity import UrlRules, written
+
+Renaming = Callable[[pl.Expr], pl.Expr]
 
 MOST_DELETED = 0.1  # of the supplied pages
 
@@ -136,7 +139,7 @@ def _parts(source: Pages | Traffic | None, **schemas: Any) -> list[pl.DataFrame]
     ]
 
 
-def _one_naming(supplied: pl.Series, logged: pl.Series) -> tuple[Any, Any]:
+def _one_naming(supplied: pl.Series, logged: pl.Series) -> tuple[Renaming, Renaming]:
     """Functions that restate the pages' keys, and the log's, so that the same page has the same key.
 
     A folder names no host, nor does a combined log, and a log may call the site by an inner name.
@@ -152,7 +155,7 @@ def _one_naming(supplied: pl.Series, logged: pl.Series) -> tuple[Any, Any]:
     both = pl.concat(sides)
     named = both.filter(pl.col("host") != "")
 
-    def with_likeliest_host(side: pl.DataFrame) -> Any:
+    def with_likeliest_host(side: pl.DataFrame) -> Renaming:
         paths = side.filter(pl.col("host") == "")["path"].implode()
         votes = named.group_by("host").agg(pl.len(), shared=pl.col("path").is_in(paths).sum())
         host = votes.sort("shared", "len", "host", descending=[True, True, False])["host"][0]

@@ -12,7 +12,7 @@ from scipy import sparse
 from pagekin.io.serialize import stored
 from pagekin.urls.identity import UrlRules
 
-GONE = (404, 410)
+GONE = (404, 410)  # HTTP's Not Found and Gone
 PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
 
 
@@ -89,7 +89,9 @@ class Site:
         links = links.sort("source", "target", "template", "position", "anchor")
         return links.unique(["source", "target"], keep="first", maintain_order=True)
 
-    def matrix(self, rows: pl.Series, columns: pl.Series, weights: pl.Series | None = None) -> Any:
+    def matrix(
+        self, rows: pl.Series, columns: pl.Series, weights: pl.Series | None = None
+    ) -> sparse.csr_array:
         """A sparse works × works matrix that sums `weights` (1 by default) at each pair."""
         values = np.ones(len(rows), np.float32) if weights is None else weights.cast(pl.Float32).to_numpy()
         at = (rows.cast(pl.Int32).to_numpy(), columns.cast(pl.Int32).to_numpy())

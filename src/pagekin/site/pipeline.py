@@ -22,7 +22,7 @@ from pagekin.site.model import Site
 from pagekin.site.public import safe_to_fetch
 from pagekin.urls.identity import split_key
 
-FEWEST_UNDER_PREFIX = 2
+FEWEST_UNDER_PREFIX = 2  # one page can match by chance
 PREFIX_LEAD = 3  # a prefix must match this many times the pages that match without it
 
 

@@ -12,6 +12,7 @@ import polars as pl
 from pagekin._utils.wording import counted
 from pagekin.settings import Settings
 from pagekin.urls.identity import UrlRules
+from pagekin.urls.private import holds_secret, in_account_area, is_account_page
 
 # Client networks (IPv4 /24, IPv6 /48). These are judgements, checked on NASA's log and a shop's.
 MANY_NETWORKS = 10  # more than a small team, or one phone, uses in a week
@@ -20,56 +21,6 @@ MOST_NETWORKS = 100  # the logs' counts stop here
 # Visitors to a network. The open web has one or two; an intranet, or a log with replaced addresses, has more.
 CROWDED = 5
 WITHHELD_SHARE = 0.25  # of all views; past this, recommendations are visibly thinner
-
-_EMAIL = r"[\w.+-](?:@|%40)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b"
-# Random text changes between digits and cases at 0.4 to 0.45 of its places; CamelCase and model numbers
-# at about 0.2.
-_TOKEN_CHANGES, _TOKEN_RATE = 5, 0.28
-_CHANGES = ("[a-z][A-Z]", "[A-Za-z][0-9]", "[0-9][A-Za-z]")
-
-# Words count only against pages that were not supplied, of which nothing else is known.
-_SIGN_IN = (
-    r"(?:wp-|user[-_]?)?(?:(?:log|sign)[-_]?(?:in|on|out|off|up)|register|anmeld\w+|connexion|inloggen|acceso)"
-    r"|(?:reset|forgot|lost|change)[-_]?password|password[-_]?\w*|unsubscribe|xmlrpc|wp-[\w-]+|admin-\w+"
-    r"|cart|basket|checkout|warenkorb|panier|carrito"
-)
-_BACK_OFFICE = (
-    r"(?:wp-)?admin(?:istrator)?|backend|back-?office|dashboard|staff|internal|private|auth|oauth2?|sso"
-    r"|(?:my|mein|mon|mi)?[-_]?(?:accounts?|konto|compte|cuenta|orders|profile|settings)|my|me|wp-json|\.\w+"
-)
-_LANGUAGE = r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?"
-_ACCOUNT_PAGE = (
-    rf"(?i)/(?:{_SIGN_IN})(?:\.\w+)?/?(?:\?|$)|[?&]route=(?:account|checkout)"
-    rf"|^[^/]*{_LANGUAGE}/(?:{_SIGN_IN}|{_BACK_OFFICE})(?:\.\w+)?(?:[/?]|$)"
-)
-_ACCOUNT_AREA = rf"(?i)/(?:{_SIGN_IN}|{_BACK_OFFICE})(?:[/?]|$)"
-
-
-def holds_secret(urls: pl.Expr) -> pl.Expr:
-    """Whether each URL holds an e-mail address or what looks like a token."""
-    return urls.map_batches(_holds_secret, pl.Boolean, is_elementwise=True)
-
-
-def _holds_secret(urls: pl.Series) -> pl.Series:
-    plain = urls.str.replace_all(r"%[0-9A-Fa-f]{2}", " ")
-    runs = pl.concat(
-        plain.str.extract_all(pattern).to_frame("run").with_row_index().explode("run").drop_nulls()
-        for pattern in (r"[A-Za-z0-9]{12,}", r"[A-Za-z0-9_-]{16,}")
-    )
-    run = pl.col("run")
-    changes = pl.sum_horizontal(run.str.count_matches(pair).alias(pair) for pair in _CHANGES)
-    is_random = changes >= pl.max_horizontal(_TOKEN_CHANGES, _TOKEN_RATE * run.str.len_bytes())
-    is_hex = run.str.contains(r"^(?:[0-9a-f]+|[0-9A-F]+)$") & run.str.contains(
-        "[a-fA-F].*[0-9]|[0-9].*[a-fA-F]"
-    )
-    is_known = run.str.contains(r"^eyJ|^\d{16,}$|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-    tokens = runs.filter(is_random | is_hex | is_known)["index"]
-    return urls.str.contains(_EMAIL).fill_null(False).scatter(tokens, True)
-
-
-def is_account_page(keys: pl.Expr) -> pl.Expr:
-    """Whether each key is a sign-in or checkout page, or lies under a top folder such as /account/."""
-    return keys.str.contains(_ACCOUNT_PAGE)
 
 
 def with_access(pages: pl.DataFrame, links: pl.DataFrame, declared: Sequence[str]) -> pl.DataFrame:
@@ -91,19 +42,18 @@ def with_access(pages: pl.DataFrame, links: pl.DataFrame, declared: Sequence[str
     if _is_crowded(pages):
         pages = pages.with_columns(networks="visitors", clicked_networks="clicked_visitors")
     linked = links["target"].filter(pages["published"].gather(links["source"]))
-    in_account_area = key.str.contains(_ACCOUNT_AREA)
     proof = (
         pl.int_range(pl.len(), dtype=pl.UInt32).is_in(linked.implode())
         | key.str.contains("^[^/]*/$")
         # A redirect to someone's own page keeps the search engine as its referrer.
-        | ((pl.col("search_entrances") > 0) & (~in_account_area | (networks > 1)))
+        | ((pl.col("search_entrances") > 0) & (~in_account_area(key) | (networks > 1)))
     )
     if not pages["supplied"].any():
-        proof |= _widely_clicked() & ~in_account_area
+        proof |= _widely_clicked() & ~in_account_area(key)
     offered = ~pl.col("noindex") & (pl.col("published") | pl.col("declared") | (proof & ~pl.col("sensitive")))
     # A staging site is noindex throughout, so there the mark singles nothing out.
     is_staged = supplied & ~pl.col("published").any()
-    is_common = (networks >= MANY_NETWORKS) & (supplied | ~(pl.col("sensitive") | in_account_area))
+    is_common = (networks >= MANY_NETWORKS) & (supplied | ~(pl.col("sensitive") | in_account_area(key)))
     pages = pages.with_columns(offered=offered, named=offered | is_staged | is_common)
     return pages.drop("published", "sensitive", "declared")
 
@@ -112,7 +62,7 @@ def safe_to_fetch(urls: pl.DataFrame) -> pl.Series:
     """Which logged URLs a crawl may request though no page links to them: opening a one-time link acts."""
     key, networks = pl.col("key"), pl.col("networks")
     is_shared = (networks >= MANY_NETWORKS) | ((pl.col("search_entrances") > 0) & (networks > 1))
-    sensitive = holds_secret(pl.col("url")) | is_account_page(key) | key.str.contains(_ACCOUNT_AREA)
+    sensitive = holds_secret(pl.col("url")) | is_account_page(key) | in_account_area(key)
     return urls.select(is_shared & ~sensitive).to_series()
 
 

@@ -5,7 +5,7 @@ import polars as pl
 from pagekin.urls.editions import unmarked
 
 CROWDED = 0.7  # a folder that holds this share of the site says little, so its subfolders are the sections
-DEEPEST = 4
+DEEPEST = 4  # folders; enough for /en/docs/2.0/topics/
 
 
 def sections_of(pages: pl.DataFrame) -> pl.Series:

@@ -24,11 +24,11 @@ class Wanted:
 
     def matches(self, header: Sequence[str]) -> dict[str, str]:
         """The column for each field that has one."""
-        plain = {_plain(column): column for column in reversed(header)}
+        plain = {plain_name(column): column for column in reversed(header)}
         found = {}
         for field, aliases in self.fields.items():
             names = [self.choices[field]] if field in self.choices else [field, *aliases]
-            if hits := [plain[name] for name in map(_plain, names) if name in plain]:
+            if hits := [plain[name] for name in map(plain_name, names) if name in plain]:
                 found[field] = hits[0]
         return found
 
@@ -59,7 +59,8 @@ class Wanted:
         return frame.select(column(field).alias(field) for field in self.fields)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """A column's name without case or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, AnyStr
+from typing import IO, AnyStr
 
 import polars as pl
 from fsspec.core import url_to_fs
@@ -52,7 +52,7 @@ def opened(path: PathLike) -> Iterator[io.BufferedReader]:
         raise PagekinError(f"Cannot read {name}: {error}. Check that it is whole and readable.") from error
 
 
-def flat(cells: pl.Expr, kind: Any) -> pl.Expr:
+def flat(cells: pl.Expr, kind: pl.DataType | type[pl.DataType]) -> pl.Expr:
     if isinstance(kind, pl.List):
         return cells.list.eval(flat(pl.element(), kind.inner)).list.join(LIST_SEPARATOR)
     if isinstance(kind, pl.Struct):
