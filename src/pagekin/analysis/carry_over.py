@@ -82,6 +82,7 @@ def _matched(level: Level, pairs: pl.DataFrame, labels: dict[int, str], last: in
 
 def _relabelled(level: Level, labels: Mapping[int, str]) -> Level:
     described = [
-        dataclasses.replace(one, label=labels.get(at, one.label)) for at, one in enumerate(level.descriptions)
+        dataclasses.replace(one, label=labels.get(at) or one.label)
+        for at, one in enumerate(level.descriptions)
     ]
     return dataclasses.replace(level, descriptions=described)

@@ -19,11 +19,10 @@ from pagekin._utils.sparse import (
     top_per_row,
     unit_rows,
 )
-from pagekin.cluster.entropy import session_pages
 from pagekin.cluster.graph.layers import Labels
 from pagekin.cluster.naming.phrases import Sample
 from pagekin.content.vectors import Content
-from pagekin.site.model import PUBLIC_VISITORS, Site
+from pagekin.site.model import Site
 from pagekin.text.nouns import is_noun
 
 LABEL_PHRASES = 3
@@ -57,7 +56,7 @@ class Namer:
         )
         self.held = content.terms.sign()
         self.weights = scale_rows(content.terms + TITLE_WEIGHT * content.title_terms, self.voice)
-        self.public = _public_terms(site, self.held)
+        self.public = self.offered.astype(np.float32) @ self.held > 0  # labels are published
         text = pl.col("title") + "\n" + pl.col("text").str.head(SAMPLE_CHARACTERS)
         self.openings = site.works.select(pl.when("supplied").then(text).otherwise("url")).to_series()
 
@@ -83,7 +82,7 @@ class Namer:
             keywords = sample.phrases(
                 self.content.words.gather(columns), KEYWORDS if within is None else LABEL_PHRASES
             )
-            plain = self.works["title"][int(shown[0])] if len(shown) else "Seldom opened pages"
+            plain = self.works["title"][int(shown[0])] if len(shown) else "Private pages"
             descriptions.append(Description(plain, keywords, inside[:TYPICAL_PAGES].tolist()))
         return _labelled(descriptions)
 
@@ -126,17 +125,6 @@ def describe_groups(descriptions: list[Description], groups: Labels) -> list[Des
             Description(parts[0].label, keywords, [part.typical[0] for part in parts][:TYPICAL_PAGES])
         )
     return _labelled(described)
-
-
-def _public_terms(site: Site, held: Any) -> Any:
-    """Labels are published, so a word must be on a public page, or in URLs that several people opened."""
-    offered, supplied = site.works["offered"], site.works["supplied"]
-    views = site.work_views.filter((~offered & ~supplied).gather(site.work_views["page"]))
-    openers = (
-        session_pages(views.select("page", session=pl.col("visitor").rank("dense")), len(offered)) @ held
-    )
-    readers = np.bincount(openers.indices, minlength=held.shape[1])
-    return (offered.to_numpy().astype(np.float32) @ held > 0) | (readers >= PUBLIC_VISITORS)
 
 
 def _labelled(descriptions: list[Description]) -> list[Description]:
