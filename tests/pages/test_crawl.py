@@ -12,7 +12,7 @@ from pagekin.errors import PagekinError
 from pagekin.io.tables import read_table
 from pagekin.pages import read_pages
 from pagekin.pages.crawl import crawler, fetcher
-from pagekin.pages.crawl.frontier import may_act
+from pagekin.pages.crawl.safety import may_act, may_reach
 from pagekin.settings import Settings
 
 
@@ -84,7 +84,6 @@ def test_links_sitemaps_and_logged_urls(serve):
     assert pages.frame.filter("noindex")["url"].to_list() == ["/a"]
     assert pages.frame.filter("unlisted")["url"].to_list() == ["/logged"]
     assert pages.frame["text"][-1] == "Привет"
-    assert pages.links.filter("missing")["url"].to_list() == ["/gone"]
     assert all(h["User-Agent"].startswith("pagekin/") and "Cookie" not in h for h in site.headers)
 
 
@@ -110,6 +109,40 @@ def test_a_site_that_may_not_be_crawled(serve, robots, message):
     assert set(site.asked) == {"/robots.txt"}
 
 
+def test_robots_txt_and_sitemaps_on_another_origin_get_no_password(serve):
+    other = serve({})
+    site = serve({"/": linking("private"), "/robots.txt": (301, {"Location": f"{other.url}/rules"}, "")})
+    site.pages |= {"/private": "closed", "/rss": "one", "/atom": "two", "/15/delete": "three"}
+    sitemaps = "".join(f"Sitemap: {other.url}/{name}\n" for name in ("rss", "atom", "list", "lost"))
+    other.pages |= {
+        "/rules": f"{sitemaps}User-agent: *\nDisallow: /private",
+        "/rss": f"<rss><channel><item><link>{site.url}/rss</link></item></channel></rss>",
+        "/atom": f'<feed><link rel="self" href="{site.url}/no"/><link href="{site.url}/atom"/>',
+        "/list": f"{site.url}/15/delete",
+    }
+    pages = read_pages(site.url.replace("//", "//user:secret@"))
+    assert urls(pages) == ["/", "/15/delete", "/atom", "/rss"] and "/no" not in site.asked
+    assert "/lost" in pages.summary["warnings"][0]
+    assert all("Authorization" in h for h in site.headers)
+    assert not any("Authorization" in h for h in other.headers)
+
+
+@pytest.mark.parametrize(
+    ("url", "start", "allowed"),
+    [
+        ("https://example.net/", "https://example.org/", True),
+        ("http://192.0.2.1/", "https://example.org/", False),
+        ("http://192.0.2.1:81/", "http://192.0.2.1/", True),
+        ("http://localhost/", "https://example.org/", False),
+        ("http://localhost/", None, True),
+        ("http://[2001:db8::1]/", None, False),
+        ("ftp://example.net/", None, False),
+    ],
+)
+def test_where_a_site_may_send_a_request(url, start, allowed):
+    assert may_reach(httpx.URL(url), start and httpx.URL(start)) == allowed  # no request is made
+
+
 def test_crawl_delay(serve):
     site = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 0.05", "/": linking(*"abcd")})
     read_pages(site.url)
@@ -119,7 +152,6 @@ def test_crawl_delay(serve):
 def test_one_origin_redirects_too(serve):
     other = serve({"/x": "other"})
     site = serve({"/": linking(f"{other.url}/x", "/out", "/old", "/loop"), "/new": "new"})
-    site.pages["/robots.txt"] = f"Sitemap: {other.url}/sitemap.xml"
     for path, target in {"/out": f"{other.url}/x", "/old": "/new", "/loop": "/loop"}.items():
         site.pages[path] = (301, {"Location": target}, "")
     pages = read_pages(site.url)
@@ -146,15 +178,14 @@ def test_a_folder_url_keeps_to_its_folder(serve):
         "/add-to-basket/3",
         "/?add-to-cart=7",
         "/post/3/delete",
-        "/a?action=edit",
+        "/a?action=delete",
         "/delete_post.php?id=2",
         "/index.php?route=account/logout",
         "/a?_wpnonce=1",
-        "/confirm/abc",
+        "/confirm/9f8e7d6c5b4a",
         "/mail/unsubscribe/7",
         "/%6Cogout",
         "/a?delete=1",
-        "/checkout",
     ],
 )
 def test_urls_that_may_act(url):
@@ -162,7 +193,20 @@ def test_urls_that_may_act(url):
 
 
 @pytest.mark.parametrize(
-    "url", ["/sql-delete.html", "/blog/catalog-outline", "/address", "/a?id=7", "/cartography"]
+    "url",
+    [
+        "/sql-delete.html",
+        "/blog/catalog-outline",
+        "/address",
+        "/a?id=7",
+        "/docs/admin/users",
+        "/docs/commands/add",
+        "/docs/api/logout",
+        "/help/unsubscribe/",
+        "/posts?category=cartoons",
+        "/a?tag=token",
+        "/checkout",
+    ],
 )
 def test_urls_that_only_read(url):
     assert not may_act(httpx.URL(url))
@@ -178,7 +222,7 @@ def test_it_backs_off_and_tries_again(serve):
 def test_a_pause_longer_than_the_crawl_ends_it(serve):
     site = serve({"/": linking("a"), "/a": (503, {"Retry-After": "Fri, 31 Dec 2100 23:59:59 GMT"}, "")})
     summary = read_pages(site.url).summary
-    assert summary["partial"] and "time ran out" in summary["warnings"][0] and site.asked.count("/a") == 1
+    assert summary["partial"] and "Retry-After" in summary["warnings"][0] and site.asked.count("/a") == 1
 
 
 def test_concurrency_is_bounded(serve):

@@ -5,10 +5,14 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import brotli
 import fsspec
+import numpy as np
 import polars as pl
 import pytest
+import zstandard
 from samples import pagekin, prose, site, write
+from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
@@ -16,8 +20,10 @@ from pagekin.errors import PagekinError
 from pagekin.io.tables import write_table
 from pagekin.pages import Notes, documents, read_pages
 from pagekin.pages.parse import batch
+from pagekin.pages.sources import archives, folders
 from pagekin.pages.sources import documents as batches
-from pagekin.pages.sources import folders
+from pagekin.pages.sources.dispatch import read_source
+from pagekin.pages.sources.headers import is_noindex
 from pagekin.settings import Settings
 
 
@@ -81,7 +87,7 @@ def test_limits(kind, monkeypatch):
     write(f"{site(['tea'], 1)}/big.html", "x" * 2_000_000)
     archive = shutil.make_archive("pack", kind, "site")
     assert read_pages(archive).summary["skipped"] == {"too large": 1}
-    monkeypatch.setattr(folders, "FREE_BYTES", 0)
+    monkeypatch.setattr(archives, "FREE_BYTES", 0)
     with pytest.raises(PagekinError, match="expands"):
         read_pages(archive)
 
@@ -101,6 +107,23 @@ def test_a_damaged_zip_member_is_counted():
         archive.writestr("b.html", "<p>second")
     Path("pack.zip").write_bytes(Path("pack.zip").read_bytes().replace(b"second", b"broken"))
     assert read_pages("pack.zip").summary["skipped"] == {"unreadable": 1}
+
+
+def test_lists_arrays_and_series_are_documents():
+    given = ["tea", "<meta charset=latin1><title>T</title><p>café".encode("cp1252"), None]
+    for source in (given, tuple(given), np.array(given, object)):
+        assert pl.concat(documents(source)).select("title", "text").rows() == [
+            ("", "tea"),
+            ("T", "café"),
+            ("", ""),
+        ]
+    assert pl.concat(documents(pl.Series(["a", "b"])))["text"].to_list() == ["a", "b"]
+
+
+@pytest.mark.parametrize("source", [7, b"tea", {"text": "tea"}, [1], [["tea"]], None])
+def test_other_values_are_refused(source):
+    with pytest.raises(PagekinError, match="bytes"):
+        list(documents(source))
 
 
 def warc(name, *responses):
@@ -132,6 +155,49 @@ def test_warc(name):
         ("/b", "plain", False),
     ]
     assert pages.links["url"].to_list() == ["/b"]
+
+
+@pytest.mark.parametrize(
+    ("coding", "encode"),
+    [("br", brotli.compress), ("zstd", zstandard.compress), ("br", bytes), ("zstd", bytes)],
+)
+def test_archived_bodies_are_decoded(coding, encode):
+    name = warc("a.warc", ("/a", "200 OK", {"Content-Encoding": coding}, encode(b"<html><p>tea")))
+    assert read_pages(name).frame["text"].to_list() == ["tea"]
+
+
+def test_revisits_find_their_payload_in_any_file_of_a_package():
+    warc("b.warc", ("/a", "200 OK", {}, b"<p>tea"), ("/robots.txt", "200 OK", {}, b"Disallow: /x"))
+    with Path("b.warc").open("rb") as file:
+        digest = next(iter(ArchiveIterator(file))).rec_headers["WARC-Payload-Digest"]
+    with Path("a.warc").open("wb") as file:
+        writer = WARCWriter(file, gzip=False)
+        for path, payload in (("/a", digest), ("/copy", digest), ("/lost", "sha1:0")):
+            url = f"https://example.org{path}"
+            writer.write_record(writer.create_revisit_record(url, payload, "https://example.org/old", "2026"))
+    with zipfile.ZipFile("site.wacz", "w") as package:
+        for name in ("a.warc", "b.warc"):
+            package.write(name, f"archive/{name}")
+    notes = Notes()
+    found = pl.concat(read_source("site.wacz", Settings(), notes))
+    assert found.select("url", "body").rows() == [
+        (f"https://example.org/{n}", b"<p>tea") for n in ("a", "copy")
+    ]
+    assert "/lost" in notes.all_warnings()[0] and notes.robots == {"https://example.org": "Disallow: /x"}
+
+
+@pytest.mark.parametrize(
+    ("headers", "closed"),
+    [
+        (["noarchive", "NOINDEX"], True),
+        (["otherbot: noindex, nofollow"], False),
+        (["otherbot: nofollow, googlebot: none"], True),
+        (["max-image-preview: none"], False),
+        (["unavailable_after: 25 Jun 2030 15:00:00 PST, noindex"], True),
+    ],
+)
+def test_robots_headers(headers, closed):
+    assert is_noindex(headers) == closed
 
 
 @pytest.mark.parametrize("name", ["site.warc", "site.warc.gz"])

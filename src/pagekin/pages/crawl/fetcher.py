@@ -1,29 +1,25 @@
-"""Polite requests: pauses, limits on size and time, and a record to resume from."""
+"""Polite requests: pauses, retries, and limits on size and time."""
 
 import email.utils
-import hashlib
-import json
-import re
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx
 
 from pagekin import __version__
-from pagekin.io.atomic import replacing
-from pagekin.pages.parse.html import forbids_indexing
+from pagekin.pages.crawl.safety import same_origin
 from pagekin.pages.sources.documents import MAX_PAGE_BYTES, NOT_A_PAGE, TOO_LARGE, media_type
+from pagekin.pages.sources.headers import is_noindex
 
 AGENT = "pagekin"
+# Judgements: long enough for a slow server, and short enough that one URL cannot hold up a crawl.
 SILENCE_SECONDS = 15
 REQUEST_SECONDS = 60
 TRIES = 4
 FIRST_PAUSE = 1.0  # seconds after a 429 or 503 that names no time; it doubles with each try
-RESUME_SECONDS = 12 * 3600  # under a day, so that a nightly run never sees yesterday's pages
-OUT_OF_TIME = "out of time"
+OUT_OF_TIME, NO_CONNECTION = "out of time", "no connection"
 _BUSY = (429, 503)
 
 
@@ -35,6 +31,7 @@ class Reply:
     content_type: str = ""
     location: str | None = None
     noindex: bool = False
+    language: str | None = None
     body: bytes = b""
     fault: str | None = None
 
@@ -44,31 +41,53 @@ class Reply:
         return self.status == 0 or self.status == 429 or self.status >= 500
 
 
-class Fetcher:
-    """Shared by a crawl's threads, so that a pause holds them all. It never follows a redirect."""
+def new_client() -> httpx.Client:
+    """A client that keeps no cookies, so that no request is made in a session."""
+    return httpx.Client(
+        headers={"User-Agent": f"{AGENT}/{__version__} (site analysis crawler)"},
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        timeout=SILENCE_SECONDS,
+    )
 
-    def __init__(self, client: httpx.Client, seconds: float) -> None:
-        client.headers["User-Agent"] = f"{AGENT}/{__version__} (site analysis crawler)"
-        self.client = client
-        self.deadline = time.monotonic() + seconds
-        self.delay = 0.0
+
+class Fetcher:
+    """Shared by the threads that ask one site, so that a pause holds them all. It follows no redirect.
+
+    Attributes:
+        deadline: When to stop asking, by `time.monotonic`.
+        login: A URL whose user and password go to its own origin, and to no other.
+        delay: The least seconds between two requests.
+        refused_wait: The pause, in seconds, that the server asked for and that there was no time for.
+    """
+
+    def __init__(self, client: httpx.Client, deadline: float, login: httpx.URL | None = None) -> None:
+        self.client, self.deadline, self.login = client, deadline, login or httpx.URL()
+        self.delay = self.refused_wait = 0.0
         self.stopped = threading.Event()
         self._lock = threading.Lock()
         self._next_turn = 0.0
 
-    def get(self, url: str, *, limit: int = MAX_PAGE_BYTES, any_type: bool = False) -> Reply:
+    def get(
+        self, url: httpx.URL, *, limit: int = MAX_PAGE_BYTES, any_type: bool = False, method: str = "GET"
+    ) -> Reply:
+        """Up to `limit` bytes of a page or, with `any_type`, of any file."""
+        login = self.login
+        auth = (login.username, login.password) if login.username and same_origin(url, login) else None
         for attempt in range(TRIES):
             if not self._wait_turn():
                 return Reply(fault=OUT_OF_TIME)
             try:
-                with self.client.stream("GET", url, timeout=SILENCE_SECONDS) as response:
+                with self.client.stream(method, url, auth=auth) as response:
                     if response.status_code not in _BUSY or attempt == TRIES - 1:
                         return self._read(response, limit, any_type)
                     self._back_off(_retry_after(response) or FIRST_PAUSE * 2**attempt)
             except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
                 # A server may drop a kept-alive connection, which is worth one more try.
                 if attempt or not isinstance(error, httpx.RemoteProtocolError | httpx.ReadError):
-                    return Reply(fault=str(error) or type(error).__name__)
+                    fault = str(error) or type(error).__name__
+                    return Reply(
+                        fault=f"{NO_CONNECTION}: {fault}" if isinstance(error, httpx.ConnectError) else fault
+                    )
         raise AssertionError("the last try returns")
 
     def _wait_turn(self) -> bool:
@@ -87,6 +106,8 @@ class Fetcher:
     def _back_off(self, seconds: float) -> None:
         with self._lock:
             self._next_turn = max(self._next_turn, time.monotonic() + seconds)
+            if self._next_turn >= self.deadline:
+                self.refused_wait = max(self.refused_wait, seconds)
             self.delay = max(self.delay, min(self.delay + FIRST_PAUSE / 10, 2 * FIRST_PAUSE))
 
     def _read(self, response: httpx.Response, limit: int, any_type: bool) -> Reply:
@@ -103,9 +124,8 @@ class Fetcher:
                 return Reply(status, body=bytes(body[:limit]) if any_type else b"", fault=TOO_LARGE)
             if time.monotonic() > end or self.stopped.is_set():
                 return Reply(fault=OUT_OF_TIME if end == self.deadline else "too slow")
-        return Reply(
-            status, content_type, None, forbids_indexing(headers.get("X-Robots-Tag", "")), bytes(body)
-        )
+        noindex = is_noindex(headers.get_list("X-Robots-Tag"))
+        return Reply(status, content_type, None, noindex, headers.get("Content-Language"), bytes(body))
 
 
 def _retry_after(response: httpx.Response) -> float | None:
@@ -114,40 +134,3 @@ def _retry_after(response: httpx.Response) -> float | None:
         return float(value)
     date = email.utils.parsedate_tz(value)
     return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
-
-
-@dataclass(frozen=True)
-class Progress:
-    """The replies of an unfinished crawl, a file each. With no folder, nothing is kept."""
-
-    folder: Path | None
-
-    def load(self, url: str) -> Reply | None:
-        if self.folder is None:
-            return None
-        path = self._path(self.folder, url)
-        try:
-            if time.time() - path.stat().st_mtime > RESUME_SECONDS:
-                return None
-            head, _, body = path.read_bytes().partition(b"\n")
-            return Reply(**json.loads(head), body=body)
-        except (OSError, ValueError, TypeError):  # absent or damaged, so it is fetched again
-            return None
-
-    def save(self, url: str, reply: Reply) -> None:
-        if self.folder is not None and not reply.failed:
-            head = {name: value for name, value in vars(reply).items() if name != "body"}
-            with replacing(self._path(self.folder, url)) as draft:
-                draft.write_bytes(json.dumps(head).encode() + b"\n" + reply.body)
-
-    def clear(self) -> None:
-        if self.folder is not None:
-            for path in self.folder.glob("*"):
-                if re.search(r"[0-9a-f]{64}\.reply", path.name):
-                    path.unlink(missing_ok=True)
-            with suppress(OSError):
-                self.folder.rmdir()
-
-    @staticmethod
-    def _path(folder: Path, url: str) -> Path:
-        return folder / f"{hashlib.sha256(f'{__version__} {url}'.encode()).hexdigest()}.reply"

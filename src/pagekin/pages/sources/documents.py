@@ -1,5 +1,6 @@
 """What every source gives: documents not yet parsed, in bounded batches."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,15 +8,20 @@ from typing import NamedTuple
 
 import polars as pl
 
-MAX_PAGE_BYTES = 32 << 20  # search engines stop reading at 15 MB
+MAX_PAGE_BYTES = 32 << 20  # twice what Google's crawler is documented to read
+# A judgement: large enough that a batch's fixed costs vanish, and small enough to spread over workers.
 BATCH_BYTES = 4 << 20
 BATCH_ROWS = 5_000
 TOO_LARGE, NOT_A_PAGE, NOT_FOUND, UNREADABLE = "too large", "not a page", "not found", "unreadable"
 HTML, MARKDOWN, TEXT = "text/html", "text/markdown", "text/plain"
+GONE = (404, 410)
+
+_QUOTED_PAGE = re.compile(rb"""["']([\w./%~-]+\.html?)["'#]""")
+_SEARCH_INDEX = re.compile("search|lunr", re.IGNORECASE)
 
 
 class Raw(NamedTuple):
-    """A file or a response. `content_type` may carry a charset."""
+    """A file or a response. `content_type` may carry a charset, and `folder` is None for a response."""
 
     url: str
     body: bytes
@@ -23,10 +29,10 @@ class Raw(NamedTuple):
     folder: str | None = None
     redirect: str | None = None
     noindex: bool = False
+    content_language: str | None = None
 
 
-_RAW = {"url": pl.String, "body": pl.Binary, "content_type": pl.String, "folder": pl.String}
-_RAW |= {"redirect": pl.String, "noindex": pl.Boolean}
+_RAW = pl.Schema(dict.fromkeys(Raw._fields, pl.String) | {"body": pl.Binary, "noindex": pl.Boolean})
 # A table may also give these, in place of what the body says.
 SCHEMA = pl.Schema(
     _RAW
@@ -37,18 +43,42 @@ SCHEMA = pl.Schema(
 
 @dataclass
 class Notes:
-    """What was left out of a source, and what the user should know."""
+    """What a source holds besides its pages, what was left out, and what the user should know.
+
+    Attributes:
+        skipped: How many files or URLs gave no page, by reason.
+        names: Their URLs, by reason.
+        statuses: The HTTP status of each of those URLs: 200 for a file, and 0 for no answer.
+        partial: Reading stopped before the end.
+        unlisted: Pages that were crawled only because the log named them.
+        robots: The text of robots.txt by origin, which is "" for a folder or archive.
+        host_files: The host's redirect files, by their paths from the site's root.
+        unread_folders: The URLs of hidden folders, whose files were not listed.
+        scripted: The pages that each script names, as written, for sites whose menus are drawn by scripts.
+        crawled: The URL at which a crawl began, with any password.
+    """
 
     skipped: Counter[str] = field(default_factory=Counter)
-    names: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    names: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    statuses: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    partial: bool = False  # reading stopped before the end
-    unlisted: list[str] = field(default_factory=list)  # crawled only because the log named them
+    partial: bool = False
+    unlisted: list[str] = field(default_factory=list)
+    robots: dict[str, str] = field(default_factory=dict)
+    host_files: dict[str, bytes] = field(default_factory=dict)
+    unread_folders: list[str] = field(default_factory=list)
+    scripted: dict[str, list[str]] = field(default_factory=dict)
+    crawled: str | None = field(default=None, repr=False)
 
-    def skip(self, reason: str, name: str) -> None:
+    def skip(self, reason: str, name: str, status: int = 200) -> None:
         """Note a file or URL that gave no page."""
         self.skipped[reason] += 1
         self.names[reason].append(name)
+        if self.statuses.get(name) != 200:  # an archive may hold several answers
+            self.statuses[name] = status
+
+    def read_script(self, url: str, body: bytes) -> None:
+        self.scripted[url] = sorted({name.decode() for name in _QUOTED_PAGE.findall(body)})
 
     def count(self, reason: str, number: int) -> None:
         """Count what was rightly left out."""
@@ -71,6 +101,11 @@ def media_type(content_type: str | None) -> str | None:
     """HTML, MARKDOWN or TEXT for a Content-Type header, or None for what is not a page."""
     name = (content_type or "").partition(";")[0].strip().lower()
     return HTML if name == "application/xhtml+xml" else name if name in (HTML, MARKDOWN, TEXT) else None
+
+
+def may_draw_menu(url: str) -> bool:
+    """Whether a file is a script, and not a search index, which names pages that no menu shows."""
+    return url.partition("?")[0].endswith(".js") and not _SEARCH_INDEX.search(url)
 
 
 def completed(frame: pl.DataFrame) -> pl.DataFrame:
