@@ -18,9 +18,9 @@ from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
 from pagekin.recommend.features import RECENT
 from pagekin.recommend.recommender import Recommender
-from pagekin.recommend.training import questions
+from pagekin.recommend.training import held_out_clicks
 from pagekin.settings import Settings
-from pagekin.site.clickstream import reached, trails_of
+from pagekin.site.clickstream import Clickstream
 from pagekin.site.model import Site
 from pagekin.site.popularity import by_popularity, worth_offering
 
@@ -88,15 +88,15 @@ def _evaluate(whole: Site, settings: Settings, held_out: float) -> RunEvaluation
     if not 0 < held_out < 1:
         raise PagekinError(f"held_out is {held_out}, but must be a share between 0 and 1, such as 0.2.")
     site, latest = _split(whole, held_out)
-    trails = trails_of(latest)
-    visits, answers = questions(trails, MAX_CLICKS)
+    clickstream = Clickstream.of(latest, len(site.works))
+    visits, answers = held_out_clicks(clickstream.trails, MAX_CLICKS)
     asked = worth_offering(site)[answers]
     if not asked.any():
         raise PagekinError(
             "This run has no clicks to test on: evaluating needs visits that go from page to page, some to "
             "learn from and later ones to predict. Run pagekin analyze with logs that cover more visits."
         )
-    test = _Test(visits[asked], answers[asked], reached(site, trails, [1]), by_popularity(site))
+    test = _Test(visits[asked], answers[asked], clickstream.steps, by_popularity(site))
     content = read_content(site)
     clustering = cluster_site(site, content, settings)
     counts = {
@@ -146,7 +146,7 @@ def _recommendations(site: Site, content: Content, clustering: Clustering, test:
     links = site.work_links
     methods = {
         "pagekin": ours,
-        "Markov chain": _best(reached(site, trails_of(site.work_views), [1]), wanted, views)[last],
+        "Markov chain": _best(site.clickstream.steps, wanted, views)[last],
         "most viewed links": _best(site.matrix(links["source"], links["target"]), wanted, views)[last],
         "most similar text": _best(content.neighbours, wanted, views)[last],
         "most viewed pages": ours[:, :0],

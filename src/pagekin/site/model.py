@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pagekin.io.serialize import stored
+from pagekin.site.clickstream import Clickstream
 from pagekin.urls.identity import UrlRules
 
 GONE = (404, 410)  # HTTP's Not Found and Gone
@@ -81,6 +82,11 @@ class Site:
     def work_views(self) -> pl.DataFrame:
         """`views`, with `page` and `source` as work numbers."""
         return self._as_works(self.views, "page", "source")
+
+    @cached_property
+    def clickstream(self) -> Clickstream:
+        """`work_views` as runs of clicks, with counts of the moves between works."""
+        return Clickstream.of(self.work_views, len(self.works))
 
     @cached_property
     def work_links(self) -> pl.DataFrame:

@@ -1,0 +1,14 @@
+import numpy as np
+from scipy import sparse
+
+from pagekin._utils.sparse import best_of_rows, values_at
+
+
+def test_values_at_gives_a_value_for_each_stored_pair():
+    matrix = sparse.csr_array(np.array([[0, 2.0], [3, 0]]))
+    assert values_at(matrix, sparse.csr_array(np.array([[1, 1], [1, 0]]))).tolist() == [0, 2, 3]
+    assert values_at(matrix, sparse.csr_array((2, 2))).tolist() == []
+
+
+def test_best_of_rows_breaks_ties_by_position():
+    assert best_of_rows(np.array([0, 0, 0, 1]), np.array([1.0, 2, 2, 0]), 2).tolist() == [1, 2, 3]
