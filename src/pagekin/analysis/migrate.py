@@ -19,7 +19,12 @@ _NAMED = (pl.col("offered") | (pl.col("visitors") >= SOME_NETWORKS)) & (
 def tables(old: dict[str, Any]) -> dict[str, Any]:
     return old | {
         "summary": {"dismissed": {}, "previous_totals": None} | old["summary"],
-        "pages": old["pages"].with_columns(named=_NAMED),
+        "pages": _with_text(old["pages"], "kind", "unplaced").with_columns(named=_NAMED),
+        "levels": old["levels"].with_columns(keywords=pl.col("label").str.split(", ")),
+        "links": _with_text(old["links"], "id", "fragment", "context"),
+        "changes": _with_text(old["changes"], "kind", "url", "source", "reason", "cause").with_columns(
+            private=pl.lit(None, pl.Boolean)
+        ),
         "advice": completed(old["advice"]),
         "redirects": pl.DataFrame(schema=REDIRECTS),
     }
@@ -28,6 +33,10 @@ def tables(old: dict[str, Any]) -> dict[str, Any]:
 def site(old: dict[str, Any]) -> Site:
     rules = {name: _tuples(value) for name, value in old["rules"].items()}
     return Site(**old | {"rules": UrlRules(**rules), "pages": old["pages"].with_columns(named=_NAMED)})
+
+
+def _with_text(table: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    return table.with_columns(pl.lit(None, pl.String).alias(name) for name in columns)
 
 
 def _tuples(value: Any) -> Any:

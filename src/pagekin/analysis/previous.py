@@ -54,6 +54,6 @@ def without_excluded(run: Run, settings: Settings) -> Run:
 
 def totals(run: Run) -> dict[str, object]:
     """The figures that the next run's report compares itself with."""
-    clusters = run.clusters.drop_nulls("label").select("cluster", "label", "pages", "views", "sessions")
+    clusters = run.clusters.select("cluster", "label", "pages", "views", "sessions")
     counts = {name: run.summary[name] for name in ("pages", "views", "sessions", "visitors")}
     return counts | {"clusters": clusters.to_dicts()}

@@ -19,16 +19,20 @@ def named(pages: pl.DataFrame) -> pl.Series:
 def public_advice(advice: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
     """The findings that give no unnamed page away, with such pages taken out of their `urls`."""
     is_hidden = pl.element().is_in(_hidden(pages).implode())
-    public = _without_secrets(advice, pages, "url", "source", "fix", "reason", "cause_text")
+    public = _without_secrets(advice, pages, "url", "source", "fix", "text", "reason", "cause_text")
     return public.with_columns(pl.col("urls").list.filter(~is_hidden))
 
 
 def public_links(links: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
-    return _without_secrets(links, pages, "source", "target", "reason")
+    return _without_secrets(links, pages, "source", "target", "anchor", "context", "reason")
+
+
+def public_redirects(redirects: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
+    return _without_secrets(redirects, pages, "url", "fix", "evidence")
 
 
 def public_changes(changes: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
-    return _without_secrets(changes, pages, "item", "detail", "url", "source")
+    return _without_secrets(changes, pages, "item", "detail", "url", "source", "reason")
 
 
 def public_parameters(merged: Mapping[str, int]) -> dict[str, int]:
