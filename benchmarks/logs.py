@@ -5,7 +5,7 @@ import gzip
 import json
 import lzma
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -152,6 +152,49 @@ def write_log(path: Path, count: int, format: str = "combined", greedy: bool = F
         for data in lines(count, FORMATS[format], greedy):
             file.write(data)
     draft.replace(path)
+
+
+def write_real(path: Path, count: int, sources: Sequence[Path]) -> None:
+    """Real logs over and over, each time with other clients and on a later day."""
+    if path.exists():
+        return
+    text = pl.concat(pl.read_lines(gzip.decompress(source.read_bytes())) for source in sources).to_series()
+    parts = text.str.extract_groups(r"^(?P<client>\S+) [^\[]*\[[^:]+(?P<rest>.*)").struct.unnest()
+    parts = parts.with_columns(
+        pl.col("client").rank("dense"), day=text.str.extract(r"\[([^:]+)").rank("dense")
+    )
+    with path.open("wb") as file:
+        for copy, start in enumerate(range(0, count, len(parts))):
+            client = pl.col("client") + copy * pl.max("client")
+            day = pl.from_epoch(START // 86_400 + pl.col("day") + copy, "d").dt.strftime("%d/%b/%Y")
+            line = pl.format("{} - - [{}{}\n", address(client), day, "rest")
+            file.write(parts.select(line.head(count - start).str.join()).item().encode())
+
+
+def write_views(path: Path, count: int, urls: int) -> None:
+    """A simulated shop whose assets are on a CDN: every line is a view, in visits of four clicks."""
+    if path.exists():
+        return
+    with OPENERS.get(path.suffix, OPENERS[""])(path) as file:
+        for start in range(0, count, CHUNK):
+            n = pl.int_range(start, min(start + CHUNK, count), dtype=pl.Int64)
+            person, page = n // 4 * 7919 % (count // 8), n * 104_729 % urls
+            url = pl.format(
+                "/shop/aisle-{}/filter/brand-{},size-{}", page % SECTIONS, page // 977, page % 977
+            )
+            line = pl.format(
+                '{} - - [{} +0000] "GET {} HTTP/1.1" 200 5120 "{}" "{}"\n',
+                address(person),
+                pl.from_epoch(START + n // 40 + n % 4 * 37).dt.strftime("%d/%b/%Y:%H:%M:%S"),
+                url,
+                pl.when(n % 4 > 0).then("https://www.example.org" + url.shift()).otherwise(pl.lit("-")),
+                pl.format(BROWSER, person % 50),
+            )
+            file.write(pl.select(line.str.join()).item().encode())
+
+
+def address(number: pl.Expr) -> pl.Expr:
+    return pl.format("11.{}.{}.{}", number % 256, number // 256 % 256, number // 65_536)
 
 
 def counts(stdout: str) -> str:

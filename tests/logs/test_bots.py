@@ -1,6 +1,7 @@
 """Bots and assets are planted among people, who must all stay."""
 
 import json
+import random
 
 import polars as pl
 import pytest
@@ -36,6 +37,21 @@ def read(*lines, known=(), **settings):
     return read_logs(write("access.log", *lines), Settings(**settings), known=known)
 
 
+def posted(second, url, client, status=200):
+    return line(second, url, client, status, referrer=SITE + url).replace("GET", "POST")
+
+
+def visit(start, client, pick, assets=True, came_from="https://www.google.com/", pages=4, agent=BROWSER):
+    """A coherent walk among 200 pages."""
+    lines = []
+    for n, page in enumerate(pick.sample(range(200), pages)):
+        lines.append(
+            line(start + 30 * n + pick.randrange(25), f"/q/{page}", client, referrer=came_from, agent=agent)
+        )
+        came_from = f"{SITE}/q/{page}"
+    return lines + [line(start, "/site.css", client, referrer=came_from, agent=agent)] * assets
+
+
 BOTS = {
     "too fast": walk(300, 0.2, referred=True),
     "read robots.txt": [line(0, "/robots.txt", 999), *walk(3, 60)],
@@ -44,7 +60,12 @@ BOTS = {
     "polling": [line(3600 * n + n % 3, "/p/0", 999) for n in range(30)],
     "pages only": walk(12, 60),
     "many agents": [line(60 * n, f"/p/{n}", 999, agent=f"{OLD} {n}") for n in range(30)],
-    "swarm": people(assets=False, agent=OLD, first=100),
+    "swarm": [
+        line(n, url, client, referrer=f"{SITE}/p/0", agent=OLD)
+        for client in range(100, 140)
+        for n, url in enumerate(["/p/0", "/p/1"])
+    ],
+    "password guessing": [line(0, "/p/login", 999), posted(1, "/p/login", 999)],
 }
 
 
@@ -61,10 +82,67 @@ def test_a_scraper_stands_out_even_without_assets_or_referrers(count, gap):
     assert read(*people(False, False), *walk(count, gap)).summary["dropped"] == {"bot by behaviour": count}
 
 
-def test_bots_can_be_kept():
-    assert (
-        read(*people(), *walk(300, 0.2), *walk(2, 9, agent="curl/8"), keep_bots=True).summary["views"] == 422
+def test_suspected_bots_are_warned_of_and_can_be_kept_without_the_declared():
+    lines = *people(), *walk(300, 0.2), *walk(2, 9, agent="curl/8")
+    assert any(
+        "71% of page views" in text and "--keep-suspected" in text
+        for text in read(*lines).summary["warnings"]
     )
+    assert read(*lines, keep_suspected=True).summary["views"] == 420
+    assert read(*lines, keep_bots=True).summary["views"] == 422
+
+
+def test_a_burst_costs_only_its_own_episode():
+    pick = random.Random(0)
+    week = [text for day in range(1, 6) for text in visit(day * 86_400, 999, pick)]
+    assert read(*people(), *week, *walk(3000, 0.2)).summary["views"] == 120 + 20
+
+
+@pytest.mark.parametrize("assets", [True, False])
+@pytest.mark.parametrize(("visits", "seconds"), [(1400, 36_000), (130, 50)], ids=["office", "class"])
+def test_many_people_behind_one_address_stay_and_are_told_apart(visits, seconds, assets):
+    pick = random.Random(0)
+    crowd = [visit(pick.randrange(seconds), 999, pick, assets and n % 4 == 0) for n in range(visits)]
+    summary = read(*people(assets), *(text for lines in crowd for text in lines)).summary
+    assert "bot by behaviour" not in summary["dropped"]
+    assert summary["sessions"] > visits * 0.9 and any("office" in text for text in summary["warnings"])
+
+
+def test_a_mirror_that_sends_referrers_and_takes_assets_is_no_crowd():
+    images = [line(n // 5, f"/{n}.png", 999, referrer=f"{SITE}/p/{n}") for n in range(0, 900, 5)]
+    assert read(*people(), *walk(900, 0.2, referred=True), *images).summary["views"] == 120
+
+
+@pytest.mark.parametrize("came_from", ["-", "https://www.google.com/"])
+@pytest.mark.parametrize("assets", [True, False])
+def test_a_scraper_with_a_new_address_for_each_page(assets, came_from):
+    pick = random.Random(0)
+    readers = [visit(pick.randrange(9000), n, pick, assets, pages=1 + n % 4) for n in range(200)]
+    scraper = [visit(pick.randrange(9000), n, pick, False, came_from, pages=1) for n in range(200, 1200)]
+    summary = read(*(text for lines in readers + scraper for text in lines)).summary
+    doubted = any("may be by scrapers" in text for text in summary["warnings"])
+    # Where no one fetches assets, nothing tells one such visitor from a person.
+    assert (summary["views"], doubted) == ((500, False) if assets else (1500, came_from == "-"))
+
+
+@pytest.mark.parametrize("through", [None, "172.70.0.1"], ids=["directly", "through a CDN"])
+def test_scanners_and_password_guessers_leave_no_pages_or_broken_links(through):
+    def bot(client, *lines):
+        lines = (text.replace(BROWSER, f"{OLD} {client}") for text in lines)
+        return [through + text[text.index(" ") :] if through else text for text in lines]
+
+    guessers = [bot(n, line(0, "/entry", n), posted(1, "/entry", n)) for n in range(100, 110)]
+    lookers = [bot(n, line(0, "/entry", n)) for n in range(110, 120)]
+    prober = bot(200, line(0, "/p/0", 200), *(line(n, f"/x{n}.php", 200, 404) for n in range(1, 6)))
+    traffic = read(
+        *people(assets=False), *(text for lines in [*guessers, *lookers, prober] for text in lines)
+    )
+    assert (traffic.summary["views"], len(traffic.broken)) == (120, 0)
+
+
+def test_a_server_that_answers_every_probe_with_a_page():
+    probes = [line(n, url, 999) for n, url in enumerate(["/.env", "/old/shell.php", "/.git/config"])]
+    assert read(*people(assets=False), *probes).summary["views"] == 120
 
 
 CROWDS = {
@@ -73,6 +151,7 @@ CROWDS = {
     "a reader whose assets are cached": [*people(), *walk(150, 20, referred=True)],
     "a reader with images off, where there are no referrers": [*people(referrers=False), *walk(150, 20)],
     "a reader who withholds referrers": [*people(), *walk(30, 60), line(0, "/site.css", 999)],
+    "regular readers with warm caches": [*people(), *people(assets=False, agent=OLD, first=100)],
     "assets on a CDN": [*people(assets=False), *people(assets=False, agent=OLD, first=100)],
     "assets that moved to a CDN": [*people(), *people(assets=False, agent=OLD, first=100, start=200_000)],
     "only icons at home": [
@@ -93,6 +172,13 @@ CROWDS = {
 def test_people_stay(name):
     files = sum(".css" in text or ".ico" in text for text in CROWDS[name])
     assert read(*CROWDS[name]).summary["dropped"] == ({"asset": files} if files else {})
+
+
+def test_people_who_send_forms_stay():
+    login = [line(0, "/login", 999), *(posted(9 * n, "/login", 999) for n in range(1, 4))]
+    beacons = [posted(n, "/api/track", 998) for n in range(40)]
+    lines = *people(assets=False), *login, line(0, "/p/0", 998), *beacons
+    assert read(*lines).summary["views"] == 122
 
 
 def test_agents():
@@ -117,6 +203,13 @@ def test_what_crawlers_fetched_is_kept_apart():
         ("bingbot", "/docs/", 200, 2),
         ("bingbot", "/", 200, 1),
     ]
+
+
+def test_crawlers_name_no_excluded_or_secret_section():
+    urls = "/launch/a", "/docs/draft", "/docs/b", "/9f8e7d6c5b4a39281706f5e4/", "/ada@example.org/orders"
+    lines = [line(n, url, agent="Slackbot 1.0") for n, url in enumerate(urls)]
+    crawlers = read(line(0, "/"), *lines, exclude=["^/launch/", "draft"]).crawlers
+    assert crawlers.select("section", "hits").rows() == [("(private)", 2), ("/docs/", 1)]
 
 
 @pytest.mark.parametrize("cut", [lambda text: text, lambda text: text.partition(' 900 "')[0] + " 900"])

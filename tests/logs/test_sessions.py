@@ -193,6 +193,8 @@ def test_broken_links_and_redirects():
         ("/paper.pdf", 0, None),
     ]
     assert [time.second for time in traffic.broken["last"]] == [0, 0, 9, 19]
+    assert traffic.broken["next"].to_list() == [None, None, 2, 2]
+    assert traffic.urls["url"][2] == "/new"
     assert traffic.redirects.rows() == [("/old", "/new", 1)]
     assert "/gone" not in traffic.urls["url"]
 

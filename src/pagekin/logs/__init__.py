@@ -1,4 +1,4 @@
-"""Access logs in, people's sessions out. `reading.read_logs` is the pipeline."""
+"""Access logs in, people's sessions out. `pipeline.read_logs` names the stages."""
 
 from pagekin.logs.pipeline import read_logs
 from pagekin.logs.traffic import Traffic

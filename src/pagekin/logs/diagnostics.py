@@ -7,20 +7,19 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Any
 
-import polars as pl
-
 from pagekin._utils.wording import counted
 from pagekin.errors import PagekinError
-from pagekin.logs.bots.rules import Verdicts
-from pagekin.logs.identify.url_index import Catalog
+from pagekin.logs.identify.url_index import UrlIndex
 from pagekin.logs.input.blocks import Span
 from pagekin.logs.parse.times import DAY, HOUR, MINUTE, SECOND, iso
 from pagekin.logs.passes.scan import Scan
+from pagekin.urls.conventions import TRACKING_PARAM
 
 ENOUGH_DAYS = 7  # a week has every kind of day
-ENOUGH_SESSIONS = 200
-_SHOWN_CHARACTERS = 400
-_TRACKING = r"(?i)utm_|_|mc_|pk_|mtm_|.*(?:clid|braid|token|sess|sid$|srsltid|gad_)|(?:q|s|query|search|ref)$"
+ENOUGH_SESSIONS = 200  # a judgement: fewer give most pages no step at all
+# Shares of all views that are worth a warning. Judgements: they would visibly change the rankings.
+_MANY_PROXIED, _LARGE_SHARE = 0.05, 0.2
+_SHOWN_CHARACTERS = 400  # of a line; enough for its agent
 _FORMAT_HELP = (
     "If these are access logs, give their format with --log-format: "
     "the Apache LogFormat or nginx log_format string, as it is in the server's configuration. "
@@ -36,7 +35,7 @@ _TABLE_HELP = (
 )
 _REMEDIES = {
     "bot": "--keep-bots",
-    "bot by behaviour": "--keep-bots",
+    "bot by behaviour": "--keep-suspected",
     "redirect": "--all-statuses",
     "error or other status": "--all-statuses",
     "outside the dates": "other --since and --until",
@@ -70,26 +69,19 @@ def nothing_usable(scan: Scan, dropped: Counter[str], files: Sequence[Span]) -> 
 
 
 def warnings(
-    scan: Scan, catalog: Catalog, verdicts: Verdicts, views: pl.DataFrame, summary: Mapping[str, Any]
+    scan: Scan, index: UrlIndex, doubts: Counter[str], pages: int, summary: Mapping[str, Any]
 ) -> list[str]:
     """The most important first."""
-    found = [*_thin(summary), *_hosts(catalog), *_damage(scan)]
+    found = [*_thin(summary), *_hosts(index), *_damage(scan)]
     if unreadable := scan.dropped["unreadable"]:
         names = sorted(+scan.unreadable, key=lambda name: (-scan.unreadable[name], name))
         more = f" and {counted(len(names) - 3, 'other file')}" if len(names) > 3 else ""
         advice = f" {_FORMAT_HELP}" if 100 * unreadable > scan.lines and "table" not in +scan.formats else ""
         where = ", ".join(map(_base, names[:3])) + more
         found.append(f"{counted(unreadable, 'line')} of {where} could not be read.{advice}")
-    shared = verdicts.visitors.filter("shared")["views"].sum() / len(views)
-    if shared >= 0.05:
-        found.append(
-            f"{min(shared, 1):.0%} of views come from the addresses of a CDN or proxy, not of visitors. "
-            "Only referrers join those into sessions, and bots among them are known only by name. "
-            "Log the X-Forwarded-For header or, if it is logged, give the format with --log-format."
-        )
-    pages = views["page"].n_unique()
+    found += _doubts(doubts, summary["views"])
     for name, merged in summary["params"].items():
-        if merged >= max(20, 2 * pages) and not re.match(_TRACKING, name):
+        if merged >= max(20, 2 * pages) and not re.search(TRACKING_PARAM, name):
             found.append(
                 f"The parameter {name} was dropped from {merged:,} URLs, "
                 f"which left {counted(pages, 'page')}. "
@@ -99,11 +91,35 @@ def warnings(
     return found
 
 
-def _hosts(catalog: Catalog) -> Iterator[str]:
-    seen = [host for host in catalog.hosts if host not in catalog.unseen]
-    if catalog.unseen and seen:
-        yield f"--host {catalog.unseen[0]} is nowhere in the logs, which name {', '.join(seen[:5])}."
-    served = catalog.places.filter("served")["key"].str.extract("^[^/]+", 0).drop_nulls().unique().sort()
+def _doubts(doubts: Counter[str], views: int) -> Iterator[str]:
+    if (share := doubts["proxied"] / views) >= _MANY_PROXIED:
+        yield (
+            f"{share:.0%} of views come from the addresses of a CDN or proxy, not of visitors. "
+            "Only referrers join those into sessions, and few bots among them can be told from people. "
+            "Log the X-Forwarded-For header or, if it is logged, give the format with --log-format."
+        )
+    if (share := doubts["suspected"] / (views + doubts["suspected"])) >= _LARGE_SHARE:
+        yield (
+            f"{share:.0%} of page views ({doubts['suspected']:,}) were left out, as their visitors behave "
+            "like bots without saying that they are. If they may be people, add --keep-suspected."
+        )
+    if (share := doubts["doubtful"] / views) >= 2 * _LARGE_SHARE:
+        yield (
+            f"{share:.0%} of the views that were kept may be by scrapers or other bots: "
+            "their visitors fetched no assets and followed no links, as others here do."
+        )
+    if (share := doubts["crowd"] / views) >= _LARGE_SHARE:
+        yield (
+            f"{share:.0%} of views come from addresses that many people seem to share, as in an office. "
+            "Only referrers join those into sessions, so the count of visitors is a guess."
+        )
+
+
+def _hosts(index: UrlIndex) -> Iterator[str]:
+    seen = [host for host in index.hosts if host not in index.unseen]
+    if index.unseen and seen:
+        yield f"--host {index.unseen[0]} is nowhere in the logs, which name {', '.join(seen[:5])}."
+    served = index.urls.filter("served")["key"].str.extract("^[^/]+", 0).drop_nulls().unique().sort()
     if len(served) > 1:
         names = ", ".join(served[:5]) + (", ..." if len(served) > 5 else "")
         yield f"The logs cover {len(served):,} sites, which are taken together: {names}. Choose with --host."

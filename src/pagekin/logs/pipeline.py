@@ -1,44 +1,43 @@
 """The pipeline from logs to traffic.
 
 The logs are read once, into buckets by visitor. Three passes over the buckets follow, and what
-needs the whole log is decided between them: which URLs are assets, then which visitors are bots.
+needs the whole log is decided between them: which URLs are assets, then how people behave here.
 """
 
 import dataclasses
-import os
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 
 from pagekin._utils import progress
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.logs import diagnostics, traffic
-from pagekin.logs.bots.behaviour import profile_visitors
-from pagekin.logs.bots.rules import Verdicts, judge
+from pagekin.logs.bots.baseline import Baseline, Census, learn_baseline
 from pagekin.logs.identify.assets import files_by_name, find_assets
-from pagekin.logs.identify.url_index import Catalog, build_catalog, merged
+from pagekin.logs.identify.url_index import UrlIndex, build_index
 from pagekin.logs.input.files import Log, find_files
 from pagekin.logs.parse.custom_formats import layouts_of, time_format_of
 from pagekin.logs.parse.detect import Dialect
 from pagekin.logs.parse.field_names import chosen
 from pagekin.logs.parse.times import DAY, MINUTE, iso, period
-from pagekin.logs.passes.deduplicate import Lookup, Placed, place
-from pagekin.logs.passes.filter_views import Outcome, Terms, settle
+from pagekin.logs.passes.deduplicate import Deduplicated, Lookup, count_crawls, deduplicate
+from pagekin.logs.passes.filter_views import FilterRules, filter_views
+from pagekin.logs.passes.profile import profile
 from pagekin.logs.passes.scan import Plan, Scan, scan_logs
-from pagekin.logs.passes.sessionize import joined
-from pagekin.logs.passes.spill import Shelf, load, shelving
+from pagekin.logs.passes.sessionize import numbered
+from pagekin.logs.passes.spill import SLOTS, Part, SpillStore, buckets, load, spill_store
 from pagekin.logs.rows import Filters
-from pagekin.logs.traffic import Traffic
+from pagekin.logs.traffic import Totals, Traffic
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.urls.identity import UrlRules, plain_host
 
 Result = TypeVar("Result")
-_FOREVER = 36_500 * DAY
+_FOREVER = 36_500 * DAY  # stands for an infinite timeout, which is no integer
 
 
 def read_logs(
@@ -52,43 +51,42 @@ def read_logs(
     """Read access logs, or tables of page views, into people's sessions.
 
     Args:
-        logs: Files, folders, patterns or fsspec URLs, "-" for standard input, or frames of page views.
+        logs: Files, folders, patterns or fsspec URLs, "-" for standard input, or Polars, pandas or
+            Arrow tables of page views.
         params: Query parameters that name pages, besides the usual ones and those in `settings`.
         known: Keys of pages that are known to exist. They are never taken for assets.
     """
     keys = pl.Series(known if isinstance(known, pl.Series) else list(known), dtype=pl.String)
-    plan = _plan(settings, params, keys)
-    files = find_files([logs] if isinstance(logs, str | os.PathLike | pl.DataFrame) else logs)
-    with shelving(workers) as shelf:
-        scan = scan_logs(files, dataclasses.replace(plan, folder=shelf.folder), workers, shelf)
+    plan, files = _plan(settings, params, keys), find_files(logs)
+    with spill_store(workers) as store:
+        scan = scan_logs(files, dataclasses.replace(plan, folder=store.folder), workers, store)
+        crawls = _crawls(scan, workers, store)
         if not scan.batches:
             raise diagnostics.nothing_usable(scan, scan.dropped, files)
-        catalog, placed = _placed(scan, plan.filters, keys, workers, shelf)
-        places = _sorted_out(catalog, placed, settings)
-        verdicts = _judged(placed, places, settings, workers, shelf)
-        timeout = int(min(settings.timeout * MINUTE, _FOREVER))
-        terms = Terms(places, timeout, verdicts.referrers, settings.all_statuses, shelf.folder)
-        outcomes = _settled(placed, verdicts, terms, workers, shelf)
-        dropped = sum([one.dropped for one in placed] + [one.dropped for one in outcomes], scan.dropped)
-        if not any(len(outcome.views) for outcome in outcomes):
+        index, parts = _deduplicated(scan, plan.filters, keys, workers, store)
+        urls = _url_traits(index, parts, settings)
+        baseline, episodes = _profiled(parts, urls, workers, store)
+        rules = _filter_rules(urls, baseline, parts, settings, store)
+        totals = _filtered(parts, episodes, rules, workers, store)
+        dropped = sum((part.dropped for part in parts), scan.dropped + totals.dropped)
+        del parts, episodes
+        if not sum(totals.visitors):
             raise diagnostics.nothing_usable(scan, dropped, files)
-        crawlers = traffic.crawler_table(catalog, pl.concat(one.crawlers for one in placed), outcomes)
-        del placed
         with progress.stage("Numbering sessions"):
-            urls, numbers = traffic.page_numbers(catalog, outcomes)
-            parts = (load(shelf.take(outcome.views)) for outcome in outcomes)
-            views = joined([outcome.sessions for outcome in outcomes], parts, numbers)
+            pages, numbers = traffic.page_table(index, totals)
+            periods = (load(store.take(*period)) for period in buckets(totals.views))
+            views = numbered(periods, totals.visitors, numbers)
     summary = _summary(scan, dropped, views, plan.filters.period)
-    summary |= {"params": traffic.merged_params(catalog, outcomes), "referrers": verdicts.referrers}
-    summary["warnings"] = diagnostics.warnings(scan, catalog, verdicts, views, summary)
+    summary |= {"params": traffic.merged_params(index, totals), "referrers": baseline.referrers}
+    summary["warnings"] = diagnostics.warnings(scan, index, totals.doubts, len(pages), summary)
     return Traffic(
-        urls=urls,
+        urls=pages,
         views=views,
-        broken=traffic.broken_table(catalog, outcomes, numbers),
-        redirects=traffic.redirect_table(catalog, outcomes),
-        crawlers=crawlers,
-        hosts=catalog.hosts,
-        rules=catalog.rules,
+        broken=traffic.broken_table(index, totals, numbers),
+        redirects=traffic.redirect_table(index, totals),
+        crawlers=traffic.crawler_table(index, crawls, totals),
+        hosts=index.hosts,
+        rules=index.rules,
         summary=summary,
     )
 
@@ -109,64 +107,104 @@ def _plan(settings: Settings, params: Iterable[str], known: pl.Series) -> Plan:
     return Plan(dialect, filters, columns, None)
 
 
-def _placed(
-    scan: Scan, filters: Filters, known: pl.Series, workers: Workers, shelf: Shelf
-) -> tuple[Catalog, list[Placed]]:
-    names, buckets = merged(scan.names), shelf.buckets(scan.batches)
-    scan.names, scan.batches = [], []
+def _crawls(scan: Scan, workers: Workers, store: SpillStore) -> list[pl.DataFrame]:
+    """Declared bots' hits. Their lines are added to those that the scan dropped."""
+    counts = list(workers.map(count_crawls, (store.take(*bucket) for bucket in buckets(scan.crawls))))
+    scan.crawls = []
+    for hits, duplicates in counts:
+        scan.dropped.update(bot=int(hits["hits"].sum()), duplicate=duplicates)
+    return [hits for hits, _ in counts]
 
-    def attempt(home: str | None) -> tuple[Catalog, list[Placed]]:
+
+def _deduplicated(
+    scan: Scan, filters: Filters, known: pl.Series, workers: Workers, store: SpillStore
+) -> tuple[UrlIndex, list[Deduplicated]]:
+    names, groups = scan.names.total(), buckets(scan.batches)
+    scan.batches = []
+
+    def attempt(home: str | None) -> tuple[UrlIndex, list[Deduplicated]]:
         with progress.stage("Identifying pages"):
-            catalog = build_catalog(names, filters.rules, filters.hosts, known, home)
-        task = partial(place, lookup=Lookup.of(catalog), folder=shelf.folder)
-        done = workers.map(task, (shelf.take(*bucket) for bucket in buckets))
-        kept = (dataclasses.replace(one, rows=shelf.keep(one.rows)) for one in done)
-        return catalog, _counted("Sorting by visitor", kept, len(buckets))
+            index = build_index(names, filters.rules, filters.hosts, known, home)
+        task = partial(deduplicate, lookup=Lookup.of(index), folder=store.folder)
+        done = workers.map(task, (store.take(*group) for group in groups))
+        return index, [
+            dataclasses.replace(part, rows=store.keep(part.rows), visitors=store.keep(part.visitors))
+            for part in _with_progress("Sorting by visitor", done, len(groups))
+        ]
 
-    catalog, placed = attempt(None)
+    index, parts = attempt(None)
     # If no referrer has one of the site's paths, the order of visitors' requests may still name it.
-    after_home = catalog.outsiders.gather(pl.concat(one.after_home for one in placed))
-    if not catalog.hosts and len(after_home):
+    after_home = index.outsiders.gather(pl.concat(part.after_home for part in parts))
+    if not index.hosts and len(after_home):
         return attempt(min(after_home.mode()))
-    return catalog, placed
+    return index, parts
 
 
-def _sorted_out(catalog: Catalog, placed: Sequence[Placed], settings: Settings) -> pl.DataFrame:
-    """For each place: is it an `asset`, could a click come from it (`real`), is it not home (`deep`)."""
-    asset = find_assets(catalog.places, pl.concat(one.bursts for one in placed))
+def _url_traits(index: UrlIndex, parts: Sequence[Deduplicated], settings: Settings) -> pl.DataFrame:
+    """For each URL id: is it an `asset`, could a click come from it (`real`), is it not home (`deep`)."""
+    asset = find_assets(index.urls, pl.concat(part.bursts for part in parts))
     shown = pl.col("served") | pl.col("supplied") | ~pl.col("requested") | settings.all_statuses
     deep = pl.col("key").str.contains("/.")
-    return catalog.places.select("attack", asset=asset, real=shown & ~asset, deep=deep)
+    return index.urls.select("probe", "section", asset=asset, real=shown & ~asset, deep=deep)
 
 
-def _judged(
-    placed: Sequence[Placed], places: pl.DataFrame, settings: Settings, workers: Workers, shelf: Shelf
-) -> Verdicts:
-    done = workers.map(partial(profile_visitors, places=places), (shelf.take(one.rows) for one in placed))
-    with progress.stage("Finding bots"):
-        return judge(pl.concat(done), settings.keep_bots)
+def _profiled(
+    parts: Sequence[Deduplicated], urls: pl.DataFrame, workers: Workers, store: SpillStore
+) -> tuple[Baseline, list[Part]]:
+    """The baseline, and each bucket's episodes."""
+    tasks = ((store.take(part.rows), store.take(part.visitors)) for part in parts)
+    done = workers.map(partial(profile, urls=urls, folder=store.folder), tasks)
+    episodes: list[Part] = []
+
+    def censuses() -> Iterator[Census]:
+        for part, census in _with_progress("Finding bots", done, len(parts)):
+            episodes.append(store.keep(part))
+            yield census
+
+    return learn_baseline(censuses(), urls), episodes
 
 
-def _settled(
-    placed: Sequence[Placed], verdicts: Verdicts, terms: Terms, workers: Workers, shelf: Shelf
-) -> list[Outcome]:
-    starts = accumulate((one.visitors for one in placed), initial=0)
-    buckets = (
-        (shelf.take(one.rows), verdicts.visitors.slice(start, one.visitors))
-        for one, start in zip(placed, starts, strict=False)
+def _filter_rules(
+    urls: pl.DataFrame,
+    baseline: Baseline,
+    parts: Sequence[Deduplicated],
+    settings: Settings,
+    store: SpillStore,
+) -> FilterRules:
+    times = pl.concat(part.times for part in parts).sort().to_numpy()
+    return FilterRules(
+        urls=urls,
+        baseline=baseline,
+        timeout=int(min(settings.timeout * MINUTE, _FOREVER)),
+        keep_suspected=settings.keep_bots or settings.keep_suspected,
+        all_statuses=settings.all_statuses,
+        time_slots=times[np.arange(1, SLOTS) * len(times) // SLOTS] if len(times) else times,
+        folder=store.folder,
     )
-    done = workers.map(partial(settle, terms=terms), buckets)
-    kept = (dataclasses.replace(one, views=shelf.keep(one.views)) for one in done)
-    return _counted("Making sessions", kept, len(placed))
 
 
-def _counted(name: str, results: Iterable[Result], total: int) -> list[Result]:
-    done = []
+def _filtered(
+    parts: Sequence[Deduplicated],
+    episodes: Sequence[Part],
+    rules: FilterRules,
+    workers: Workers,
+    store: SpillStore,
+) -> Totals:
+    tasks = (
+        [store.take(one) for one in (part.rows, part.visitors, its_episodes)]
+        for part, its_episodes in zip(parts, episodes, strict=True)
+    )
+    done, totals = workers.map(partial(filter_views, rules=rules), enumerate(tasks)), Totals()
+    for result in _with_progress("Making sessions", done, len(parts)):
+        totals.add(dataclasses.replace(result, views=store.keep_batch(result.views)))
+    return totals
+
+
+def _with_progress(name: str, results: Iterable[Result], total: int) -> Iterator[Result]:
     with progress.stage(name, total) as advance:
         for result in results:
-            done.append(result)
+            yield result
             advance(1)
-    return done
 
 
 def _summary(

@@ -1,12 +1,13 @@
 """What a request is reduced to, once it has been read."""
 
 from dataclasses import dataclass
-from typing import Any
 
+import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from pagekin.urls.identity import SCRIPT_PARAMS, UrlRules
+from pagekin._utils.arrays import Ints
+from pagekin.urls.conventions import SCRIPT_PARAMS
+from pagekin.urls.identity import UrlRules
 
 
 class Kind:
@@ -17,7 +18,7 @@ class Kind:
     ICON = 2  # or only an icon, which browsers ask for wherever the assets are
     MISSING_FILE = 3
     ROBOTS = 4  # robots.txt or a sitemap
-    CRAWLER = 5  # a request by a declared bot
+    POST = 5  # a form was sent
 
 
 class Trait:
@@ -39,8 +40,8 @@ ROW: dict[str, type[pl.DataType]] = dict.fromkeys(_HASHES, pl.UInt64)
 ROW |= {"time": pl.Int64, "line": pl.UInt32, "network": pl.UInt32}
 ROW |= {"status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
 # The flags say whether any request for the URL was answered so. `www`: served under that prefix.
-NAMES: dict[str, Any] = {
-    "id": pl.UInt64,
+NAMES: dict[str, pl.DataType | type[pl.DataType]] = {
+    "hash": pl.UInt64,
     "role": pl.Enum(["target", "referrer", "location", "crawler"]),
     "host": pl.String,
     "text": pl.String,
@@ -85,6 +86,6 @@ def has(trait: int) -> pl.Expr:
     return pl.col("traits") & trait > 0
 
 
-def as_array(frame: pl.DataFrame) -> NDArray[Any]:
-    """A frame of numbers with no nulls, as records that can be written and read in any range."""
-    return frame.to_numpy(structured=True)
+def run_starts(values: pl.Series) -> Ints:
+    """The rows at which each run of equal values starts."""
+    return values.ne_missing(values.shift()).arg_true().to_numpy().astype(np.intp)

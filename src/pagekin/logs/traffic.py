@@ -1,5 +1,6 @@
 """What the logs came to."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,14 +11,16 @@ import polars as pl
 from pagekin._utils import progress
 from pagekin.io.atomic import PathLike
 from pagekin.io.tables import write_table
-from pagekin.logs.identify.url_index import Catalog
-from pagekin.logs.passes.filter_views import MAX_NETWORKS, Outcome
+from pagekin.logs.identify.url_index import UrlIndex
+from pagekin.logs.passes.filter_views import MAX_NETWORKS, BucketResult, fewest_networks
+from pagekin.logs.passes.spill import Accumulator, Batch
 from pagekin.logs.rows import section
 from pagekin.urls.identity import UrlRules, written
+from pagekin.urls.private import holds_secret
 
-_BATCH_ROWS = 1_000_000
-_AGREEMENT = 0.8  # of a URL's redirects, the share that must have led to one page
-_NAMED_PARAMS = 50
+_BATCH_ROWS = 250_000  # written at once; with their URLs they take tens of megabytes
+_AGREEMENT = 0.8  # of a URL's redirects, the share that must have led to one page; a judgement
+_NAMED_PARAMS = 50  # in the summary; scanners make up any number
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class Traffic:
             (the page that the click came from; null for a reload or an arrival from outside) and
             `search` (the visitor came from a search engine).
         broken: What people asked for and did not get: `key`, `url`, `status`, `source` (a page),
-            `referrer` (an outside host), `hits`, `visitors`, and when it `last` happened.
+            `referrer` (an outside host), `hits`, `visitors`, and when it `last` happened. `next` is the
+            page that most of them went on to, other than the source, and `next_visitors` how many did.
         redirects: `key` has moved for good to the key `target`, by so many `hits`.
         crawlers: `bot` (as claimed), `section`, `status`, `hits`.
         hosts: The site's own host names, from the logs or from their referrers.
@@ -72,62 +76,96 @@ class Traffic:
             )
 
 
-def page_numbers(catalog: Catalog, outcomes: Sequence[Outcome]) -> tuple[pl.DataFrame, np.ndarray]:
-    """The `urls` table, and each place's row in it. Places that are not in it share one past its end."""
-    used = pl.concat(outcome.pages for outcome in outcomes).unique().sort()
-    used = used.filter(used > 0)
-    numbers = np.full(len(catalog.places), len(used), np.uint32)
-    numbers[used] = np.arange(len(used))
-    pairs = pl.concat(outcome.networks for outcome in outcomes).group_by("page", "network").max()
+class Totals:
+    """The buckets' results, added up as they come."""
+
+    def __init__(self) -> None:
+        self.views: list[Batch] = []
+        self.visitors: list[int] = []
+        self.dropped: Counter[str] = Counter()
+        self.doubts: Counter[str] = Counter()
+        self.tables = {
+            "pages": Accumulator(pl.DataFrame.unique),
+            "networks": Accumulator(fewest_networks),
+            "spellings": Accumulator(lambda rows: rows.unique("spelling")),
+            "bots": Accumulator(lambda rows: rows.group_by("bot", "page", "status").sum()),
+            "redirects": Accumulator(lambda rows: rows.group_by("page", "location").sum()),
+            "broken": Accumulator(lambda rows: rows),
+        }
+
+    def add(self, result: BucketResult) -> None:
+        self.views.append(result.views)
+        self.visitors.append(result.visitors)
+        self.dropped += result.dropped
+        self.doubts += result.doubts
+        for name, table in self.tables.items():
+            table.add(getattr(result, name))
+
+
+def page_table(index: UrlIndex, totals: Totals) -> tuple[pl.DataFrame, pl.Series]:
+    """The `urls` table, and each URL id's row in it or null."""
+    used = totals.tables["pages"].total().filter(pl.col("page") > 0)["page"].sort()
+    rows = pl.int_range(len(used), dtype=pl.UInt32, eager=True)
+    pairs = totals.tables["networks"].total()
     counts = {
-        name: np.bincount(numbers[pages], minlength=len(used)).clip(max=MAX_NETWORKS).astype(np.uint32)
+        name: np.bincount(pages, minlength=len(index.urls))[used].clip(max=MAX_NETWORKS).astype(np.uint32)
         for name, pages in (
             ("networks", pairs["page"]),
             ("clicked_networks", pairs.filter("clicked")["page"]),
         )
     }
-    return catalog.places.select("key", "url")[used].with_columns(**counts), numbers
+    urls = index.urls.select("key", "url")[used].with_columns(**counts)
+    return urls, rows.clear(len(index.urls)).scatter(used, rows)
 
 
-def broken_table(catalog: Catalog, outcomes: Sequence[Outcome], numbers: np.ndarray) -> pl.DataFrame:
-    rows = pl.concat(outcome.broken for outcome in outcomes)
-    host = catalog.outsiders.gather(rows["outside"])
+def broken_table(index: UrlIndex, totals: Totals, numbers: pl.Series) -> pl.DataFrame:
+    rows = totals.tables["broken"].total()
+    host = index.outsiders.gather(rows["outside"])
     rows = rows.with_columns(
-        *catalog.places.select("key", "url")[rows["page"]],
-        source=pl.when(pl.col("referrer") > 0).then(pl.Series(numbers).gather(rows["referrer"])),
+        *index.urls.select("key", "url")[rows["page"]],
+        source=numbers.gather(rows["referrer"]),
         # A bare address may be the visitor's own.
         referrer=pl.when(host.str.contains(r"^[a-z0-9.-]+\.[a-z][a-z0-9-]+$")).then(host),
     )
-    rows = rows.group_by("key", "url", "status", "source", "referrer").agg(
-        pl.col("hits", "visitors").sum(), last=pl.max("last").cast(pl.Datetime("us", "UTC"))
+    link = ("key", "url", "status", "source", "referrer")
+    rows = rows.with_columns(next=numbers.gather(rows["next"]))
+    rows = rows.group_by(*link, "next").agg(pl.sum("hits", "visitors"), pl.max("last"))
+    rows = rows.with_columns(next_visitors=pl.col("visitors") * pl.col("next").is_not_null())
+    links = rows.sort("next_visitors", "next", descending=[True, False]).group_by(link)
+    rows = links.agg(
+        pl.sum("hits", "visitors"),
+        pl.max("last").cast(pl.Datetime("us", "UTC")),
+        pl.first("next", "next_visitors"),
     )
     # A scanner can ask the server for any host.
-    rows = rows.filter(pl.col("key").str.extract("^[^/]*", 0).is_in(["", *catalog.hosts]))
+    rows = rows.filter(pl.col("key").str.extract("^[^/]*", 0).is_in(["", *index.hosts]))
     return rows.sort("key", "status", "source", "referrer")
 
 
-def redirect_table(catalog: Catalog, outcomes: Sequence[Outcome]) -> pl.DataFrame:
-    rows = pl.concat(outcome.redirects for outcome in outcomes).group_by("page", "location").sum()
+def redirect_table(index: UrlIndex, totals: Totals) -> pl.DataFrame:
+    rows = totals.tables["redirects"].total()
     agreed = pl.col("hits") >= _AGREEMENT * pl.col("hits").sum().over("page")
     rows = rows.filter(agreed, (pl.col("sure") > 0) | (pl.col("visitors") > 1))
     # A URL that was also served redirects only some visitors, as from http or to a mobile site.
-    rows = rows.filter(pl.col("page") != pl.col("location"), ~catalog.places["served"].gather(rows["page"]))
-    keys = catalog.places["key"]
+    rows = rows.filter(pl.col("page") != pl.col("location"), ~index.urls["served"].gather(rows["page"]))
+    keys = index.urls["key"]
     return rows.select(key=keys.gather(rows["page"]), target=keys.gather(rows["location"]), hits="hits").sort(
         "key"
     )
 
 
-def crawler_table(catalog: Catalog, declared: pl.DataFrame, outcomes: Sequence[Outcome]) -> pl.DataFrame:
-    hidden = pl.concat(outcome.bots for outcome in outcomes)
+def crawler_table(index: UrlIndex, declared: Sequence[pl.DataFrame], totals: Totals) -> pl.DataFrame:
+    hidden = totals.tables["bots"].total()
     hidden = hidden.with_columns(
         bot=pl.format("undeclared ({})", pl.col("bot").cast(pl.String)),
-        section=section(pl.lit(catalog.places["url"].gather(hidden["page"]))),
+        section=section(pl.lit(index.urls["url"].gather(hidden["page"]))),
     )
     names = ["bot", "section", "status"]
-    rows = pl.concat(
-        frame.select(*names, "hits") for frame in (declared.join(catalog.crawlers, on="id"), hidden)
-    )
+    named = (hits.join(index.crawlers, left_on="target", right_on="hash") for hits in declared)
+    rows = pl.concat(frame.select(*names, "hits") for frame in (*named, hidden))
+    # Link previews fetch the URLs that people send each other, and a section may be such a URL's secret.
+    sections = pl.col("section")
+    rows = rows.with_columns(pl.when(~holds_secret(sections)).then(sections).otherwise(pl.lit("(private)")))
     return (
         rows.group_by(names)
         .agg(pl.col("hits").sum())
@@ -135,13 +173,13 @@ def crawler_table(catalog: Catalog, declared: pl.DataFrame, outcomes: Sequence[O
     )
 
 
-def merged_params(catalog: Catalog, outcomes: Sequence[Outcome]) -> dict[str, int]:
+def merged_params(index: UrlIndex, totals: Totals) -> dict[str, int]:
     """For each dropped query parameter, how many distinct viewed URLs had it."""
-    spellings = pl.concat(outcome.spellings for outcome in outcomes).unique("spelling")
+    spellings = totals.tables["spellings"].total()
     counts = (
-        spellings.group_by(id="target")
+        spellings.group_by(hash="target")
         .len()
-        .join(catalog.params, on="id")
+        .join(index.params, on="hash")
         .group_by("name")
         .agg(pl.col("len").sum())
     )

@@ -9,15 +9,8 @@ from numpy.typing import NDArray
 from pagekin._utils.frames import once_each
 from pagekin.logs.parse.times import SECOND
 from pagekin.logs.rows import Kind, Trait, has, was_shown
+from pagekin.urls.conventions import ASSET_SUFFIXES, IMAGE_SUFFIXES
 
-_IMAGES = "png|jpe?g|gif|webp|avif|svgz?|ico|bmp|xbm|tiff?|heic|jxl|cur"
-_SUFFIXES = (
-    rf"{_IMAGES}|css|[cm]?js|(?:css|js)\.map|wasm|json|webmanifest|woff2?|ttf|otf|eot|swf|axd"
-    "|xml|xsl|rss|atom|rdf|ics"
-    "|mp[34g]|mpeg|m4[avs]|m3u8|mpd|ts|webm|og[gva]|opus|wav|flac|aac|mov|avi|wmv|flv|mkv|vtt|srt"
-    "|pdf|epub|docx?|xlsx?|pptx?|od[tsp]|rtf|ps|csv|tsv|log|ipynb|parquet"
-    "|zip|gz|tgz|bz2|xz|zst|7z|rar|tar|jar|war|whl|gem|deb|rpm|apk|exe|msi|dmg|pkg|iso|bin|asc|sig|torrent"
-)
 _MACHINE_FILES = (
     r"(?:robots|ads|app-ads|security|humans|llms|llms-full)\.txt|(?:xmlrpc|wp-cron|admin-ajax)\.php"
     r"|objects\.inv"
@@ -27,17 +20,17 @@ _MACHINE_PATHS = (
     r"|(?:healthz|healthcheck|readyz|livez|feed|rss|comments/feed)/?(?:[?#]|$)"
 )
 _FILE = (
-    rf"(?i)^[^?#]*(?:\.(?:{_SUFFIXES})|/(?:{_MACHINE_FILES}))(?:[?#;]|$)|^/(?:{_MACHINE_PATHS})"
+    rf"(?i)^[^?#]*(?:\.(?:{ASSET_SUFFIXES})|/(?:{_MACHINE_FILES}))(?:[?#;]|$)|^/+(?:{_MACHINE_PATHS})"
     # What AMP's frames and lists, Next.js's prefetches and WooCommerce's scripts add to their requests.
     r"|[?&](?:__amp_source_origin|parentOrigin|_rsc|wc-ajax)="
 )
 _WIKI_PAGE = r"^/wiki/[^/?#]+(?:[?#]|$)"  # such as /wiki/Node.js and /wiki/File:Map.png
 # A browser fetches these to show a page. A download says nothing about who fetched it.
-EMBEDDED = rf"(?i)\.(?:{_IMAGES}|css|m?js|woff2?|ttf|json)(?:[?#;]|$)|^/_(?:next|nuxt|ipx)/"
+EMBEDDED = rf"(?i)\.(?:{IMAGE_SUFFIXES}|css|m?js|woff2?|ttf|json)(?:[?#;]|$)|^/_(?:next|nuxt|ipx)/"
 ICON = r"(?i)/(?:favicon|apple-touch-icon|android-chrome|mstile)|manifest"
 ROBOTS = r"^/(?:robots\.txt|sitemap[^/]*\.xml)"
 # Browsers and their extensions ask for these by themselves.
-PROBE = (
+AUTOMATIC = (
     r"(?i)^/(?:\.well-known/|apple-app-site)|^[^?]*(?:/(?:favicon|apple-touch-icon|android-chrome|mstile)[^/?]*"
     r"|/(?:browserconfig\.xml|manifest\.json|sw\.js|service-worker\.js|crossdomain\.xml|sitemap[^/?]*\.xml)"
     r"|/(?:robots|ads|app-ads|security|humans|llms)\.txt|\.(?:map|ico|webmanifest))(?:\?|$)"
@@ -77,27 +70,26 @@ def files_by_type(requests: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     return html, typed
 
 
-def path_patterns(places: pl.DataFrame) -> pl.DataFrame:
+def path_patterns(urls: pl.DataFrame) -> pl.DataFrame:
     """Add `pattern` (a number for the path with digits masked), `folder` (for its top folder) and `suspect`.
 
-    A place is suspect if it might be an asset, since its pattern is hardly ever a referrer.
+    A URL is suspect if it might be an asset, since its pattern is hardly ever a referrer.
     """
     path = pl.col("key").str.extract("^[^?]*", 0)
     masked = path.str.replace_all("/[0-9a-f-]{16,}|[0-9]+", "0")
-    places = places.with_columns(
-        pattern=masked, folder=path.str.extract("^[^/]*/[^/]+/", 0).fill_null(masked)
-    )
-    places = places.with_columns(pl.col("pattern", "folder").rank("dense"))
+    urls = urls.with_columns(pattern=masked, folder=path.str.extract("^[^/]*/[^/]+/", 0).fill_null(masked))
+    urls = urls.with_columns(section=pl.col("key").str.extract("^[^/]*(?:/[^/?]+/)?", 0))
+    urls = urls.with_columns(pl.col("pattern", "folder", "section").rank("dense"))
     quiet = {name: pl.col("refers").mean().over(name) <= MAX_REFERRING for name in ("pattern", "folder")}
-    return places.with_columns(suspect=quiet["pattern"] & ~pl.col("certain"), quiet_folder=quiet["folder"])
+    return urls.with_columns(suspect=quiet["pattern"] & ~pl.col("certain"), quiet_folder=quiet["folder"])
 
 
-def count_bursts(rows: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
+def count_bursts(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """For each suspect pattern in a bucket: `requests`, and how many of them came in `bursts`."""
     rows = rows.select("visitor", "time", "page", "referrer", "kind", "status", "traits")
     shown = (pl.col("kind") == Kind.PAGE) & was_shown(pl.col("status"))
     pages = rows.filter(shown, ~has(Trait.COUNTED))
-    pages = pages.with_columns(places.select("pattern", "folder", "suspect")[pages["page"]])
+    pages = pages.with_columns(urls.select("pattern", "folder", "suspect")[pages["page"]])
     suspects = pages.filter("suspect")
     referred, blind = suspects.filter(pl.col("referrer") > 0), suspects.filter(~has(Trait.REFERRER_LOGGED))
     bursts = []
@@ -139,8 +131,8 @@ def _near(at: NDArray[np.uint64], among: NDArray[np.uint64], before: int, after:
     return counts
 
 
-def find_assets(places: pl.DataFrame, bursts: pl.DataFrame) -> pl.Series:
-    """Which places are assets. A whole folder may be, which takes in its hot-linked and odd URLs."""
+def find_assets(urls: pl.DataFrame, bursts: pl.DataFrame) -> pl.Series:
+    """Which urls are assets. A whole folder may be, which takes in its hot-linked and odd URLs."""
 
     def bursting(level: str) -> pl.Expr:
         sums = bursts.group_by(level).agg(pl.col("bursts", "requests").sum())
@@ -150,4 +142,4 @@ def find_assets(places: pl.DataFrame, bursts: pl.DataFrame) -> pl.Series:
         return pl.col(level).is_in(sums.filter(enough)[level].implode())
 
     behaves = pl.col("suspect") & (bursting("pattern") | pl.col("quiet_folder") & bursting("folder"))
-    return places.select(pl.col("file") | behaves).to_series()
+    return urls.select(pl.col("file") | behaves).to_series()

@@ -14,8 +14,8 @@ COLUMNS = ("request", "method", "url", "query", "host")
 def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
     """From whichever of COLUMNS were logged, row for row.
 
-    Gives `get`, `valid`, `host` and `www`, `url`, its `text` and `id` in the catalog, its `spelling`, whether
-    it is a `file` by name, and if so what `mark` a request for it leaves and whether it is a `probe`.
+    Gives `get`, `post`, `valid`, `host`, `www`, `url`, its `text` and `hash` in the index, and its
+    `spelling`. For a `file` by name: the `mark` that a request leaves, and whether it is `automatic`.
     """
     method, url = _method_and_url(logged)
     authority, url = _authority_and_path(url, logged.get_column("host", default=None))
@@ -26,6 +26,7 @@ def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
     frame = pl.DataFrame(
         {
             "get": (method == "GET").fill_null(True),
+            "post": (method == "POST").fill_null(False),
             "host": once_each(authority, lambda each: pl.Series(map(_site, each), dtype=pl.String)),
             "www": once_each(authority, has_www),
             "url": url,
@@ -36,7 +37,7 @@ def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
     files = pl.col("url").str
     frame = frame.with_columns(
         valid=files.starts_with("/").fill_null(False),
-        id=pl.col("text").hash(filters.seed + 3) ^ pl.col("host").hash(4),
+        hash=pl.col("text").hash(filters.seed + 3) ^ pl.col("host").hash(4),
         spelling=pl.col("url").hash(filters.seed) * files.contains("?", literal=True),
     )
     rows = frame["file"].arg_true()
@@ -47,7 +48,7 @@ def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
         .then(Kind.ICON)
         .when(files.contains(assets.EMBEDDED))
         .then(Kind.FILES),
-        probe=files.contains(assets.PROBE),
+        automatic=files.contains(assets.AUTOMATIC),
     )
     return frame.with_columns(column.clear(len(frame)).scatter(rows, column) for column in marks)
 

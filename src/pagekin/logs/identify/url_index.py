@@ -1,4 +1,4 @@
-"""Every distinct URL in the logs is identified once, here, and given a number: its *place*."""
+"""Every distinct URL in the logs is identified once, here, and given a number: its URL id."""
 
 import dataclasses
 from collections.abc import Mapping, Sequence
@@ -14,30 +14,32 @@ from pagekin.urls.identity import UrlRules, plain_host
 
 MOBILE_PREFIXES = ("/m", "/mobile", "/amp")
 _BATCH = 100_000  # URLs held as Python objects at once
-# No one clicks on these. They are how scanners look for weak servers.
-_ATTACK = (
-    r"(?i)/\.(?:env|git|svn|aws|ssh|ds_store)|wp-login|wp-admin|wp-includes|wp-config|phpmyadmin|/vendor/phpunit"
-    r"|/actuator/|/boaform|/hnap1|/etc/passwd|/administrator\b|/admin\.php|/manager/html|\.(?:sql|bak)$"
+# What scanners look for. No one clicks on the first kind, even where a server answers every URL with a page.
+_SECRET_FILES = r"(?i)/\.(?:env|git|svn|aws|ssh|ds_store)(?:[./]|$)|/vendor/phpunit/.*\.php|^/etc/passwd"
+_WEAK_SPOTS = (
+    r"(?i)wp-login|wp-admin|wp-includes|wp-config|phpmyadmin|/actuator/|/boaform|/hnap1|/etc/passwd"
+    r"|/administrator\b|/admin\.php|/manager/html|\.(?:sql|bak)$"
 )
 
 
 @dataclass(frozen=True)
-class Catalog:
-    """What the hashes in rows stand for. Place 0, and outside host 0, are none.
+class UrlIndex:
+    """What the hashes in rows stand for. URL id 0, and outside host 0, are none.
 
     Attributes:
-        places: By `key`: `url`, `served`, `requested`, `file`, `attack`, and see `path_patterns`.
-        targets: `id`, `page` (0 if not wanted), `foreign` (on another host) and `section`.
-        referrers: `id`, `referrer` (a place), `outside` (a row of `outsiders`) and `search`.
-        locations: `id` and `location` (a place).
-        params: For each target `id`, the `name` of each query parameter that was dropped.
+        urls: A row per URL id, by `key`: `url`, `served`, `requested`, `supplied`, `file`, `probe`,
+            and the columns of `path_patterns`.
+        targets: `hash`, `page` (0 if not wanted) and `foreign` (on another host).
+        referrers: `hash`, `referrer` (a URL id), `outside` (a row of `outsiders`) and `search`.
+        locations: `hash` and `location` (a URL id).
+        params: For each target `hash`, the `name` of each query parameter that was dropped.
         unseen: The hosts that the user gave and that are nowhere in the logs.
-        crawlers: `id`, `bot` and `section`.
+        crawlers: `hash`, `bot` and `section` of declared bots' requests for wanted URLs.
     """
 
     rules: UrlRules
     hosts: list[str]
-    places: pl.DataFrame
+    urls: pl.DataFrame
     targets: pl.DataFrame
     referrers: pl.DataFrame
     locations: pl.DataFrame
@@ -47,16 +49,16 @@ class Catalog:
     crawlers: pl.DataFrame
 
 
-def merged(names: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def merged(names: pl.DataFrame) -> pl.DataFrame:
     """Blocks' names, each once."""
     flags = pl.col("served", "html", "file", "www").any()
-    names_ = pl.concat(names).group_by("id").agg(pl.col("role", "host", "text").first(), flags)
-    return names_.with_columns(pl.col("host", "text") + "")  # copies, so that the blocks' can be freed
+    names = names.group_by("hash").agg(pl.col("role", "host", "text").first(), flags)
+    return names.with_columns(pl.col("host", "text") + "")  # copies, so that the blocks' can be freed
 
 
-def build_catalog(
+def build_index(
     names: pl.DataFrame, rules: UrlRules, given: Sequence[str], known: pl.Series, home: str | None = None
-) -> Catalog:
+) -> UrlIndex:
     """`known` are the keys of supplied pages. `home` is a referring host that was found to be the site."""
     targets = names.filter(role="target")
     referrers, locations = (_split(names.filter(role=role)) for role in ("referrer", "location"))
@@ -80,32 +82,33 @@ def build_catalog(
     www = sorted(wanted.filter("www", pl.col("host") != "")["host"].unique())
     rules = dataclasses.replace(rules, mobile=_mobile_prefixes(seen.unique()), www=tuple(www))
     wanted, followed, locations = (_keyed(frame, rules) for frame in (wanted, followed, locations))
-    places = _places(wanted, followed, locations, known)
+    urls = _url_table(wanted, followed, locations, known)
 
-    def placed(frame: pl.DataFrame, name: str) -> pl.DataFrame:
-        return frame.join(places.select("key").with_row_index(name), on="key").select("id", name)
+    def with_ids(frame: pl.DataFrame, name: str) -> pl.DataFrame:
+        return frame.join(urls.select("key").with_row_index(name), on="key").select("hash", name)
 
     outside = pl.when(~pl.col("host").is_in(list(own))).then("host")
     outsiders = pl.concat(
         [pl.Series([""]), referrers.select(outside).to_series().drop_nulls().unique().sort()]
     )
     referrers = referrers.join(outsiders.to_frame("host").with_row_index("outside"), on="host", how="left")
-    pages, sections = placed(wanted, "page"), (pl.col("host") + section(pl.col("text"))).rank("dense")
-    return Catalog(
+    crawlers = names.filter(role="crawler")
+    crawlers = crawlers.select("hash", bot="host", url=_identified(crawlers["text"], rules)["url"])
+    return UrlIndex(
         rules=rules,
         hosts=sorted(set(own.values()) - {""} or filter(hosts.is_name, own)),
-        places=places,
-        targets=targets.select("id", "foreign", section=sections)
-        .join(pages, on="id", how="left")
+        urls=urls,
+        targets=targets.select("hash", "foreign")
+        .join(with_ids(wanted, "page"), on="hash", how="left")
         .fill_null(0),
-        referrers=referrers.select("id", "outside", "search")
-        .join(placed(followed, "referrer"), on="id", how="left")
+        referrers=referrers.select("hash", "outside", "search")
+        .join(with_ids(followed, "referrer"), on="hash", how="left")
         .fill_null(0),
-        locations=placed(locations, "location"),
+        locations=with_ids(locations, "location"),
         outsiders=outsiders,
         params=_dropped_params(wanted),
         unseen=sorted(set(given) - {*targets["host"].unique(), *referrers["host"].unique()}),
-        crawlers=names.filter(role="crawler").select("id", bot="host", section="text"),
+        crawlers=crawlers.drop_nulls().select("hash", "bot", section=section(pl.col("url"))),
     )
 
 
@@ -169,14 +172,14 @@ def _keyed(urls: pl.DataFrame, rules: UrlRules) -> pl.DataFrame:
     return urls.with_columns(key=pl.col("host") + path, mobile=pl.col("path") != path)
 
 
-def _places(
+def _url_table(
     targets: pl.DataFrame, referrers: pl.DataFrame, locations: pl.DataFrame, known: pl.Series
 ) -> pl.DataFrame:
     columns = ("key", "url", "path", "mobile", "served", "html", "file", "role")
     urls = pl.concat(frame.select(columns) for frame in (targets, referrers, locations))
     # The spelling to show is one that worked, is not the mobile one, and is short.
     rank = (~pl.col("served")) * (1 << 30) + pl.col("mobile") * (1 << 20) + pl.col("url").str.len_bytes()
-    places = (
+    urls = (
         urls.with_columns(
             rank=rank, requested=pl.col("role") == "target", refers=pl.col("role") == "referrer"
         )
@@ -186,15 +189,17 @@ def _places(
         .agg(pl.col("url").first(), pl.col("served", "html", "file", "requested", "refers", "supplied").any())
     )
     certain = pl.col("html") | pl.col("supplied")
-    places = places.with_columns(
+    urls = urls.with_columns(
         certain=certain,
-        file=~certain & (pl.col("file") | ~pl.col("served") & files_by_name(places["url"])),
-        attack=pl.col("url").str.contains(_ATTACK) & ~pl.col("served"),
+        file=~certain & (pl.col("file") | ~pl.col("served") & files_by_name(urls["url"])),
+        probe=~pl.col("supplied")
+        & (
+            pl.col("url").str.contains(_SECRET_FILES)
+            | pl.col("url").str.contains(_WEAK_SPOTS) & ~pl.col("served")
+        ),
     )
-    nowhere = places.clear(1).with_columns(
-        pl.col(pl.Boolean).fill_null(False), pl.col(pl.String).fill_null("")
-    )
-    return path_patterns(pl.concat([nowhere, places]).rechunk())
+    nowhere = urls.clear(1).with_columns(pl.col(pl.Boolean).fill_null(False), pl.col(pl.String).fill_null(""))
+    return path_patterns(pl.concat([nowhere, urls]).rechunk())
 
 
 def _dropped_params(targets: pl.DataFrame) -> pl.DataFrame:
@@ -209,7 +214,7 @@ def _dropped_params(targets: pl.DataFrame) -> pl.DataFrame:
 
     queried = targets.filter(pl.col("text").str.contains("=", literal=True))
     return (
-        queried.select("id", name=names("text").list.set_difference(names("url")))
+        queried.select("hash", name=names("text").list.set_difference(names("url")))
         .explode("name")
         .drop_nulls()
     )

@@ -4,31 +4,33 @@ import dataclasses
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
-import polars as pl
 from fsspec.core import url_to_fs
 
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
-from pagekin.io.tables import table_format
+from pagekin.io.tables import Table, as_frame, table_format
 from pagekin.logs.input.blocks import STDIN, Span, first_lines, is_compressed
 from pagekin.logs.parse.field_names import field_of
 
 SPAN_BYTES = 256 << 20  # what a worker is given at a time
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work
 
-Log = PathLike | pl.DataFrame
+Log = PathLike | Table
 
 
-def find_files(logs: Sequence[Log]) -> list[Span]:
+def find_files(logs: Log | Sequence[Log]) -> list[Span]:
     """Each file once, with folders and patterns opened up."""
     found: dict[str, Span] = {}
-    for number, log in enumerate(logs):
-        if isinstance(log, pl.DataFrame):
-            found[str(number)] = Span("the table", str(number), 0, is_table=True, frame=log)
+    several = isinstance(logs, Sequence | Iterator | Set) and not isinstance(logs, str | bytes)
+    for number, log in enumerate(logs if several else [logs]):  # type: ignore[arg-type]
+        if (frame := as_frame(log)) is not None:
+            found[str(number)] = Span("the table", str(number), 0, is_table=True, frame=frame)
             continue
+        if not isinstance(log, str | os.PathLike):
+            raise PagekinError(f"A log must be a path or a table of page views, not {type(log).__name__}.")
         name = os.fspath(log)
         try:
             spans = [Span("standard input", STDIN, 0)] if name == STDIN else _files(name)

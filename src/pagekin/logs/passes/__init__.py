@@ -1,1 +1,1 @@
-"""The passes over the requests: scan, encode, deduplicate, filter views, sessionize."""
+"""The passes over the requests: scan and encode, deduplicate, profile, filter views and sessionize."""

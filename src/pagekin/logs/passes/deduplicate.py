@@ -1,83 +1,98 @@
-"""The first pass over a bucket: each line once, in order of visitor and time, with URLs as places."""
+"""The first pass over a bucket: each line once, in order of visitor and time, with its URLs numbered."""
 
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from pagekin.logs.identify.assets import count_bursts
 from pagekin.logs.identify.hosts import home_referrer
-from pagekin.logs.identify.url_index import Catalog
-from pagekin.logs.passes.spill import Part, load, stash
-from pagekin.logs.rows import Kind, Trait, as_array
+from pagekin.logs.identify.url_index import UrlIndex
+from pagekin.logs.passes.spill import SLOTS, Part, load, spill
+from pagekin.logs.rows import Kind, Trait, run_starts
+
+_OF_VISITOR = ("address", "agent", "network")
 
 
 @dataclass(frozen=True)
 class Lookup:
-    """The numeric part of a `Catalog`, which is all that a bucket needs."""
+    """The numeric part of a `UrlIndex`, which is all that a bucket needs."""
 
-    places: pl.DataFrame
+    urls: pl.DataFrame
     targets: pl.DataFrame
     referrers: pl.DataFrame
     locations: pl.DataFrame
 
     @staticmethod
-    def of(catalog: Catalog) -> "Lookup":
-        places = catalog.places.select("pattern", "folder", "suspect", home=pl.col("key") == "/")
-        return Lookup(places, catalog.targets, catalog.referrers, catalog.locations)
+    def of(index: UrlIndex) -> "Lookup":
+        urls = index.urls.select("pattern", "folder", "suspect", home=pl.col("key") == "/")
+        return Lookup(urls, index.targets, index.referrers, index.locations)
 
 
 @dataclass(frozen=True)
-class Placed:
-    """`rows` number their visitors from 0. `page`, `referrer` and `location` are places."""
+class Deduplicated:
+    """One bucket. `rows` have URL ids in place of hashes, and their `visitor` is a row of `visitors`."""
 
     rows: Part
-    visitors: int
+    visitors: Part  # address, agent, network, traits
     dropped: Counter[str]
-    crawlers: pl.DataFrame  # id, status, hits
     bursts: pl.DataFrame
     after_home: pl.Series
+    times: pl.Series  # a sample
 
 
-def place(parts: list[Part], lookup: Lookup, folder: str | None) -> Placed:
+def deduplicate(parts: list[Part], lookup: Lookup, folder: str | None) -> Deduplicated:
     rows = load(parts)
-    counted = pl.col("kind").is_in([Kind.PAGE, Kind.CRAWLER])
-    lines = rows.select(counted.sum()).item()
+    pages = int((rows["kind"] == Kind.PAGE).sum())
     moment = (pl.col("time") * 8 + pl.col("kind")).hash(1)
     line = pl.col("visitor") ^ moment ^ (pl.col("referrer") ^ pl.col("line")).hash(2)
     # Only these few columns are filtered and sorted, so that the others are copied once.
-    keys = rows.select("visitor", "time", "kind", "status", "target").with_row_index("row")
+    keys = rows.select("visitor", "time").with_row_index("row")
     keys = keys.filter(rows.select(line.is_first_distinct()).to_series())
-    dropped = Counter(duplicate=lines - keys.select(counted.sum()).item())
-
-    crawlers = keys.filter(kind=Kind.CRAWLER).group_by("status", id="target").len("hits")
-    dropped["bot"] = int(crawlers["hits"].sum())
-    keys = keys.select("row", "visitor", "time").filter(keys["kind"] != Kind.CRAWLER)
     rows = rows.drop("line")[keys.select(pl.col("row").sort_by("visitor", "time")).to_series()]
-    del keys
-    targets, referrers, locations = (
-        rows.select(id=name).join(table, on="id", how="left", maintain_order="left").drop("id")
-        for name, table in (
-            ("target", lookup.targets),
-            ("referrer", lookup.referrers),
-            ("location", lookup.locations),
-        )
-    )
-    rows = rows.with_columns(*targets, *referrers, *locations)
-    rows = rows.with_columns(pl.col(pl.UInt32).fill_null(0), pl.col(pl.Boolean).fill_null(False))
+    dropped = Counter(duplicate=pages - int((rows["kind"] == Kind.PAGE).sum()))
 
+    tables = {"target": lookup.targets, "referrer": lookup.referrers, "location": lookup.locations}
+    rows = rows.with_columns(column for name, table in tables.items() for column in _found(rows[name], table))
     unwanted = rows.filter(kind=Kind.PAGE, page=0)["foreign"]
     dropped["other host"], dropped["excluded"] = int(unwanted.sum()), int((~unwanted).sum())
     rows = rows.filter((pl.col("page") > 0) | ~pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE]))
     rows = rows.with_columns(
         visitor=pl.col("visitor").rle_id(),
         traits=pl.col("traits") | pl.col("search").cast(pl.UInt8) * Trait.SEARCH,
-    ).drop("search", "foreign")
+    )
+    # A named visitor may have several addresses and agents. The least stands for them, whatever the order.
+    starts = run_starts(rows["visitor"])
+    visitors = {name: np.minimum.reduceat(rows[name].to_numpy(), starts) for name in _OF_VISITOR}
+    visitors["traits"] = np.bitwise_or.reduceat(rows["traits"].to_numpy(), starts)
+    rows = rows.drop("search", "foreign", *_OF_VISITOR)
 
     after_home = rows["outside"].clear()
     if not (lookup.referrers["referrer"] > 0).any():
-        pages = rows.filter(kind=Kind.PAGE)
-        pages = pages.with_columns(lookup.places["home"].gather(pages["page"]))
-        after_home = home_referrer(pages.sort("visitor", "time", ~pl.col("home"), "outside"))
-    bursts, visitors = count_bursts(rows, lookup.places), rows["visitor"].n_unique()
-    return Placed(stash(as_array(rows), folder), visitors, dropped, crawlers, bursts, after_home)
+        asked = rows.filter(kind=Kind.PAGE)
+        asked = asked.with_columns(lookup.urls["home"].gather(asked["page"]))
+        after_home = home_referrer(asked.sort("visitor", "time", ~pl.col("home"), "outside"))
+    return Deduplicated(
+        rows=spill(rows, folder),
+        visitors=spill(pl.DataFrame(visitors), folder),
+        dropped=dropped,
+        bursts=count_bursts(rows, lookup.urls),
+        after_home=after_home,
+        times=rows["time"].gather_every(len(rows) // SLOTS + 1),
+    )
+
+
+def count_crawls(parts: list[Part]) -> tuple[pl.DataFrame, int]:
+    """Declared bots' `hits` by `target` and `status`, and how many lines were duplicates."""
+    rows = load(parts)
+    once = rows.filter(pl.col("line").is_first_distinct())
+    return once.group_by("target", "status").len("hits"), len(rows) - len(once)
+
+
+def _found(hashes: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
+    """The row of `table` with each `hash`, or zeros."""
+    if len(table) > len(hashes):  # a join would index the whole table again for each bucket
+        table = table.filter(pl.col("hash").is_in(hashes.implode()))
+    found = hashes.to_frame("hash").join(table, on="hash", how="left", maintain_order="left").drop("hash")
+    return found.fill_null(strategy="zero")

@@ -20,8 +20,9 @@ _HEADERS = ("type", "destination", "purpose", "event", "search")
 
 @dataclass
 class Requests:
-    """Frames of ROW and of NAMES, and counts of the requests that are in neither."""
+    """Frames of ROW, of declared bots' requests and of NAMES, and counts of the requests that are in none."""
 
+    crawls: list[pl.DataFrame] = field(default_factory=list)  # line, target, status
     rows: list[pl.DataFrame] = field(default_factory=list)
     names: list[pl.DataFrame] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -58,7 +59,7 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
             *fields.select(
                 "time", "line", *(name for name in _HEADERS if name in fields), status=_status(fields)
             ),
-            *urls.select("valid", "get", "file", "mark", "probe", "spelling", target="id")[url],
+            *urls.select("valid", "get", "post", "file", "mark", "automatic", "spelling", target="hash")[url],
             *people.drop("bot")[who],
             url.alias("url"),
             who.alias("who"),
@@ -78,18 +79,19 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
         frame = into.without(frame, "other event", ~pl.col("event").str.contains(_PAGE_EVENT))
     if not filters.keep_bots:
         is_bot = people["bot"].is_not_null().gather(frame["who"])
-        _add_crawlers(frame.filter(is_bot), people["bot"], urls["url"], into)
+        _add_crawlers(frame.filter(is_bot), people["bot"], urls["url"], filters, into)
         frame = frame.filter(~is_bot)
 
+    posts = frame.filter("post").with_columns(html=False, kind=Kind.POST)
     marks, missing, frame = _files_apart(frame, urls, into)
     frame = into.without(frame, "not GET", ~pl.col("get"))
     if "purpose" in frame:
         frame = into.without(frame, "prefetch", pl.col("purpose").str.contains("(?i)prefetch|preview"))
     frame = pl.concat([frame.with_columns(kind=Kind.PAGE), missing.with_columns(kind=Kind.MISSING_FILE)])
     asked = frame.group_by("url").agg(pl.col("html").any(), served=was_shown(pl.col("status")).any())
-    asked = asked.hstack(urls.select("id", "host", "text", "www")[asked["url"]])
+    asked = asked.hstack(urls.select("hash", "host", "text", "www")[asked["url"]])
     into.add_names(asked.with_columns(pl.col("www") & pl.col("served")), "target")
-    _add_rows(pl.concat([frame, marks]), fields, urls["host"], filters, into)
+    _add_rows(pl.concat([frame, marks, posts]), fields, urls["host"], filters, into)
 
 
 def _status(fields: pl.DataFrame) -> pl.Expr:
@@ -133,14 +135,17 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
     )
 
 
-def _add_crawlers(frame: pl.DataFrame, bots: pl.Series, urls: pl.Series, into: Requests) -> None:
-    frame = frame.select(
-        "line", "status", host=bots.gather(frame["who"]), text=section(pl.lit(urls.gather(frame["url"])))
+def _add_crawlers(
+    frame: pl.DataFrame, bots: pl.Series, urls: pl.Series, filters: Filters, into: Requests
+) -> None:
+    """Only a URL's section is reported, but the user's patterns need to see all of it."""
+    texts = urls if filters.rules.has_patterns else pl.select(section(pl.lit(urls))).to_series()
+    hashes = bots.hash(1).gather(frame["who"]) ^ texts.hash(filters.seed).gather(frame["url"])
+    firsts = frame.select("who", "url", hash=hashes)[hashes.arg_unique()]
+    into.add_names(
+        firsts.with_columns(host=bots.gather(firsts["who"]), text=texts.gather(firsts["url"])), "crawler"
     )
-    frame = frame.with_columns(id=pl.col("host").hash(1) ^ pl.col("text").hash(2))
-    into.add_names(frame.unique("id"), "crawler")
-    # The line stands in for the visitor, so that a busy bot spreads over all buckets.
-    into.add_rows(frame.select("status", visitor="line", target="id", kind=Kind.CRAWLER))
+    into.crawls.append(frame.select("line", pl.col("status").cast(pl.UInt16), target=hashes))
 
 
 def _files_apart(
@@ -152,14 +157,14 @@ def _files_apart(
     if typed.any():
         # An answer of "not modified" has no type, so a URL that was once a file is remembered as one.
         unnamed = frame["url"].filter(typed & ~frame["file"]).unique()
-        into.add_names(urls.select("id", "host", "text", file=True)[unnamed], "target")
+        into.add_names(urls.select("hash", "host", "text", file=True)[unnamed], "target")
         mark = pl.when(typed & ~pl.col("file")).then(Kind.FILES).otherwise("mark")
         frame = frame.with_columns(mark=mark, file=pl.col("file") | typed)
     into.dropped["asset"] += int(frame["file"].sum())
     failed = pl.col("status") >= 400
     marks = frame.filter("file", (pl.col("mark") != Kind.FILES) | (pl.col("mark") == Kind.FILES) & ~failed)
     marks = marks.with_columns(kind="mark", time=pl.col("time") // SECOND * SECOND)
-    missing = frame.filter("file", "get", failed, ~pl.col("probe").fill_null(False))
+    missing = frame.filter("file", "get", failed, ~pl.col("automatic").fill_null(False))
     return marks, missing, frame.filter(~pl.col("file"))
 
 
@@ -168,7 +173,7 @@ def _add_rows(
 ) -> None:
     """Add referrers and locations as hashes, and note what those stand for."""
     frame = frame.with_columns(
-        asked=pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE]), referrer=pl.lit(0, pl.UInt64)
+        asked=pl.col("kind").is_in([Kind.PAGE, Kind.MISSING_FILE, Kind.POST]), referrer=pl.lit(0, pl.UInt64)
     )
     for salt, role in enumerate(("referrer", "location"), 6):
         if role not in fields or frame.is_empty():
@@ -181,12 +186,12 @@ def _add_rows(
         urls = urls.with_columns(text=request_urls.without_values(urls["text"], filters), host=host)
         given = ~pl.col("text").is_in(["", "-"]).fill_null(True)
         urls = urls.with_columns(
-            id=(pl.col("text").hash(filters.seed + salt) ^ pl.col("host").hash()) * given
+            hash=(pl.col("text").hash(filters.seed + salt) ^ pl.col("host").hash()) * given
         )
         # An icon's referrer may be an image that was opened alone, which would make it look like a page.
         counts = ~frame["kind"].is_in([Kind.ICON, Kind.ROBOTS])
         into.add_names(urls[which.filter(counts).unique()].filter(given), role)
-        frame = frame.with_columns((urls["id"].gather(which) * counts.cast(pl.UInt64)).alias(role))
+        frame = frame.with_columns((urls["hash"].gather(which) * counts.cast(pl.UInt64)).alias(role))
     # A page's many assets leave one mark a second.
     mark = pl.col("visitor") ^ pl.col("referrer") ^ (pl.col("time") + pl.col("kind")).hash()
     frame = frame.filter(pl.col("asked") | mark.is_first_distinct())

@@ -1,10 +1,11 @@
-"""The pass over the logs themselves: blocks are read side by side, and their rows shelved."""
+"""The pass over the logs themselves: blocks are read side by side, and their rows spilled."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from pagekin._utils import progress
@@ -16,11 +17,10 @@ from pagekin.logs.input.blocks import Span, Text, blocks
 from pagekin.logs.input.files import shares
 from pagekin.logs.parse.detect import Dialect, parse_text
 from pagekin.logs.passes.encode import Requests, add_requests
-from pagekin.logs.passes.spill import Batch, Shelf, batch
-from pagekin.logs.rows import NAMES, Filters, as_array
+from pagekin.logs.passes.spill import SLOTS, Accumulator, Batch, SpillStore, batch
+from pagekin.logs.rows import Filters
 
-_BATCH_ROWS = 1_000_000
-_LOOSE_NAMES = 300_000  # names that may pile up before their repeats are removed
+_BATCH_ROWS = 1_000_000  # that a worker spills at once: under 100 MB
 
 Block = list[Text] | TableRows
 
@@ -40,8 +40,9 @@ class Plan:
 class Scan:
     """What some blocks came to. Scans add up."""
 
-    batches: list[Batch] = field(default_factory=list)
-    names: list[pl.DataFrame] = field(default_factory=lambda: [pl.DataFrame(schema=NAMES)])
+    batches: list[Batch] = field(default_factory=list)  # by visitor
+    crawls: list[Batch] = field(default_factory=list)  # declared bots' requests, by line
+    names: Accumulator = field(default_factory=lambda: Accumulator(merged))
     lines: int = 0
     stored: int = 0  # bytes of the files
     dropped: Counter[str] = field(default_factory=Counter)
@@ -53,9 +54,8 @@ class Scan:
 
     def add(self, other: "Scan") -> None:
         self.batches += other.batches
-        self.names += other.names
-        if sum(map(len, self.names[1:])) > max(_LOOSE_NAMES, len(self.names[0])):
-            self.names = [merged(self.names)]
+        self.crawls += other.crawls
+        self.names.add(*other.names.frames)
         self.lines += other.lines
         self.stored += other.stored
         self.dropped += other.dropped
@@ -67,7 +67,7 @@ class Scan:
         self.example = self.example or other.example
 
 
-def scan_logs(files: Sequence[Span], plan: Plan, workers: Workers, shelf: Shelf) -> Scan:
+def scan_logs(files: Sequence[Span], plan: Plan, workers: Workers, store: SpillStore) -> Scan:
     # A cluster's workers open the files themselves, but pipes, which have no length, are this process's.
     theirs = [file for file in files if workers.client is not None and file.length]
     ours = [file for file in files if workers.client is None or not file.length]
@@ -75,10 +75,11 @@ def scan_logs(files: Sequence[Span], plan: Plan, workers: Workers, shelf: Shelf)
     with progress.stage("Reading logs", sum(file.length for file in files) or None) as advance:
         for scans in (
             workers.map(partial(_scan_share, plan), shares(theirs)),
-            workers.map(partial(_scan_block, plan), _blocks(ours, plan)),
+            workers.map(partial(_scan, plan), ([block] for block in _blocks(ours, plan))),
         ):
             for scan in scans:
-                scan.batches = [Batch(shelf.keep(one.rows), one.starts) for one in scan.batches]
+                scan.batches = list(map(store.keep_batch, scan.batches))
+                scan.crawls = list(map(store.keep_batch, scan.crawls))
                 total.add(scan)
                 advance(scan.stored)
     return total
@@ -91,31 +92,35 @@ def _blocks(spans: Iterable[Span], plan: Plan) -> Iterator[Block]:
 
 
 def _scan_share(plan: Plan, spans: list[Span]) -> Scan:
-    """Blocks' rows are stashed together, as object storage is slow with many small files."""
-    total, rows = Scan(), []
-    for block in _blocks(spans, plan):
-        scan, more = _read(plan, block)
-        total.add(scan)
-        rows += more
-        if sum(map(len, rows)) >= _BATCH_ROWS:
-            total.batches += _batched(rows, plan)
-            rows = []
-    total.batches += _batched(rows, plan)
-    total.names = [merged(total.names)]
-    return total
-
-
-def _scan_block(plan: Plan, block: Block) -> Scan:
-    scan, rows = _read(plan, block)
-    scan.batches = _batched(rows, plan)
+    scan = _scan(plan, _blocks(spans, plan))
+    if scan.names.frames:
+        scan.names.add(scan.names.total())  # less to send back
     return scan
 
 
-def _batched(rows: list[pl.DataFrame], plan: Plan) -> list[Batch]:
-    return [batch(as_array(pl.concat(rows)), plan.folder)] if sum(map(len, rows)) else []
+def _scan(plan: Plan, blocks_: Iterable[Block]) -> Scan:
+    """Blocks' rows are spilled together, as object storage is slow with many small files."""
+    total, held = Scan(), Requests()
+    for block in blocks_:
+        scan, requests = _read(plan, block)
+        total.add(scan)
+        held.rows += requests.rows
+        held.crawls += requests.crawls
+        if sum(map(len, held.rows + held.crawls)) >= _BATCH_ROWS:
+            _spill(held, total, plan.folder)
+    _spill(held, total, plan.folder)
+    return total
 
 
-def _read(plan: Plan, block: Block) -> tuple[Scan, list[pl.DataFrame]]:
+def _spill(held: Requests, scan: Scan, folder: str | None) -> None:
+    for frames, key, batches in ((held.rows, "visitor", scan.batches), (held.crawls, "line", scan.crawls)):
+        if sum(map(len, frames)):
+            rows = pl.concat(frames, rechunk=True)
+            batches.append(batch(rows, (rows[key].to_numpy() % SLOTS).astype(np.uint16), folder))
+        frames.clear()
+
+
+def _read(plan: Plan, block: Block) -> tuple[Scan, Requests]:
     if plan.polars != pl.__version__:
         # Hashes differ between versions, so a visitor would be counted once for each.
         raise PagekinError(
@@ -133,8 +138,8 @@ def _read(plan: Plan, block: Block) -> tuple[Scan, list[pl.DataFrame]]:
     for fields in parsed.requests:
         add_requests(fields, plan.filters, requests)
         scan.times += fields.select(first=pl.min("time"), last=pl.max("time")).row(0)
-    scan.names += requests.names
+    scan.names.add(*requests.names)
     scan.lines, scan.example = parsed.lines, parsed.example
     scan.formats, scan.unreadable = parsed.formats, parsed.unreadable
     scan.dropped = parsed.dropped + requests.dropped
-    return scan, requests.rows
+    return scan, requests

@@ -4,21 +4,23 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from polars import col
 
-from pagekin.logs.passes.spill import Rows
+from pagekin.logs.passes.spill import Batch, batch
 from pagekin.logs.rows import Trait, has
 
-_TIE_ROUNDS = 16  # the longest chain of clicks within one tick of the log's clock that is put in order
-_MIX = 0x9E3779B97F4A7C15
+_TIE_ROUNDS = 16  # a judgement: no person makes a longer chain of clicks within one tick of the log's clock
+_MIX = np.uint64(0x9E3779B97F4A7C15)  # the multiplier of Fibonacci hashing
+_VIEW = ("time", "page", "referrer", "source", "search")
 
 
-def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """One bucket's views with their `source`, in order of session, and a row for each session.
+def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> pl.DataFrame:
+    """One bucket's views in order of session, with `source`, `search` and `first` (of its session).
 
     `views` are in order of visitor and time. `shared` marks those whose visitor is really many people.
     """
-    views = _ties_in_order(views.select("visitor", "time", "page", "referrer", "traits", "shared", "network"))
+    views = _ties_in_order(views)
     if views["shared"].any():
         views = _untangled(views, timeout)
     same = (col("visitor") == col("visitor").shift()).fill_null(False)
@@ -30,11 +32,11 @@ def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> tuple[pl.D
     reload = (col("previous") == col("page")) & referred_alike
     by_order = pl.when(col("first") | has(Trait.SEARCH)).then(0).otherwise("previous")
     source = pl.when(has(Trait.REFERRER_LOGGED) & referrers).then(col("referrer")).otherwise(by_order)
-    views = views.with_columns(
+    return views.with_columns(
+        visitor=col("visitor").rle_id(),
         source=pl.when(reload | (source == col("page"))).then(0).otherwise(source).cast(pl.UInt32),
         search=has(Trait.SEARCH),
     )
-    return views.select("time", "page", "referrer", "source", "search", "network"), _sessions(views)
 
 
 def _ties_in_order(views: pl.DataFrame) -> pl.DataFrame:
@@ -73,76 +75,57 @@ def _untangled(views: pl.DataFrame, timeout: int) -> pl.DataFrame:
     root[links["row"]] = links["parent"]
     while ((above := root[root]) != root).any():
         root = above
-    person = pl.when("shared").then(pl.Series(root)).otherwise(col("row").min().over("visitor"))
-    return (
-        views.with_columns(visitor=person)
-        .sort("visitor", "row")
-        .with_columns(col("visitor").rle_id())
-        .drop("row")
-    )
+    person = pl.when("shared").then(pl.Series(root)).otherwise(col("row").min().over("visitor", "shared"))
+    return views.with_columns(visitor=person).sort("visitor", "row").drop("row")
 
 
-def _sessions(views: pl.DataFrame) -> pl.DataFrame:
-    """`visitor`, `time`, `page`, `length`, and `content`: a checksum of all that the visitor did."""
-    starts = views["first"].arg_true().to_numpy()
-    sessions = views.select("visitor", "time", "page")[starts]
+def by_start(views: pl.DataFrame, bucket: int, time_slots: NDArray[np.int64], folder: str | None) -> Batch:
+    """Sessionized views, filed by when their session starts. `content` is a checksum of all a visitor did."""
     content = np.zeros(len(views), np.uint64)
-    for column in views.select("time", "page", "referrer", "source", "search"):
-        content = (content ^ column.to_numpy().astype(np.uint64)) * np.uint64(_MIX)
-        content ^= content >> np.uint64(29)
-    sessions = sessions.with_columns(
-        length=np.diff(starts, append=len(views)).astype(np.uint32), content=np.add.reduceat(content, starts)
+    for column in views.select(_VIEW):
+        content = (content ^ column.to_numpy().astype(np.uint64)) * _MIX
+        content ^= content >> 29
+    visitor, first = views["visitor"].to_numpy(), views["first"].to_numpy()
+    totals = np.zeros(len(views), np.uint32)
+    np.add.at(totals, visitor, content.astype(np.uint32))
+    slots = np.searchsorted(time_slots, views["time"].to_numpy()[first]).astype(np.uint16)
+    views = views.select(
+        *_VIEW, "visitor", "first", content=totals[visitor], bucket=pl.lit(bucket, pl.UInt16)
     )
-    return sessions.with_columns(col("content").bitwise_xor().over("visitor"))
+    return batch(views, slots[first.cumsum() - 1], folder)
 
 
-def joined(
-    sessions: Sequence[pl.DataFrame], views: Iterable[pl.DataFrame], pages: np.ndarray
-) -> pl.DataFrame:
-    """All buckets' views as one frame, with sessions and visitors numbered in order of appearance.
+def numbered(periods: Iterable[pl.DataFrame], visitors: Sequence[int], pages: pl.Series) -> pl.DataFrame:
+    """All views as one frame, with sessions and visitors numbered in order of appearance.
 
-    Each bucket is written straight to its rows, so that there is never a second copy of the whole.
-    `pages` gives each place's page number.
+    Args:
+        periods: The rows of `by_start`, a range of slots at a time and in order.
+        visitors: How many each bucket has.
+        pages: Each URL id's page number, or null.
     """
-    offsets = np.cumsum([0, *(len(one) and one["visitor"][-1] + 1 for one in sessions)])
-    table = pl.concat(
-        one.with_columns(col("visitor").cast(pl.UInt32) + int(at))
-        for one, at in zip(sessions, offsets, strict=False)
-    )
-    # Visitors who start together are ordered by what they did, which their hashes have no part in.
-    order = table.select(pl.arg_sort_by("time", "page", "content", "visitor")).to_series().to_numpy()
-    lengths, owners = table["length"].to_numpy(), table["visitor"].gather(order)
-    del table
-    numbers = np.empty(offsets[-1], np.uint32)
-    appearing = owners.unique(maintain_order=True)
-    numbers[appearing] = np.arange(len(appearing))
-    ends = np.empty(len(order), np.int64)
-    ends[order] = np.cumsum(lengths[order], dtype=np.int64)
-
-    kinds = {
-        "time": np.int64,
-        "page": np.uint32,
-        "referrer": np.uint32,
-        "source": np.uint32,
-        "search": np.bool_,
-    }
-    columns: dict[str, Rows] = {name: np.empty(int(lengths.sum()), kind) for name, kind in kinds.items()}
-    done = 0
-    for count, bucket in zip(map(len, sessions), views, strict=True):
-        mine = slice(done, done := done + count)
-        rows = np.repeat(ends[mine] - np.cumsum(lengths[mine], dtype=np.int64), lengths[mine]) + np.arange(
-            len(bucket)
+    offsets = np.cumsum([0, *visitors])
+    numbers = np.full(offsets[-1], -1, np.int32)
+    chunks, sessions, seen = [], 0, 0
+    for views in periods:
+        starts = views["first"].arg_true().to_numpy().astype(np.int64)
+        heads = views.select("time", "page", "content", "visitor", "bucket")[starts]
+        heads = heads.with_columns(visitor=offsets[heads["bucket"]] + heads["visitor"].to_numpy())
+        # Visitors who start together are ordered by what they did, which their hashes have no part in.
+        order = heads.select(pl.arg_sort_by("time", "page", "content", "visitor")).to_series().to_numpy()
+        owners, lengths = heads["visitor"].gather(order), np.diff(starts, append=len(views))[order]
+        new = owners.filter(numbers[owners] < 0).unique(maintain_order=True)
+        numbers[new] = np.arange(seen, seen := seen + len(new))
+        rows = np.repeat(starts[order] - lengths.cumsum() + lengths, lengths) + np.arange(len(views))
+        views = views.select(_VIEW)[rows]
+        chunks.append(
+            views.select(
+                session=np.repeat(
+                    np.arange(sessions, sessions := sessions + len(order), dtype="u4"), lengths
+                ),
+                visitor=np.repeat(numbers[owners].astype(np.uint32), lengths),
+                time=col("time").cast(pl.Datetime("us", "UTC")),
+                **{name: pages.gather(views[name]) for name in ("page", "referrer", "source")},
+                search="search",
+            )
         )
-        for name, column in columns.items():
-            values = bucket[name].to_numpy()
-            column[rows] = values if name in ("time", "search") else pages[values]
-    frame = {
-        "session": pl.Series(np.repeat(np.arange(len(order), dtype=np.uint32), lengths[order])),
-        "visitor": pl.Series(np.repeat(numbers[owners], lengths[order])),
-    }
-    for name in kinds:
-        frame[name] = pl.Series(columns.pop(name))
-        if name in ("referrer", "source"):
-            frame[name] = frame[name].set(frame[name] == pages[0], None)
-    frame["time"] = frame["time"].cast(pl.Datetime("us", "UTC"))
-    return pl.DataFrame(frame)
+    return pl.concat(chunks)
