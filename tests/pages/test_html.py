@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from samples import write
 
 from pagekin.pages import documents, read_pages
-from pagekin.pages.parse.html import prepared, read_html
+from pagekin.pages.parse.body import read_body
 from pagekin.pages.parse.topics_tag import parse_topics
+from pagekin.pages.parse.tree import parse_tree
 
 
 def page(content, name="a.html"):
@@ -71,7 +72,7 @@ def test_the_head():
         "A & B",
         "pt",
         True,
-        "Head",
+        [{"level": 2, "id": None, "text": "Head"}],
     )
     assert found["topics"] == [{"topic": "cups", "weight": 1}, {"topic": "tea", "weight": 0.5}]
     assert found["alternates"] == ["/de/a"]
@@ -165,5 +166,5 @@ PIECES = [f"<{tag}>" for tag in TAGS.split("|")] + [f"</{tag.split()[0]}>" for t
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(st.lists(st.sampled_from([*PIECES, "word", "¶", "\x02"]), max_size=30).map("".join))
 def test_any_markup_has_one_mark_for_each_link_in_its_text(html):
-    found = read_html(*prepared([html]))
-    assert found.text.count("\x02") == sum(not menu for _, _, menu in found.links)
+    found = read_body(parse_tree(html.encode(), "text/html"))
+    assert found.text.count("\x02") == found.menus.count(False)

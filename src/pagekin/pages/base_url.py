@@ -9,6 +9,7 @@ import polars as pl
 
 from pagekin.pages.parameters import page_params
 from pagekin.settings import Settings
+from pagekin.urls.conventions import ORIGIN
 from pagekin.urls.identity import UrlRules, plain_host, split_key
 from pagekin.urls.resolve import folder_url, identified, page_urls, resolved
 
@@ -33,19 +34,14 @@ class Locator:
 
     @classmethod
     def learn(cls, pages: pl.DataFrame, links: pl.DataFrame, settings: Settings) -> Self:
-        prefix = settings.prefix
-        hosts = set(map(plain_host, settings.host))
+        spelled = links["href"].unique().cast(pl.String)
+        hrefs = pl.concat([spelled, pages["canonical"].drop_nulls()])
+        prefix, hosts = find_mount(pages["url"], hrefs, pages["folder"].is_not_null().all(), settings)
         urls = page_urls(pages["url"], prefix)
-        named = set(map(plain_host, urls.str.extract(r"^[^/]*//([^/]*)").drop_nulls().unique()))
-        if not named:
-            hrefs = pl.concat([links["href"].unique(), pages["canonical"].drop_nulls()])
-            found, linked_hosts = mount_point(urls, hrefs.filter(hrefs.str.contains("^(/|https?://)")))
-            if found and not prefix and pages["folder"].is_not_null().all():
-                prefix, urls = found, page_urls(pages["url"], found)
-            if not found or found == prefix:
-                hosts |= linked_hosts
-        own = cls(UrlRules(), (), prefix and folder_url(prefix), tuple(sorted(hosts or named)), not named)
-        queried = links.filter(pl.col("href").str.contains("?", literal=True)).select("href", row="source")
+        own = cls(UrlRules(), (), prefix, hosts, not urls.str.contains(ORIGIN).any())
+        queried = links.select("href", row="source")
+        with_query = spelled.filter(spelled.str.contains("?", literal=True)).cast(links["href"].dtype)
+        queried = queried.filter(pl.col("href").is_in(with_query.implode())).cast({"href": pl.String})
         queried = queried.join(pages.select("row", base=urls), on="row")
         linked = resolved(queried["href"], queried["base"]).drop_nulls().unique()
         linked = linked.filter(own.keys(linked)["key"].is_not_null())
@@ -58,11 +54,12 @@ class Locator:
         # People know the file guide/index.html as /guide/.
         address = address.str.replace(r"/index\.html$", "/").zip_with(pages["folder"].is_not_null(), address)
         # A Markdown file's base is its own path, which moves with the prefix.
-        base = page_urls(pages["base"], self.prefix).zip_with(pages["kind"] == "text/markdown", pages["base"])
+        base = page_urls(pages["base"], self.prefix).zip_with(pages["is_source"], pages["base"])
         base = page_urls(resolved(base, address).fill_null(address), None)
         pages = pages.with_columns(*self.keys(address), address=address, base=base)
         named = (
-            self.keys(resolved(pages[name], base))["key"].alias(name) for name in ("canonical", "redirect")
+            self.keys(resolved(pages[name], base))["key"].alias(name)
+            for name in ("canonical", "redirect", "up")
         )
         pages = pages.with_columns(named)
         others = pages.select("row", "base", "alternates").explode("alternates").drop_nulls()
@@ -79,6 +76,28 @@ class Locator:
         key = pl.col("key").str.replace(_HOST, "") if self.hostless else pl.col("key")
         own = pl.col("key").str.extract(_HOST, 0).is_in(["", *self.hosts])
         return found.select(key=pl.when(own).then(key), url=pl.when(own).then("url"))
+
+
+def find_mount(
+    urls: pl.Series, hrefs: pl.Series, are_files: bool, settings: Settings
+) -> tuple[str | None, tuple[str, ...]]:
+    """The prefix and hosts under which pages are served: as the settings say, or else as their links show.
+
+    Args:
+        urls: The pages' URLs, as the source gives them.
+        hrefs: Their distinct links and canonicals, as written.
+        are_files: Only a folder's or an archive's files can be served somewhere else than they say.
+    """
+    prefix, hosts = settings.prefix, set(map(plain_host, settings.host))
+    urls = page_urls(urls, prefix)
+    named = set(map(plain_host, urls.str.extract(ORIGIN, 0).drop_nulls().unique().str.replace("^//", "")))
+    if not named:
+        found, linked_hosts = mount_point(urls, hrefs.filter(hrefs.str.contains("^(/|https?://)")))
+        if found and not prefix and are_files:
+            prefix = found
+        if not found or found == prefix:
+            hosts |= linked_hosts
+    return prefix and folder_url(prefix), tuple(sorted(hosts or named))
 
 
 def mount_point(urls: pl.Series, hrefs: pl.Series) -> tuple[str, set[str]]:

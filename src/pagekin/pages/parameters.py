@@ -9,8 +9,6 @@ import polars as pl
 
 from pagekin.urls.conventions import AMBIGUOUS_PARAMS, NON_PAGE_PARAM, PAGE_PARAMS
 
-NEVER_A_PAGE = re.compile(NON_PAGE_PARAM)
-
 
 def page_params(pages: pl.DataFrame, linked: Iterable[str]) -> list[str]:
     """Query names that tell the site's pages apart.
@@ -25,7 +23,7 @@ def page_params(pages: pl.DataFrame, linked: Iterable[str]) -> list[str]:
     )
     queried = pages.filter(pl.col("url") != pl.col("path"))
     differing = queried.filter((pl.col("texts") > 1) | ~pl.col("bare"))["url"]
-    names = {name for url in differing for name, _ in _query(url) if not NEVER_A_PAGE.search(name)}
+    names = {name for url in differing for name, _ in _query(url) if not re.search(NON_PAGE_PARAM, name)}
     # A page is never lost for the name of its only parameter, as /wiki?name=Tea would be.
     lone = [_query(url) for url in queried.filter(pl.col("texts") > 1, ~pl.col("bare"))["url"]]
     names |= {query[0][0] for query in lone if len(query) == 1 and query[0][0].lower() in AMBIGUOUS_PARAMS}
@@ -35,7 +33,9 @@ def page_params(pages: pl.DataFrame, linked: Iterable[str]) -> list[str]:
         if (at := url.partition("?")[0]) not in static:
             for name, value in _query(url):
                 values[at, name].add(value)
-    names |= {name for (_, name), seen in values.items() if len(seen) > 1 and not NEVER_A_PAGE.search(name)}
+    names |= {
+        name for (_, name), seen in values.items() if len(seen) > 1 and not re.search(NON_PAGE_PARAM, name)
+    }
     return sorted({name.lower() for name in names} - PAGE_PARAMS)
 
 

@@ -14,13 +14,14 @@ SAMPLE = 2_000  # pages enough to measure a share of 1%
 EVERYWHERE = (0.8, 3)
 OFTEN = (0.3, 5)
 IN_A_SECTION = (0.01, 10)  # for a long block or one in a fixed run, which chance does not repeat
+SITE_NAME = (0.5, 3), (0.3, 30)  # in titles. A large site may have a name for each of its parts.
 LONG_BLOCK = 60
 OWN_TEXT = 0.2  # a page with less of its own is a near copy, and says nothing about the template
 LARGE_GROUP = 0.05  # a host or language with this share of the pages may have a template of its own
 
 _SEPARATOR = r" (?:[-|–—·•»«/]|::|--) "
-_TITLE_END = rf"^.*({_SEPARATOR}.+)$"
-_TITLE_START = rf"^(.+?{_SEPARATOR})"
+_TITLE_END = rf"^.*({_SEPARATOR}.+| \([^()]+\))$"
+_TITLE_START = rf"^(.+?(?:{_SEPARATOR}|: ))"
 
 
 @stored("Template", "blocks")
@@ -43,12 +44,16 @@ class Template:
         groups.append(pages.filter(pl.col("work").is_first_distinct()))
         return cls(tuple({block for group in groups for block in (*_blocks(group), *_title_parts(group))}))
 
+    def hashes(self) -> pl.Series:
+        """The hash of each block, as the parser gives them."""
+        return pl.Series(self.blocks, dtype=pl.String).hash()
+
     def strip(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`frame` without the template in its `text`, `headings` and `title`."""
         parts = [block for block in self.blocks if block != block.strip()]
         if lines := [block for block in self.blocks if block == block.strip()]:
             own = pl.element().filter(~pl.element().str.strip_chars().is_in(lines))
-            texts = pl.col(name for name in ("text", "headings") if name in frame.columns)
+            texts = pl.col(name for name in ("text", "headings") if frame.schema.get(name) == pl.String)
             frame = frame.with_columns(texts.str.split("\n").list.eval(own).list.join("\n"))
         if parts and "title" in frame.columns:
             for pattern in (_TITLE_END, _TITLE_END, _TITLE_START):
@@ -111,7 +116,11 @@ def _title_parts(pages: pl.DataFrame) -> list[str]:
     found: list[str] = []
     # A section's name may stand before the site's. Past the site's name, a part must be on nearly every page.
     for pattern in (_TITLE_END, _TITLE_END, _TITLE_START):
-        least = _enough(EVERYWHERE if found else (0.5, 3), len(titles))
+        least = (
+            _enough(EVERYWHERE, len(titles))
+            if found
+            else min(_enough(rule, len(titles)) for rule in SITE_NAME)
+        )
         counts = titles["title"].str.extract(pattern).drop_nulls().value_counts()
         found += counts.filter(pl.col("count") >= least)["title"].to_list()
         titles = titles.select(_without(pattern, found))

@@ -55,7 +55,7 @@ def find_editions(pages: pl.DataFrame) -> pl.DataFrame:
     pages = pages.select(
         "key", "title", "text", "alternates", "generated", "views", pl.col("lang").cast(pl.String)
     )
-    pages = pages.with_row_index("row").with_columns(stem=_source_stems(pages["key"]))
+    pages = pages.with_row_index("row").with_columns(stem=source_stems(pages["key"]))
     for name, mark, shapes, believe in (
         ("twin", TWIN, [_SUBDOMAIN, _SEGMENT], _is_twin),
         ("language", LANGUAGE, [_SUBDOMAIN, _SEGMENT, _PARAMETER, _SUFFIX], _is_language),
@@ -81,7 +81,7 @@ def find_editions(pages: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _source_stems(keys: pl.Series) -> pl.Series:
+def source_stems(keys: pl.Series) -> pl.Series:
     """Each key or, for the source text of a page that is there, that page's key."""
     page = _folded(keys.str.replace(_SOURCE, "${1}${2}${3}"))
     return page.zip_with(page.is_in(keys.implode()), keys)

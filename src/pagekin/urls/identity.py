@@ -66,7 +66,7 @@ class UrlRules:
         """The user's rules, also keeping `params`, which the site's own links use."""
         rewrites = tuple(map(_rewrite_rule, settings.rewrite))
         for pattern in (*settings.include, *settings.exclude):
-            _compiled(pattern)
+            compiled(pattern)
         kept = tuple(sorted({*settings.keep_param, *params}))
         return cls(tuple(settings.include), tuple(settings.exclude), kept, rewrites)
 
@@ -221,13 +221,13 @@ def _rewrite_rule(rule: str) -> tuple[str, str]:
         raise PagekinError(f"--rewrite is {rule!r}, but must be PATTERN=REPLACEMENT, as in '^/old/=/new/'.")
     pattern, replacement = rule[:cut], re.sub(r"\$(\d)", r"\\g<\1>", rule[cut + 1 :])
     try:
-        _compiled(pattern).sub(replacement, "")
+        compiled(pattern).sub(replacement, "")
     except (re.error, IndexError) as error:
         raise PagekinError(f"The replacement in --rewrite {rule!r} cannot be used: {error}.") from error
     return pattern, replacement
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
+def compiled(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:

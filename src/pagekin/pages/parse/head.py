@@ -11,7 +11,7 @@ _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']
 
 @dataclass
 class Head:
-    """URLs are as the page writes them. `alternates` are its translations."""
+    """URLs are as the page writes them. `alternates` are its translations, and `up` is the page above it."""
 
     title: str | None = None
     lang: str | None = None
@@ -20,6 +20,7 @@ class Head:
     base: str | None = None
     canonical: str | None = None
     redirect: str | None = None
+    up: str | None = None
     alternates: list[str] = field(default_factory=list)
 
 
@@ -38,6 +39,8 @@ def read_head(tree: LexborHTMLParser) -> Head:
             relations = (node.attrs.get("rel") or "").lower().split()
             if "canonical" in relations:
                 head.canonical = head.canonical or href
+            elif "up" in relations:
+                head.up = href
             elif "alternate" in relations and node.attrs.get("hreflang") not in (None, "x-default"):
                 head.alternates.append(href)
     return head

@@ -37,19 +37,21 @@ def _number(text: str) -> float | None:
 def _from_json(content: str) -> str:
     """Tables and front matter may hold a list of names, of {topic, weight}, or a mapping."""
     try:
-        return spelled(json.loads(content)) if content.startswith(("[", "{")) else content
+        return topics_as_tag(json.loads(content)) if content.startswith(("[", "{")) else content
     except (ValueError, RecursionError):
         return content
 
 
-def spelled(topics: Any) -> str:
+def topics_as_tag(topics: Any) -> str:
     """Topics that were given as data, in the tag's spelling."""
     if isinstance(topics, dict):
         pairs = [(topics["topic"], topics.get("weight", 1))] if "topic" in topics else topics.items()
         topics = [f"{name}: {weight}" for name, weight in pairs]
-    return "; ".join(map(spelled, topics)) if isinstance(topics, list) else paired(str(topics))
+    return (
+        "; ".join(map(topics_as_tag, topics)) if isinstance(topics, list) else joined_surrogates(str(topics))
+    )
 
 
-def paired(text: str) -> str:
+def joined_surrogates(text: str) -> str:
     """JSON and YAML escape an emoji as two halves, which are not text until they are joined."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

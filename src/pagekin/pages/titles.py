@@ -1,0 +1,40 @@
+"""What each page is called, and the trail of sections that leads to it."""
+
+import polars as pl
+
+# A title or a first breadcrumb that this many pages share names the site: (share of the pages, pages).
+SITE_NAME = (0.5, 3)
+MAX_TRAIL = 8  # a judgement: deeper than any menu that people use
+
+
+def titles(pages: pl.DataFrame) -> pl.Expr:
+    """A title that most pages share is the site's name, so a page's first heading says more."""
+    heading = pl.col("headings").list.first().struct.field("text")
+    shared = (pl.len().over("title") >= max(SITE_NAME[0] * len(pages), SITE_NAME[1])) | (
+        pl.col("title") == ""
+    )
+    return pl.coalesce(pl.when(shared).then(heading), "title").alias("title")
+
+
+def trails(pages: pl.DataFrame) -> pl.Series:
+    """Each page's breadcrumbs, or else the titles of the pages `up` from it, less itself and home."""
+    above = {key: (up, title) for key, up, title in pages.select("key", "up", "title").iter_rows()}
+
+    def climbed(key: str | None) -> list[str]:
+        trail: dict[str, str] = {}
+        while key in above and key not in trail and len(trail) < MAX_TRAIL:
+            up, trail[key] = above[key]
+            key = up
+        return list(trail.values())[::-1]
+
+    crumbs, last = pl.col("breadcrumbs"), pl.col("breadcrumbs").list.last()
+    is_own = pl.col("title").str.ends_with(last) | pl.col("title").str.starts_with(last)
+    is_own |= pl.col("headings").list.first().struct.field("text") == last
+    marked = pages.select(pl.when(is_own).then(crumbs.list.head(crumbs.list.len() - 1)).otherwise(crumbs))
+    ups = pages["up"].drop_nulls().unique()
+    chains = pl.DataFrame({"up": ups, "chain": pl.Series(map(climbed, ups), dtype=pl.List(pl.String))})
+    both = marked.with_columns(pages["up"]).join(chains, on="up", how="left", maintain_order="left")
+    both = both.select(pl.when(crumbs.list.len() > 0).then(crumbs).otherwise(pl.col("chain").fill_null([])))
+    first = crumbs.list.first()
+    is_home = pl.len().over(first) > SITE_NAME[0] * first.count()
+    return both.select(pl.when(is_home).then(crumbs.list.slice(1)).otherwise(crumbs)).to_series()
