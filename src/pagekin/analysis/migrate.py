@@ -5,6 +5,8 @@ from typing import Any
 import polars as pl
 
 from pagekin.advice.finding import REDIRECTS, completed
+from pagekin.pages import kinds
+from pagekin.pages.parse.marks import HEADINGS
 from pagekin.site.model import Site
 from pagekin.site.public import SOME_NETWORKS
 from pagekin.urls.identity import UrlRules
@@ -32,7 +34,17 @@ def tables(old: dict[str, Any]) -> dict[str, Any]:
 
 def site(old: dict[str, Any]) -> Site:
     rules = {name: _tuples(value) for name, value in old["rules"].items()}
-    return Site(**old | {"rules": UrlRules(**rules), "pages": old["pages"].with_columns(named=_NAMED)})
+    pages = old["pages"].with_columns(
+        named=_NAMED,
+        kind=pl.when("generated").then(pl.lit(kinds.LIST)).otherwise(pl.lit(kinds.ARTICLE)),
+        series=pl.lit(""),
+        prose=pl.lit(""),
+        headings=pl.lit([], HEADINGS),
+        breadcrumbs=pl.lit([], pl.List(pl.String)),
+    )
+    return Site(
+        **old | {"rules": UrlRules(**rules), "pages": pages, "links": _with_text(old["links"], "fragment")}
+    )
 
 
 def _with_text(table: pl.DataFrame, *columns: str) -> pl.DataFrame:

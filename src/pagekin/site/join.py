@@ -1,12 +1,13 @@
 """Supplied pages and logged visits, joined into one `Site`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import polars as pl
 
 from pagekin.logs import Traffic
-from pagekin.pages import Pages, looks_generated
+from pagekin.pages import Pages, kinds, looks_generated
+from pagekin.pages.parse.marks import HEADINGS
 from pagekin.pages.parse.topics_tag import TOPICS
 from pagekin.settings import Settings
 from pagekin.site.coverage import coverage
@@ -23,7 +24,11 @@ MOST_DELETED = 0.1  # of the supplied pages
 
 _HOST = "^[^/]*"
 _NUMBER, _TEXT = pl.UInt32, pl.String
-_PAGES: dict[str, Any] = dict.fromkeys(("key", "url", "title", "text", "lang"), _TEXT) | {
+_PAGES: dict[str, Any] = dict.fromkeys(
+    ("key", "url", "title", "text", "prose", "lang", "kind", "series"), _TEXT
+) | {
+    "headings": HEADINGS,
+    "breadcrumbs": pl.List(_TEXT),
     "topics": TOPICS,
     "noindex": pl.Boolean,
     "unlisted": pl.Boolean,
@@ -36,6 +41,7 @@ _LINKS = {
     "source": _NUMBER,
     "key": _TEXT,
     "url": _TEXT,
+    "fragment": _TEXT,
     "anchor": _TEXT,
     "position": _NUMBER,
     "template": pl.Boolean,
@@ -52,6 +58,8 @@ _BROKEN = _LOGGED | {
     "status": pl.UInt16,
     "source": _NUMBER,
     "referrer": _TEXT,
+    "next": _NUMBER,
+    "next_visitors": _NUMBER,
     "hits": _NUMBER,
     "visitors": _NUMBER,
     "last": pl.Datetime(time_zone="UTC"),
@@ -84,7 +92,9 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     broken = broken.with_columns(theirs(pl.col("key")))
     aliases = pl.concat([aliases, redirects.select(theirs(pl.all()))])
 
-    frame = _every_page(supplied, logged)
+    frame = _every_page(supplied, logged, settings.kinds)
+    if pages:
+        frame = frame.with_columns(noindex=pl.col("noindex") | pages.closed(frame["url"]))
     numbers = frame.select("key").with_row_index("page")
     aliases = aliases.join(numbers, on="key", how="anti", maintain_order="left").unique("key", keep="first")
     aliases = aliases.join(numbers, left_on="target", right_on="key").select("key", "page").sort("key")
@@ -99,7 +109,7 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     links = links.with_columns(
         source=number(supplied["key"]).gather(links["source"]), target=number(links["key"])
     )
-    broken = broken.with_columns(source=of_logged.gather(broken["source"]))
+    broken = broken.with_columns(of_logged.gather(broken[name]).alias(name) for name in ("source", "next"))
     dangling = links.filter(pl.col("target").is_null())
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
@@ -164,7 +174,7 @@ def _one_naming(supplied: pl.Series, logged: pl.Series) -> tuple[Renaming, Renam
     return with_likeliest_host(sides[0]), with_likeliest_host(sides[1])
 
 
-def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
+def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame, overrules: Mapping[str, str]) -> pl.DataFrame:
     """A row per key. A URL is spelled as visitors asked for it, since that spelling is known to work."""
     networks = logged.group_by("key").agg(pl.col(*_NETWORKS).max())
     logged = logged.select("key", "url").sort("key", "url").unique("key", keep="first", maintain_order=True)
@@ -174,7 +184,8 @@ def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
         .with_columns(supplied=True)
     )
     rest = logged.join(supplied, on="key", how="anti")
-    rest = rest.with_columns(generated=looks_generated(rest["key"]))
+    kind = pl.when(looks_generated(rest["key"])).then(pl.lit(kinds.LIST)).otherwise(pl.lit(kinds.ARTICLE))
+    rest = kinds.overruled(rest.with_columns(kind=kind, series=pl.lit("")), overrules)
     same = pl.col("url").str.strip_suffix("index.html").str.strip_suffix(".html").str.strip_chars_end("/")
     asked = supplied.select("key", same=same).join(logged.with_columns(same=same), on=["key", "same"])
     frame = pl.concat([supplied.update(asked.select("key", "url"), on="key"), rest], how="diagonal_relaxed")
@@ -183,8 +194,8 @@ def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame) -> pl.DataFrame:
         .sort("key")
         .with_columns(
             pl.col(*_NETWORKS).fill_null(0),
-            pl.col("title", "text").fill_null(""),
-            pl.col("topics", "alternates").fill_null([]),
+            pl.col("title", "text", "prose").fill_null(""),
+            pl.col("topics", "alternates", "headings", "breadcrumbs").fill_null([]),
             pl.col("supplied", "noindex", "unlisted", "linked_aside", "links_aside").fill_null(False),
         )
     )
