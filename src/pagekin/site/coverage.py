@@ -42,6 +42,7 @@ def coverage(
         "skipped_pages": pages.summary["skipped"] if pages else {},
         "prefix": pages.summary["prefix"] if pages else None,
         "matched": matched and round(matched, 4),
+        "links_known": pages.summary["links_known"] if pages else True,
         "warnings": warnings,
     }
     if not pages or pages.summary["partial"] or settings.include:
