@@ -11,7 +11,7 @@ import pytest
 from samples import SUBJECTS, pagekin, prose, site, write
 
 from pagekin import Model, classify_documents, evaluate_classifier, train
-from pagekin.classify.data import examples
+from pagekin.classify.data import examples, odp
 from pagekin.classify.data.odp import read_odp
 from pagekin.io import serialize
 
@@ -86,6 +86,9 @@ def test_an_input_is_never_written_over():
     table = write("docs.csv", "text,label", "kettle,a", "mast,b")
     assert "would be lost" in refused("train", table, "--out", "./docs.csv")
     assert "would be lost" in refused("classify", SAVED / "weighted", table, "--out", table)
+    page = f"{site()}/tea/0.html"
+    assert "would be lost" in refused("train", "site", "--out", page)
+    assert "would be lost" in refused("evaluate", "site", "--report", page)
 
 
 def test_the_clusters_of_a_run_become_classes():
@@ -100,6 +103,15 @@ def test_an_odp_dump_files_pages_with_no_labels():
     Path("content.rdf.u8.gz").write_bytes(gzip.compress(DUMP.encode()))
     pagekin("train", "--odp", "content.rdf.u8.gz", "--out", "model")
     assert best("tea", "chess") == ["Food/Tea", "Games/Chess"]
+
+
+def test_a_site_in_a_dump_is_in_the_category_that_it_follows(monkeypatch):
+    monkeypatch.setattr(odp, "_CHUNK", 150)
+    page = '<ExternalPage about="http://a.example/"><d:Description>{}</d:Description></ExternalPage>'
+    lines = ['<Topic r:id="Top/Food/Tea"></Topic>', *map(page.format, ["kettle", "oolong", "teapot"])]
+    lines += ['<Topic r:id="Top/Games/Chess"></Topic>', page.format("pawn")]
+    found = read_odp(write("content.rdf.u8", "<RDF>", *lines)).filter(pl.col("text") != "")
+    assert found["path"].to_list() == ["Food/Tea"] * 3 + ["Games/Chess"]
 
 
 @pytest.mark.parametrize(

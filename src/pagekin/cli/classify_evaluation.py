@@ -26,7 +26,7 @@ def run(source: str, as_json: bool, settings: Settings, report: str | None = Non
     from pagekin.io.atomic import replacing
 
     if report:
-        check_output(report, source, options["labels"], options["test"])
+        check_output(report, source, options["labels"], options["test"], options["odp"])
     with progress_bars():
         summary = evaluate_classifier(source, settings=settings, **chosen(**options)).summary
     warn(summary["warnings"])

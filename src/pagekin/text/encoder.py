@@ -63,7 +63,9 @@ class Encoder:
         chunks = (missing[at : at + _CHUNK] for at in range(0, len(missing), _CHUNK))
         if missing:
             with progress.stage("Encoding", len(missing)) as advance:
-                for new in LOCAL.map(lambda chunk: {key: runtime.vector(text) for key, text in chunk}, chunks):
+                for new in LOCAL.map(
+                    lambda chunk: {key: runtime.vector(text) for key, text in chunk}, chunks
+                ):
                     store_vectors(new)
                     vectors |= new
                     advance(len(new))
@@ -95,7 +97,7 @@ class _Runtime:
         return (pooled / np.linalg.norm(pooled) * bool(text)).astype(np.float16).tobytes()
 
     def _pooled(self, text: str) -> Floats:
-        # One text at a time: a quantised network rescales by its whole batch, so company would change a vector.
+        # One text at a time: a quantised network rescales by its whole batch, which would change a vector.
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: known[name] for name in self._inputs})[0]

@@ -27,7 +27,9 @@ def cached_vectors(keys: Sequence[bytes]) -> dict[bytes, bytes]:
 def store_vectors(vectors: Mapping[bytes, bytes]) -> None:
     with suppress(sqlite3.Error, OSError, RuntimeError), _database() as database:
         database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
-        database.execute("DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", [MAX_VECTORS])
+        database.execute(
+            "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", [MAX_VECTORS]
+        )
 
 
 @contextmanager

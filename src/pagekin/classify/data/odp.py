@@ -94,7 +94,7 @@ def _entries(path: PathLike) -> Iterator[pl.DataFrame]:
 
 def _dump(file: io.TextIOWrapper) -> Iterator[pl.DataFrame]:
     """Sites and described categories. The dumps are not well-formed XML, so a parser would stop partway."""
-    rest = ""
+    rest, topic = "", None
     while chunk := file.read(_CHUNK):
         rest += chunk
         end = max(rest.rfind(tag) + len(tag) if tag in rest else 0 for tag in ("</ExternalPage>", "</Topic>"))
@@ -114,4 +114,7 @@ def _dump(file: io.TextIOWrapper) -> Iterator[pl.DataFrame]:
                 text=record.str.extract("(?s)<d:Description>(.*?)</d:Description>"),
             )
         )
+        # A site that does not name its category is in the one that it follows.
+        entries = entries.with_columns(pl.col("path").forward_fill().fill_null(pl.lit(topic, pl.String)))
+        topic = entries["path"].last() or topic
         yield entries.select(pl.all().str.replace_many(_ENTITIES).str.replace_all("<[^>]*>", " "))
