@@ -121,7 +121,7 @@ def _analyze(
         "unchecked": advice.unchecked,
         "dismissed": dismissals.counts,
         "previous": previous and (previous.summary.get("period") or True),
-        "previous_totals": previous and totals(previous),
+        "previous_totals": previous and totals(previous, pages, site),
         "last_ids": carry_over.last_ids(clustering, previous),
         "warnings": [
             *site.summary["warnings"],

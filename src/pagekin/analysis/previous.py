@@ -52,8 +52,9 @@ def without_excluded(run: Run, settings: Settings) -> Run:
     )
 
 
-def totals(run: Run) -> dict[str, object]:
-    """The figures that the next run's report compares itself with."""
-    clusters = run.clusters.select("cluster", "label", "pages", "views", "sessions")
-    counts = {name: run.summary[name] for name in ("pages", "views", "sessions", "visitors")}
-    return counts | {"clusters": clusters.to_dicts()}
+def totals(previous: Run, pages: pl.DataFrame, site: Site) -> dict[str, object]:
+    """The previous run's counts, and its views of the pages that each cluster of `pages` holds now."""
+    now, then = with_keys(pages, site), with_keys(previous.pages, site)
+    views = now.select("key", "cluster").join(then.select("key", "views"), on="key")
+    counts = {name: previous.summary[name] for name in ("pages", "views", "sessions", "visitors")}
+    return counts | {"clusters": views.group_by("cluster").agg(pl.sum("views")).sort("cluster").to_dicts()}
