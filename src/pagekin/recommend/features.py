@@ -1,18 +1,20 @@
-"""What the ranker is told about each page that might come next. Learning and answering share this code."""
+"""The features of each page that might come next. Training and answering share this code."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pagekin._utils.arrays import Array, Floats, Ints, look_up
+from pagekin._utils.arrays import Floats, Ints, look_up
 from pagekin.io.serialize import stored
 
+# Saved rankers were fitted to these features, so a change to them needs a new format.
 RECENT = 6  # pages of a visit that shape its answer
-FADING = 0.7 ** np.arange(RECENT - 1, dtype=np.float32)  # the weight of each page before the last
+RECENCY_WEIGHTS = 0.7 ** np.arange(RECENT - 1, dtype=np.float32)  # of the pages before the last
 
-# Each feature, with the weight that it has until a site's own visits say otherwise.
-OF_PAIR = {
-    "share": 1.0,  # log of the share of clicks expected, from steps smoothed toward links and text
+# Each feature, with its prior weight in the logit. The weights are judgements that training corrects.
+PAIR_FEATURES = {
+    "share": 1.0,  # log transition probability, smoothed toward links and text
     "steps": 0.5,
     "link": 0.0,
     "later": 0.1,  # visitors who got there in a few clicks
@@ -25,9 +27,18 @@ OF_PAIR = {
     "alike": 0.0,  # among the few closest in text
     "graph": 0.3,
 }
-OF_WORK = ("views", "lately", "clicks in", "clicks out", "links in", "links out", "appeal", "length")
-OF_SOURCE = [OF_WORK.index(name) for name in ("clicks out", "links in", "links out", "length")]
-OF_VISIT = {
+TARGET_FEATURES = (
+    "views",
+    "recent views",
+    "clicks in",
+    "clicks out",
+    "links in",
+    "links out",
+    "appeal",
+    "length",
+)
+SOURCE_COLUMNS = [TARGET_FEATURES.index(name) for name in ("clicks out", "links in", "links out", "length")]
+VISIT_FEATURES = {
     "text of visit": 1.5,
     "graph of visit": 0.5,
     "text of previous": 0.0,
@@ -41,81 +52,90 @@ OF_VISIT = {
     **dict.fromkeys(("text focus", "graph focus", "pages", "first", "returned"), 0.0),
     **dict.fromkeys(("views of previous", "views of visit"), 0.0),
 }
-PRIOR = [*OF_PAIR.values(), *[0.0] * (len(OF_WORK) + len(OF_SOURCE)), *OF_VISIT.values()]
-COLUMN = {name: column for column, name in enumerate([*OF_PAIR, *OF_WORK, *OF_SOURCE, *OF_VISIT])}
+PRIOR = [
+    *PAIR_FEATURES.values(),
+    *[0.0] * (len(TARGET_FEATURES) + len(SOURCE_COLUMNS)),
+    *VISIT_FEATURES.values(),
+]
+COLUMN = {name: column for column, name in enumerate(PAIR_FEATURES)}
 
 
 @stored(
     "NextPageIndex",
-    "pairs starts steps of_pair of_work vectors cluster membership together closeness paths path_counts",
+    "pairs starts steps of_pair of_work vectors cluster membership together closeness paths path_counts "
+    "vector_rows",
 )
 @dataclass(frozen=True)
-class Evidence:
-    """What a site's visits, links and text say about which work follows which.
+class NextPageIndex:
+    """The candidates after each work, and all that is precomputed about them, in NumPy arrays alone.
 
-    Keys are sorted. That of a pair of works is `first * works + second`.
+    Sparse tables are sorted keys beside values. The key of a pair is `first * works + second`.
 
     Attributes:
         pairs: The key of each candidate step. Those from work `w` are `starts[w]` to `starts[w + 1]`.
         steps: How many visitors took each.
-        of_pair: Pairs × `OF_PAIR`.
-        of_work: Works × `OF_WORK`.
-        vectors: Works × 2 × size: a unit vector from the text, and one from steps and links.
+        pair_features: Of shape (pairs, PAIR_FEATURES).
+        work_features: Of shape (works, TARGET_FEATURES).
+        vectors: Of shape (rows, 2, size): a unit vector from the text, and one from steps and links.
         cluster: Each work's cluster, or -1, and `membership` in it.
-        together: Keys of pairs seen in one visit, and the `closeness` of each.
-        paths: Keys of two steps in a row, and the log of their `path_counts`.
+        covisits: Keys of pairs seen in one visit, and their normalised `covisit_weights`.
+        trigrams: Keys of two steps in a row, and the logs of their `trigram_counts`.
+        vector_rows: Each work's row of `vectors`. None where that is its own number.
     """
 
-    pairs: Array
-    starts: Array
-    steps: Array
-    of_pair: Array
-    of_work: Array
-    vectors: Array
-    cluster: Array
-    membership: Array
-    together: Array
-    closeness: Array
-    paths: Array
-    path_counts: Array
+    pairs: Ints
+    starts: Ints
+    steps: Ints
+    pair_features: NDArray[np.float16]
+    work_features: Floats
+    vectors: Floats
+    cluster: Ints
+    membership: Floats
+    covisits: Ints
+    covisit_weights: Floats
+    trigrams: Ints
+    trigram_counts: NDArray[np.float16]
+    vector_rows: Ints | None = None
 
     def candidates(self, last: Ints) -> tuple[Ints, Ints]:
-        """For every step that might follow each of the `last` works: which work it is, and its pair."""
+        """For every step that might follow one of the `last` works: its place in `last`, and in `pairs`."""
         first, ends = self.starts[last], self.starts[last + 1]
         visit = np.repeat(np.arange(len(last)), ends - first)
         return visit, np.arange(len(visit)) + (ends - np.cumsum(ends - first))[visit]
 
     def targets(self, pair: Ints) -> Ints:
-        return self.pairs[pair] % len(self.of_work)
+        return self.pairs[pair] % len(self.work_features)
 
     def features(self, visits: Ints, visit: Ints, pair: Ints) -> Floats:
-        """A row of features for each `pair` as the next step of `visits[visit]`.
+        """A row, in the order of `PRIOR`, for each `pair` as the next step of `visits[visit]`.
 
-        `visits` holds `RECENT` works a row, latest first, padded with -1.
+        `visits` has shape (visits, RECENT): works, latest first, padded with -1. In the subscripts, v is
+        a visit, h a page of its history, r a row of the result, k the kind of vector and d its dimension.
         """
-        works, target = len(self.of_work), self.targets(pair)
+        works, target = len(self.work_features), self.targets(pair)
         last, before = visits[:, 0], visits[:, 1:]
         known = before >= 0
-        weights = known * FADING
+        weights = known * RECENCY_WEIGHTS
         weights /= weights.sum(axis=1, keepdims=True) + np.float32(1e-6)
 
-        past = self.vectors[before] * known[:, :, None, None]
-        gist = np.einsum("vh,vhkd->vkd", weights, past)
-        wanted = self.vectors[target]
-        fit = [np.einsum("rkd,rkd->rk", side[visit], wanted) for side in (gist, past[:, 0])]
-        focus = np.einsum("vkd,vkd->vk", gist, self.vectors[last])
+        past = self._vectors(before) * known[:, :, None, None]
+        centroid = np.einsum("vh,vhkd->vkd", weights, past)
+        offered = self._vectors(target)
+        similarities = [np.einsum("rkd,rkd->rk", side[visit], offered) for side in (centroid, past[:, 0])]
+        focus = np.einsum("vkd,vkd->vk", centroid, self._vectors(last))
 
         same = (self.cluster[visits][visit] == self.cluster[target, None]) * self.membership[target, None]
         in_cluster = np.einsum("rh,rh->r", same[:, 1:], (weights * self.membership[before])[visit])
 
         keys = before[visit] * works + target[:, None]
-        closeness = np.einsum("rh,rh->r", look_up(self.together, self.closeness, keys), weights[visit])
-        path = look_up(self.paths, self.path_counts, (before[:, 0] * works + last)[visit] * works + target)
-        earlier = look_up(self.pairs, self.of_pair[:, COLUMN["steps"] : COLUMN["later"] + 1], keys)
+        covisited = np.einsum("rh,rh->r", look_up(self.covisits, self.covisit_weights, keys), weights[visit])
+        last_step = before[:, 0] * works + last
+        trigram = look_up(self.trigrams, self.trigram_counts, last_step[visit] * works + target)
+        earlier = look_up(self.pairs, self.pair_features[:, COLUMN["steps"] : COLUMN["later"] + 1], keys)
 
-        views = self.of_work[before, 0] * known
+        views = self.work_features[before, 0] * known
         returned = (before == last[:, None]).any(axis=1)
-        shape = [
+        history = [
             np.log1p(known.sum(axis=1)),
             ~known[:, 0],
             returned,
@@ -123,13 +143,16 @@ class Evidence:
             (views * weights).sum(axis=1),
         ]
         columns = [
-            self.of_pair[pair],
-            self.of_work[target],
-            self.of_work[last][:, OF_SOURCE][visit],
-            *fit,
-            np.stack([in_cluster, same[:, 0], np.sqrt(closeness), path], axis=1),
+            self.pair_features[pair],
+            self.work_features[target],
+            self.work_features[last][:, SOURCE_COLUMNS][visit],
+            *similarities,
+            np.stack([in_cluster, same[:, 0], np.sqrt(covisited), trigram], axis=1),
             earlier[:, 0],
-            FADING[:-1] @ earlier[:, 1:],
-            np.column_stack([focus, *shape])[visit],
+            RECENCY_WEIGHTS[:-1] @ earlier[:, 1:],
+            np.column_stack([focus, *history])[visit],
         ]
         return np.concatenate(columns, axis=1, dtype=np.float32)
+
+    def _vectors(self, works: Ints) -> Floats:
+        return self.vectors[works if self.vector_rows is None else self.vector_rows[works]]

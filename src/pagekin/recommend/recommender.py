@@ -7,14 +7,15 @@ from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pagekin._utils.arrays import Array, Floats, Ints
+from pagekin._utils.arrays import Floats, Ints
 from pagekin.errors import PagekinError
 from pagekin.io import run_folder, serialize
 from pagekin.io.atomic import PathLike
 from pagekin.io.serialize import stored
 from pagekin.ranking.network import Ranker
-from pagekin.recommend.features import COLUMN, RECENT, Evidence
+from pagekin.recommend.features import COLUMN, RECENT, NextPageIndex
 from pagekin.site.edition_index import NO_EDITION, EditionIndex
 from pagekin.site.lookup import Catalogue
 
@@ -25,9 +26,11 @@ if TYPE_CHECKING:
 
 DEFAULT_TOP = 10
 BLOCK_VISITS = 64  # their features fit in a core's cache
-STANDBY = 500  # popular pages looked through to fill a short answer
+MAX_POPULAR = 500  # looked through to fill a short answer; bounds its time
+CACHED_PAGES = 20_000  # a few megabytes of URLs and titles
+MIN_VISITORS = 2  # one visitor's step may be chance, and quoting it would describe that visitor
 FALLBACK = "Fallback for an unknown page"
-# Said of a page that fewer than two visitors went to next. The first that holds is given.
+# Said of a page that fewer went to next. The first that holds is given.
 REASONS = (
     "Linked from this page, and on a similar subject",
     "Linked from this page",
@@ -72,29 +75,26 @@ class Recommender:
     """
 
     catalogue: Catalogue
-    offers: EditionIndex
-    evidence: Evidence
+    editions: EditionIndex
+    index: NextPageIndex
     ranker: Ranker
-    popular: Array
+    popular: Ints
     labels: tuple[str, ...]
 
     @classmethod
     def learn(cls, site: "Site", content: "Content", clustering: "Clustering") -> "Recommender":
         """Learn from a site's visits, links and text, whichever it has."""
         from pagekin._utils.progress import stage
-        from pagekin.recommend.candidates import gather
-        from pagekin.recommend.training import learn_ranker
-        from pagekin.site.clickstream import trails_of
+        from pagekin.recommend.candidates import build_index
+        from pagekin.recommend.training import train_ranker
         from pagekin.site.popularity import by_popularity
 
         with stage("Learning to recommend"):
-            trails = trails_of(site.work_views)
-            ranker = learn_ranker(site, content, clustering, trails)
-            evidence = gather(site, content, clustering, trails)
+            ranker = train_ranker(site, content, clustering)
             return cls(
                 Catalogue.of(site),
                 EditionIndex.of(site),
-                evidence,
+                build_index(site, content, clustering, site.clickstream),
                 ranker,
                 by_popularity(site),
                 tuple(clustering.labels),
@@ -133,30 +133,32 @@ class Recommender:
         """The ranker's best candidates after each visit, which is a list of pages."""
         if not visits:
             return []
-        count = self.offers.works
+        count = self.editions.works
         recent = np.full((len(visits), RECENT), -1)
         seen: set[int] = set()
         for number, pages in enumerate(visits):
-            works = [work for work, _ in groupby(self.offers.work[pages[::-1]].tolist())]
+            works = [work for work, _ in groupby(self.editions.work[pages[::-1]].tolist())]
             recent[number, : len(works)] = works[:RECENT]
             seen.update(number * count + work for work in works)
-        editions = np.array([self.offers.edition_of(pages) for pages in visits])
+        readers = np.array([self.editions.reader(pages) for pages in visits])
 
-        visit, pair = self.evidence.candidates(recent[:, 0])
-        target = self.evidence.targets(pair)
-        page = self.offers.within(target, editions[visit])
-        barred = np.array([*sorted(seen), len(visits) * count])
+        visit, pair = self.index.candidates(recent[:, 0])
+        target = self.index.targets(pair)
+        page = self.editions.within(target, self.editions.editions_of(readers)[visit])
+        # Another language is offered only where visitors are seen to cross to it.
+        page[self.editions.is_foreign(page, readers[visit]) & (self.index.steps[pair] < MIN_VISITORS)] = -1
+        seen_keys = np.array([*sorted(seen), len(visits) * count])
         keys = visit * count + target
-        allowed = np.flatnonzero((page >= 0) & (barred[np.searchsorted(barred, keys)] != keys))
+        allowed = np.flatnonzero((page >= 0) & (seen_keys[np.searchsorted(seen_keys, keys)] != keys))
         visit, pair, page = visit[allowed], pair[allowed], page[allowed]
 
-        features = self.evidence.features(recent, visit, pair)
+        features = self.index.features(recent, visit, pair)
         # Sums in double precision, rounded, come out the same whatever else is in the batch.
         odds = np.exp(self.ranker.score(features.astype(np.float64)).round(5).clip(-500, 500))
         chances = (odds / np.bincount(visit, odds)[visit]).round(4)
         order = np.lexsort((-odds, visit))
         best = order[np.arange(len(visit)) - np.searchsorted(visit, visit) < top]
-        reasons = _reasons(features[best], self.evidence.steps[pair[best]])
+        reasons = _reasons(features[best], self.index.steps[pair[best]])
         answers: list[list[Recommendation]] = [[] for _ in visits]
         for number, chosen, chance, reason in zip(
             visit[best].tolist(), page[best].tolist(), chances[best].tolist(), reasons, strict=True
@@ -168,59 +170,64 @@ class Recommender:
         """A short answer, made up with what is popular in the visit's cluster and then on the site."""
         if len(chosen) >= top:
             return chosen
-        seen, edition = self.offers.work[pages], self.offers.edition_of(pages)
+        seen, reader = self.editions.work[pages], np.array([self.editions.reader(pages)])
+
+        def unseen(works: Ints) -> Ints:
+            works = works[: MAX_POPULAR + top + len(seen)]
+            return self.editions.beside(works[~np.isin(works, seen)], reader)
+
         recent = seen[-RECENT:]
-        weights = np.bincount(self.evidence.cluster[recent] + 1, self.evidence.membership[recent])
+        weights = np.bincount(self.index.cluster[recent] + 1, self.index.membership[recent])
         if cluster := int(weights.argmax()):
             reason = f"Popular in the topic of this visit: {self.labels[cluster - 1]}"
-            self._add(chosen, self._popular_in(cluster - 1), reason, seen, edition, top)
-        self._add(chosen, self.popular, "Popular on this site", seen, edition, top)
+            self._add(chosen, unseen(self._popular_in(cluster - 1)), reason, top)
+        self._add(chosen, unseen(self.popular), "Popular on this site", top)
         return chosen
 
     def _fallback(self, url: str, top: int) -> list[Recommendation]:
+        """What is popular in the deepest known folder of an unknown URL, and then on the site."""
         chosen: list[Recommendation] = []
-        edition, seen = self.offers.usual, np.zeros(0, np.int64)
+        edition = self.editions.usual
         pages = self.catalogue.nearby(url)
         if 0 < len(pages) < len(self.catalogue.named):
-            editions = set(self.offers.edition[pages[:: 1 + len(pages) // STANDBY]].tolist()) - {NO_EDITION}
+            editions = set(self.editions.edition[pages[:: 1 + len(pages) // MAX_POPULAR]].tolist()) - {
+                NO_EDITION
+            }
             if len(editions) == 1:
                 edition = editions.pop()
-            ranks = self._ranks[self.offers.work[pages]]
-            ranks = np.unique(np.partition(ranks, min(STANDBY, len(ranks) - 1))[:STANDBY])
+            ranks = self._ranks[self.editions.work[pages]]
+            ranks = np.unique(np.partition(ranks, min(MAX_POPULAR, len(ranks) - 1))[:MAX_POPULAR])
             works = self.popular[ranks[ranks < len(self.popular)]]
-            self._add(chosen, works, f"{FALLBACK}: popular in its section", seen, edition, top)
-        self._add(chosen, self.popular, f"{FALLBACK}: popular on this site", seen, edition, top)
+            self._add(
+                chosen, self.editions.within(works, edition), f"{FALLBACK}: popular in its section", top
+            )
+        popular = self.editions.within(self.popular[: MAX_POPULAR + top], edition)
+        self._add(chosen, popular, f"{FALLBACK}: popular on this site", top)
         return chosen
 
-    def _add(
-        self, chosen: list[Recommendation], works: Ints, reason: str, seen: Ints, edition: int, top: int
-    ) -> None:
-        if len(chosen) >= top:
-            return
-        works = works[: STANDBY + top + len(seen)]
-        pages = self.offers.within(works, edition)
-        taken, visited = {page.url for page in chosen}, set(seen.tolist())
-        for work, page in zip(works[pages >= 0].tolist(), pages[pages >= 0].tolist(), strict=True):
-            if len(chosen) < top and work not in visited and self._name(page)[0] not in taken:
-                chosen.append(Recommendation(*self._name(page), 0.0, reason))
+    def _add(self, chosen: list[Recommendation], pages: Ints, reason: str, top: int) -> None:
+        """Fill `chosen` up to `top` from `pages`, in which -1 is no page."""
+        taken = {page.url for page in chosen}
+        names = (name for name in map(self._name, pages[pages >= 0].tolist()) if name[0] not in taken)
+        chosen += [Recommendation(*name, 0.0, reason) for name in islice(names, top - len(chosen))]
 
     @cached_property
     def _find(self) -> Callable[[str], int | None]:
-        return lru_cache(maxsize=20_000)(self.catalogue.find)
+        return lru_cache(maxsize=CACHED_PAGES)(self.catalogue.find)
 
     @cached_property
     def _name(self) -> Callable[[int], tuple[str, str]]:
         urls, titles = self.catalogue.urls, self.catalogue.titles
-        return lru_cache(maxsize=20_000)(lambda page: (urls[page], titles[page]))
+        return lru_cache(maxsize=CACHED_PAGES)(lambda page: (urls[page], titles[page]))
 
     @cached_property
     def _popular_in(self) -> Callable[[int], Ints]:
-        popular, clusters = self.popular, self.evidence.cluster[self.popular]
+        popular, clusters = self.popular, self.index.cluster[self.popular]
         return lru_cache(maxsize=None)(lambda cluster: popular[clusters == cluster])
 
     @cached_property
     def _ranks(self) -> Ints:
-        ranks = np.full(self.offers.works, len(self.popular))
+        ranks = np.full(self.editions.works, len(self.popular))
         ranks[self.popular] = np.arange(len(self.popular))
         return ranks
 
@@ -231,14 +238,14 @@ def load_recommender(folder: PathLike) -> Recommender:
         return serialize.load_folder(current / "recommender")
 
 
-def _reasons(features: Floats, steps: Array) -> list[str]:
-    def has(name: str) -> Array:
+def _reasons(features: Floats, steps: Ints) -> list[str]:
+    def has(name: str) -> NDArray[np.bool_]:
         return features[:, COLUMN[name]] > 0
 
     similar = has("alike")
     together = has("steps") | has("later") | has("steps back")
     holds = np.stack([has("link") & similar, has("link"), similar, has("menu"), together, steps >= 0])
     return [
-        f"{visitors:,} visitors went there next" if visitors > 1 else REASONS[reason]
+        f"{visitors:,} visitors went there next" if visitors >= MIN_VISITORS else REASONS[reason]
         for visitors, reason in zip(steps.tolist(), holds.argmax(axis=0).tolist(), strict=True)
     ]

@@ -1,4 +1,6 @@
-"""Learn how to weigh the evidence, by predicting a site's latest visits from its earlier ones."""
+"""Fit the ranker by sampled softmax, predicting a site's latest clicks from its earlier ones."""
+
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -7,53 +9,56 @@ from pagekin._utils.arrays import Floats, Ints
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
 from pagekin.ranking.network import Ranker
-from pagekin.recommend.candidates import gather
-from pagekin.recommend.features import COLUMN, PRIOR, RECENT, Evidence
+from pagekin.recommend.candidates import build_index
+from pagekin.recommend.features import COLUMN, PRIOR, RECENT, NextPageIndex
 from pagekin.site.model import Site
 
-HELD_OUT = 0.25
-MIN_CLICKS = 100  # fewer teach nothing
-MAX_CLICKS = 20_000  # more add nothing
-RIVALS = 15  # candidates drawn to compete with each real click
+HELD_OUT = 0.25  # a judgement: the index that is trained on should be nearly the one that is saved
+MIN_CLICKS = 100  # a judgement: about two for each feature
+MAX_CLICKS = 20_000  # on Wikispeedia, four times as many changed the hit rate by under 0.005
+NEGATIVES, L2 = 15, 20  # set while designing on Wikispeedia
 BLOCK_CLICKS = 256  # their features fit in a core's cache
-BELIEF = 20  # clicks' worth of trust in the prior weights
-IMPOSSIBLE = -50.0
+MASKED = -50.0  # a logit that the softmax ignores
 
 
-def learn_ranker(site: Site, content: Content, clustering: Clustering, trails: pl.DataFrame) -> Ranker:
-    """A ranker fitted to clicks that its evidence has not seen, or the prior one if they are too few."""
-    prior = Ranker.of(PRIOR)
-    cut = trails.filter("clicked")["trail"].quantile(1 - HELD_OUT) or 0
-    visits, answers = questions(trails.filter(pl.col("trail") >= cut), MAX_CLICKS)
+def train_ranker(site: Site, content: Content, clustering: Clustering) -> Ranker:
+    """A ranker fitted to clicks that its features have not counted, or the prior if they are too few."""
+    prior, trails = Ranker.of(PRIOR), site.clickstream.trails
+    late = pl.col("trail") >= (trails.filter("clicked")["trail"].quantile(1 - HELD_OUT) or 0)
+    visits, answers = held_out_clicks(trails.filter(late), MAX_CLICKS)
     if len(answers) < MIN_CLICKS:
         return prior
-    evidence = gather(site, content, clustering, trails.filter(pl.col("trail") < cut), np.unique(visits))
+    earlier = replace(site.clickstream, trails=trails.filter(~late))
+    index = build_index(site, content, clustering, earlier, np.unique(visits))
     keys = visits[:, 0] * len(site.works) + answers
-    offered = np.isin(keys, evidence.pairs)
-    if offered.sum() < MIN_CLICKS:
+    retrieved = np.isin(keys, index.pairs)
+    if retrieved.sum() < MIN_CLICKS:
         return prior
-    visits = visits[offered]
-    pairs, offsets = _contests(evidence, visits, np.searchsorted(evidence.pairs, keys[offered]))
+    visits = visits[retrieved]
+    pairs, corrections = _with_negatives(index, visits, np.searchsorted(index.pairs, keys[retrieved]))
     examples = np.empty((*pairs.shape, len(PRIOR)), np.float32)
     for start in range(0, len(visits), BLOCK_CLICKS):
         block = slice(start, start + BLOCK_CLICKS)
-        visit = np.repeat(np.arange(len(pairs[block])), 1 + RIVALS)
-        examples[block].reshape(len(visit), -1)[:] = evidence.features(
+        visit = np.repeat(np.arange(len(pairs[block])), 1 + NEGATIVES)
+        examples[block].reshape(len(visit), -1)[:] = index.features(
             visits[block], visit, pairs[block].ravel()
         )
 
-    def slope(scores: Floats, chosen: Ints) -> Floats:
-        scores = scores + offsets[chosen]
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
-        chances[:, 0] -= 1
-        return chances
+    def cross_entropy_gradient(scores: Floats, batch: Ints) -> Floats:
+        logits = scores + corrections[batch]
+        softmax = np.exp(logits - logits.max(axis=1, keepdims=True))
+        softmax /= softmax.sum(axis=1, keepdims=True)
+        softmax[:, 0] -= 1
+        return softmax
 
-    return prior.fitted(examples, slope, BELIEF)
+    return prior.fitted(examples, cross_entropy_gradient, L2)
 
 
-def questions(trails: pl.DataFrame, most: int) -> tuple[Ints, Ints]:
-    """Up to `most` clicks to a work not seen just before: the recent works (latest first), and that work."""
+def held_out_clicks(trails: pl.DataFrame, most: int) -> tuple[Ints, Ints]:
+    """A sample of up to `most` clicks, less those to a work just seen.
+
+    Returns the works before each, of shape (clicks, RECENT) and latest first, and the work clicked.
+    """
     work, trail = trails["work"].to_numpy().astype(np.int64), trails["trail"].to_numpy()
     clicks = np.flatnonzero(trails["clicked"].to_numpy())
     clicks = np.sort(np.random.default_rng(0).choice(clicks, min(most, len(clicks)), replace=False))
@@ -64,20 +69,18 @@ def questions(trails: pl.DataFrame, most: int) -> tuple[Ints, Ints]:
     return visits[new], work[clicks][new]
 
 
-def _contests(evidence: Evidence, visits: Ints, clicked: Ints) -> tuple[Ints, Floats]:
-    """Each clicked pair followed by its rivals, and what to add to their scores to undo the sampling.
+def _with_negatives(index: NextPageIndex, visits: Ints, clicked: Ints) -> tuple[Ints, Floats]:
+    """Each clicked pair followed by its negatives, and their log-Q corrections (Bengio and Senécal, 2008).
 
-    Likely rivals teach more, so they are drawn more often.
+    Negatives are drawn by systematic sampling, in proportion to the root of their transition probability.
     """
-    weights = np.exp(evidence.of_pair[:, COLUMN["share"]].astype(np.float64) / 2)
+    weights = np.exp(index.pair_features[:, COLUMN["share"]].astype(np.float64) / 2)
     totals = np.append(0, np.cumsum(weights))
-    low, high = totals[evidence.starts[visits[:, :1]]], totals[evidence.starts[visits[:, :1] + 1]]
-    draws = (np.arange(RIVALS) + np.random.default_rng(0).uniform(0.01, 0.99, low.shape)) / RIVALS
-    rivals = np.searchsorted(totals, low + draws * (high - low)) - 1
-    offsets = -np.log(RIVALS * weights[rivals] / (high - low))
-    seen = (evidence.targets(rivals)[:, :, None] == visits[:, None, :]).any(axis=2)
-    offsets[seen | (rivals == clicked[:, None])] = IMPOSSIBLE
-    return np.column_stack([clicked, rivals]), np.pad(offsets, ((0, 0), (1, 0))).astype(np.float32)
-
-
-held_out_clicks = questions
+    low, high = totals[index.starts[visits[:, :1]]], totals[index.starts[visits[:, :1] + 1]]
+    # The margins keep rounding from drawing a neighbouring work's candidate.
+    draws = (np.arange(NEGATIVES) + np.random.default_rng(0).uniform(0.01, 0.99, low.shape)) / NEGATIVES
+    negatives = np.searchsorted(totals, low + draws * (high - low)) - 1
+    corrections = -np.log(NEGATIVES * weights[negatives] / (high - low))
+    seen = (index.targets(negatives)[:, :, None] == visits[:, None, :]).any(axis=2)
+    corrections[seen | (negatives == clicked[:, None])] = MASKED
+    return np.column_stack([clicked, negatives]), np.pad(corrections, ((0, 0), (1, 0))).astype(np.float32)

@@ -11,7 +11,7 @@ from pagekin.io.tables import output_format, read_batches, write_table
 from pagekin.recommend.recommender import DEFAULT_TOP, Answer, Recommender
 
 FIELDS = {"history": ("urls", "visit", "pages", "url", "page", "path")}
-BLOCK_VISITS = 5_000
+BLOCK_VISITS = 5_000  # bounds the memory of their answers
 _PAGE = {"url": pl.String, "title": pl.String, "score": pl.Float64, "reason": pl.String}
 
 

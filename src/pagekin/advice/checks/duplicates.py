@@ -53,7 +53,6 @@ def duplicates(site: Site, content: Content) -> Iterator[Finding]:
             f"It {shares} {listed(urls[1:])}.",
             sum(row["visitors"] for row in rows),
             f"pages in {sections} each have a near-duplicate",
-            f"{urls[0]} (like {urls[1]})",
         )
 
 

@@ -10,7 +10,8 @@ from pagekin._utils.arrays import Array, Floats
 from pagekin._utils.sparse import Matrix, keep, normalize_rows, paired_dots, rows_of, top_per_row, values_at
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import MIN_COSINE, Content, most_alike
-from pagekin.site.clickstream import damped_shares, reached, trails_of
+from pagekin.ranking.graphs import transition_probabilities
+from pagekin.site.clickstream import Clickstream
 from pagekin.site.model import Site
 from pagekin.site.popularity import worth_offering
 
@@ -76,9 +77,8 @@ class LinkEvidence:
         views: pl.DataFrame,
     ) -> None:
         self._content, self._cluster, self._wanted = content, clustering.cluster, worth_offering(site)
-        trails = trails_of(views)
-        steps = reached(site, trails, [1])
-        self._later = reached(site, trails, [2, 3, 4])
+        clicks = Clickstream.of(views, len(site.works))
+        trails, steps, self._later = clicks.trails, clicks.steps, clicks.later
         in_text = links.filter(~pl.col("template"))
         text_links = site.matrix(in_text["source"], in_text["target"])
         # A referrer proves a link that the pages given may lack. Two views in a row do not.
@@ -94,8 +94,8 @@ class LinkEvidence:
         self._peers = normalize_rows(alike + 3 * content.term_neighbours)
         self._alike = most_alike(content).sign()
         self._links = top_per_row(text_links, FAN_OUT_OF_LINKS)
-        self._onward = top_per_row(damped_shares(steps), FAN_OUT)
-        self._inward = top_per_row(damped_shares(self._back["steps back"]), FAN_OUT)
+        self._onward = top_per_row(transition_probabilities(steps), FAN_OUT)
+        self._inward = top_per_row(transition_probabilities(self._back["steps back"]), FAN_OUT)
         self._of_source, self._of_target = _of_works(site, trails, steps, text_links)
         self._of_mention, self._mentions = _of_mentions(site, mentions, links)
 
@@ -125,7 +125,9 @@ class LinkEvidence:
         pairs.sort_indices()
         source, target = sources[rows_of(pairs)], pairs.indices
 
-        columns = {name: np.log1p(values_at(matrix, pairs)) for name, matrix in found.items()}
+        columns = {
+            name: np.log1p(values_at(matrix, pairs)) for name, matrix in found.items()
+        }
         columns["peers link"] = np.sqrt(columns["peers link"])
         ways = {
             "peers click": peers,
@@ -133,7 +135,8 @@ class LinkEvidence:
             "siblings click": self._inward[sources],
         }
         columns |= {
-            name: np.log1p(CHANCE_SCALE * values_at(way @ self._onward, pairs)) for name, way in ways.items()
+            name: np.log1p(CHANCE_SCALE * values_at(way @ self._onward, pairs))
+            for name, way in ways.items()
         }
         mention = values_at(mentions, pairs).astype(np.int64) - 1
         columns |= {name: values[mention] for name, values in self._of_mention.items()}
