@@ -114,7 +114,7 @@ def test_it_learns_that_this_sites_visitors_turn_by_where_they_came_from():
 
 
 def test_a_log_alone_is_enough():
-    recommender = analyze(walks(*[["/a", "/b"]] * 9, *[["/a", "/c"]] * 5)).recommender
+    recommender = analyze(walks(*[["/a", "/b"]] * 15, *[["/a", "/c"]] * 11)).recommender
     assert urls(recommender.recommend("/a")) == ["/b", "/c"]
 
 

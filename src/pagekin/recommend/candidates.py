@@ -124,14 +124,12 @@ def _candidates(
         (clicks.later, FROM_LATER),
         (clicks.steps.T.tocsr(), FROM_BEFORE),
     )
-    pairs = csr_array(placed.shape, dtype=np.float32)
+    best = []
     for matrix, most in kinds:
         rows = rows_of(matrix)
-        pairs += top_per_row(
-            keep(matrix, asked[rows] & wanted[matrix.indices] & (rows != matrix.indices)), most
-        )
-    pairs.sort_indices()
-    return pairs
+        allowed = asked[rows] & wanted[matrix.indices] & (rows != matrix.indices)
+        best.append(top_per_row(keep(matrix, allowed), most))
+    return sum(best[1:], best[0]).sorted_indices()
 
 
 def _pair_features(

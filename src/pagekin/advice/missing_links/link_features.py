@@ -125,9 +125,7 @@ class LinkEvidence:
         pairs.sort_indices()
         source, target = sources[rows_of(pairs)], pairs.indices
 
-        columns = {
-            name: np.log1p(values_at(matrix, pairs)) for name, matrix in found.items()
-        }
+        columns = {name: np.log1p(values_at(matrix, pairs)) for name, matrix in found.items()}
         columns["peers link"] = np.sqrt(columns["peers link"])
         ways = {
             "peers click": peers,
@@ -135,8 +133,7 @@ class LinkEvidence:
             "siblings click": self._inward[sources],
         }
         columns |= {
-            name: np.log1p(CHANCE_SCALE * values_at(way @ self._onward, pairs))
-            for name, way in ways.items()
+            name: np.log1p(CHANCE_SCALE * values_at(way @ self._onward, pairs)) for name, way in ways.items()
         }
         mention = values_at(mentions, pairs).astype(np.int64) - 1
         columns |= {name: values[mention] for name, values in self._of_mention.items()}
