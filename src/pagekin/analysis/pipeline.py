@@ -28,6 +28,7 @@ from pagekin.content.vectors import LARGE_SITE, Content, read_content
 from pagekin.io import run_folder
 from pagekin.io.atomic import PathLike, check_not_input
 from pagekin.pages.sources.dispatch import Source
+from pagekin.recommend.overrides import Overrides
 from pagekin.recommend.recommender import Recommender
 from pagekin.recommend.related import related_pages
 from pagekin.settings import DEFAULTS, Settings
@@ -94,12 +95,13 @@ def _analyze(
         if previous:
             clustering = carry_over.carry_over(site, clustering, previous)
         clustering, unused_names = carry_over.named(site, clustering, settings.names)
+        overrides = Overrides.of(site, settings)
         found = site, content, clustering
         jobs: tuple[Callable[[], Any], ...] = (
             partial(missing_links, *found),
             partial(Recommender.learn, *found),
             partial(find_advice, *found, settings, previous.site if previous else None),
-            partial(related_pages, *found),
+            partial(related_pages, *found, overrides),
             partial(_positions, content, clustering),
         )
         # Side by side, their peaks of memory add up.
@@ -125,6 +127,7 @@ def _analyze(
             *site.summary["warnings"],
             *clustering.warnings,
             *unused_names,
+            *overrides.warnings,
             *dismissals.warnings(advice.unchecked),
         ],
     }
