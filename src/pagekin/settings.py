@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self, get_args, get_origin
 
+from pagekin._utils.arguments import checked
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
 
@@ -57,7 +58,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for spec in dataclasses.fields(self):
-            object.__setattr__(self, spec.name, _checked(spec.name, getattr(self, spec.name), spec.type))
+            object.__setattr__(self, spec.name, _as_type(spec.name, getattr(self, spec.name), spec.type))
         if self.method not in METHODS:
             raise PagekinError(f"method is {self.method!r}, but must be one of {', '.join(METHODS)}.")
         if not 0 <= self.alpha <= 1:
@@ -67,6 +68,7 @@ class Settings:
                 raise PagekinError(f"{name} is {getattr(self, name)}, but must be above 0.")
 
     @classmethod
+    @checked
     def load(cls, path: PathLike) -> Self:
         """Read a `pagekin.toml`. Keys may be spelled with hyphens or underscores."""
         known = [spec.name for spec in dataclasses.fields(cls)]
@@ -85,12 +87,12 @@ class Settings:
             raise PagekinError(f"In {path}: {error}") from error
 
 
-def _checked(name: str, value: object, kind: Any) -> object:
+def _as_type(name: str, value: object, kind: Any) -> object:
     """`value` as the field's type, allowing the spellings that people type."""
     if get_origin(kind) is Mapping:
         if isinstance(value, Mapping):
             return {
-                str(key): _checked(f"{name} for {key}", one, get_args(kind)[1]) for key, one in value.items()
+                str(key): _as_type(f"{name} for {key}", one, get_args(kind)[1]) for key, one in value.items()
             }
         wanted = "a table, such as [names]"
     elif kind == Sequence[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from pagekin._utils.arguments import checked
 from pagekin._utils.arrays import Array, Ints
 from pagekin._utils.progress import stage
 from pagekin._utils.sparse import Matrix, best_of_rows, one_hot, top_per_row
@@ -77,6 +78,7 @@ class _Test:
         return np.where(places <= TOP, places, 0)
 
 
+@checked
 def evaluate_run(run: Run | PathLike, held_out: float = HELD_OUT) -> RunEvaluation:
     """Learn again from a run, or the one saved in a folder, without its latest sessions. Test on those."""
     run = run if isinstance(run, Run) else Run.load(run)

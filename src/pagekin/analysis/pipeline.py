@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from pagekin import __version__
+from pagekin._utils.arguments import checked
 from pagekin._utils.arrays import Floats
 from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin._utils.progress import stage
@@ -27,13 +28,14 @@ from pagekin.cluster.pipeline import Clustering, cluster_site
 from pagekin.content.vectors import LARGE_SITE, Content, read_content
 from pagekin.io import run_folder
 from pagekin.io.atomic import PathLike, check_not_input
+from pagekin.logs.input.files import Log
 from pagekin.pages.sources.dispatch import Source
 from pagekin.recommend.overrides import Overrides
 from pagekin.recommend.recommender import Recommender
 from pagekin.recommend.related import related_pages
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.site.model import Site
-from pagekin.site.pipeline import read_site
+from pagekin.site.pipeline import read_site, sorted_out
 
 OUT_IN_SITE = (
     "The output folder is inside the site's folder. It lists every URL and visit, "
@@ -41,8 +43,9 @@ OUT_IN_SITE = (
 )
 
 
+@checked
 def analyze(
-    logs: PathLike | Sequence[PathLike] = (),
+    logs: Log | Iterable[Log] = (),
     pages: Source | None = None,
     *,
     out: PathLike | None = None,
@@ -53,13 +56,15 @@ def analyze(
     """Cluster a site's pages, learn what to recommend, and find what to fix.
 
     Args:
-        logs: Access logs or tables of page views: files, folders, or "-" for standard input.
+        logs: Access logs or tables of page views: files, folders, frames, or "-" for standard input.
+            A lone frame with a `text` or `html` column is taken for the pages.
         pages: A folder, archive, WARC file, table or frame of pages, or a URL to crawl.
         out: A folder in which to save the run and write its report and tables.
         previous: An earlier run, or its folder. Clusters that persist keep their ids and labels.
         settings: Everything that `pagekin.toml` can hold.
         workers: Where logs and pages are read.
     """
+    logs, pages = sorted_out(logs, pages)
     if isinstance(previous, str | os.PathLike) and out is not None and not run_folder.holds_run(out):
         previous = None if Path(previous).resolve() == Path(out).resolve() else previous  # the first night
     if previous is not None and not isinstance(previous, Run):
@@ -69,7 +74,7 @@ def analyze(
     if out is None:
         return analysed(read_site(logs, pages, settings, workers))
     for name in exports.NAMES:
-        check_not_input(Path(out, name), pages, *(logs if isinstance(logs, list | tuple) else [logs]))
+        check_not_input(Path(out, name), pages, *logs)
     with run_folder.claimed(out, exports.NAMES):
         site = read_site(logs, pages, settings, workers, cache=Path(out, run_folder.HIDDEN, "crawl"))
         if isinstance(pages, str | os.PathLike) and Path(out).resolve().is_relative_to(Path(pages).resolve()):

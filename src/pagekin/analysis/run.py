@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from pagekin._utils.arguments import checked
 from pagekin._utils.progress import stage
 from pagekin.analysis import exports, saved
 from pagekin.io import run_folder, serialize
@@ -62,6 +63,7 @@ class Run:
     site: Site
 
     @classmethod
+    @checked
     def load(cls, out: PathLike) -> Self:
         """The run that `analyze` last saved in the folder `out`."""
         with run_folder.reading(out) as folder:
@@ -73,6 +75,7 @@ class Run:
         """The settings that it was made with."""
         return Settings(**self.summary["settings"])
 
+    @checked
     def save(self, out: PathLike) -> None:
         """Write the report, the tables and the saved run into the folder `out`, as `analyze` does."""
         tables = {name: part for name, part in vars(self).items() if name not in ("recommender", "site")}

@@ -1,19 +1,22 @@
 """Logs and pages in, one `Site` out."""
 
 import dataclasses
-import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from pagekin._utils.arguments import checked
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin._utils.progress import stage
 from pagekin.errors import PagekinError
-from pagekin.io.atomic import PathLike
+from pagekin.io.tables import as_frame
+from pagekin.io.tables.columns import plain_name
 from pagekin.logs import Traffic, read_logs
+from pagekin.logs.input.files import Log
 from pagekin.pages import Pages, read_pages
 from pagekin.pages.sources.dispatch import Source, is_crawl
 from pagekin.settings import DEFAULTS, Settings
@@ -26,15 +29,16 @@ FEWEST_UNDER_PREFIX = 2  # one page can match by chance
 PREFIX_LEAD = 3  # a prefix must match this many times the pages that match without it
 
 
+@checked
 def read_site(
-    logs: PathLike | Sequence[PathLike] = (),
+    logs: Log | Iterable[Log] = (),
     pages: Source | None = None,
     settings: Settings = DEFAULTS,
     workers: Workers = LOCAL,
     cache: Path | None = None,
 ) -> Site:
     """Read logs, pages or both. `cache` is a folder from which a crawl can be resumed."""
-    logs = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
+    logs, pages = sorted_out(logs, pages)
     if not logs and pages is None:
         raise PagekinError("There is nothing to analyse. Give access logs, --pages, or both.")
     if pages is None:
@@ -49,8 +53,19 @@ def read_site(
         return join(supplied, traffic, settings)
 
 
+def sorted_out(logs: Any, pages: Source | None) -> tuple[list[Log], Source | None]:
+    """`logs` as a list, and the pages. A lone table with `text` or `html` is pages, though it comes first."""
+    table = as_frame(logs)
+    if table is None:
+        several = isinstance(logs, Iterable) and not isinstance(logs, str | bytes)
+        return list(logs) if several else [] if logs is None else [logs], pages
+    if pages is None and {"text", "html"} & set(map(plain_name, table.columns)):
+        return [], table
+    return [table], pages
+
+
 def _files_and_logs(
-    logs: list[PathLike], source: Source, settings: Settings, workers: Workers
+    logs: list[Log], source: Source, settings: Settings, workers: Workers
 ) -> tuple[Pages, Traffic]:
     pages = read_pages(source, settings, workers=workers)
     traffic = _logs_of(pages, logs, settings, workers)
@@ -61,12 +76,12 @@ def _files_and_logs(
 
 
 def _crawl_and_logs(
-    logs: list[PathLike], start: Source, settings: Settings, workers: Workers, cache: Path | None
+    logs: list[Log], start: Source, settings: Settings, workers: Workers, cache: Path | None
 ) -> tuple[Pages, Traffic]:
     """The log comes first, as it names pages that no link leads to."""
     traffic = read_logs(logs, settings, workers=workers)
     pages = read_pages(start, settings, also=_public_urls(traffic), cache=cache, workers=workers)
-    if pages.params and "-" not in logs:
+    if pages.params and not any(isinstance(log, str) and log == "-" for log in logs):
         traffic = _logs_of(pages, logs, settings, workers)
     return pages, traffic
 
@@ -83,7 +98,7 @@ def _public_urls(traffic: Traffic) -> list[str]:
     return urls.filter(safe_to_fetch(urls), (host == "") | (host == host.first()))["url"].to_list()
 
 
-def _logs_of(pages: Pages, logs: list[PathLike], settings: Settings, workers: Workers) -> Traffic:
+def _logs_of(pages: Pages, logs: list[Log], settings: Settings, workers: Workers) -> Traffic:
     return read_logs(logs, settings, params=pages.params, known=pages.frame["key"], workers=workers)
 
 
