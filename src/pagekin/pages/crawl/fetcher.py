@@ -36,6 +36,10 @@ class Reply:
     fault: str | None = None
 
     @property
+    def is_busy(self) -> bool:
+        return self.status in _BUSY
+
+    @property
     def failed(self) -> bool:
         """Whether asking again later might go better."""
         return self.status == 0 or self.status == 429 or self.status >= 500
@@ -57,12 +61,14 @@ class Fetcher:
         deadline: When to stop asking, by `time.monotonic`.
         login: A URL whose user and password go to its own origin, and to no other.
         delay: The least seconds between two requests.
+        longest_wait: Asked for a longer pause than this, it asks nothing more.
         refused_wait: The pause, in seconds, that the server asked for and that there was no time for.
     """
 
     def __init__(self, client: httpx.Client, deadline: float, login: httpx.URL | None = None) -> None:
         self.client, self.deadline, self.login = client, deadline, login or httpx.URL()
         self.delay = self.refused_wait = 0.0
+        self.longest_wait = float("inf")
         self.stopped = threading.Event()
         self._lock = threading.Lock()
         self._next_turn = 0.0
@@ -106,7 +112,8 @@ class Fetcher:
     def _back_off(self, seconds: float) -> None:
         with self._lock:
             self._next_turn = max(self._next_turn, time.monotonic() + seconds)
-            if self._next_turn >= self.deadline:
+            if seconds > self.longest_wait or self._next_turn >= self.deadline:
+                self._next_turn = float("inf")
                 self.refused_wait = max(self.refused_wait, seconds)
             self.delay = max(self.delay, min(self.delay + FIRST_PAUSE / 10, 2 * FIRST_PAUSE))
 

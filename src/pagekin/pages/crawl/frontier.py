@@ -9,9 +9,10 @@ import httpx
 from protego import Protego
 
 from pagekin.pages.crawl.fetcher import AGENT
+from pagekin.pages.crawl.queries import without_tracking
 from pagekin.pages.crawl.safety import may_act, same_origin
 from pagekin.pages.sources.documents import Notes
-from pagekin.urls.conventions import AMBIGUOUS_PARAMS, ASSET_SUFFIXES, NON_PAGE_PARAM
+from pagekin.urls.conventions import ASSET_SUFFIXES
 from pagekin.urls.identity import UrlRules
 
 MAX_URL = 2_000  # bytes; sitemaps.org allows 2,048
@@ -67,10 +68,3 @@ class Frontier:
     def _in_scope(self, url: httpx.URL) -> bool:
         inside = same_origin(url, self.start) and f"{url.path}/".startswith(self.folder)
         return inside and len(url.raw_path) <= MAX_URL and url.path.count("/") <= MAX_SEGMENTS
-
-
-def without_tracking(query: list[tuple[str, str]], rules: UrlRules) -> list[tuple[str, str]]:
-    """The parameters that may name a page. A lone one such as ?name=Tea may be all that does."""
-    if len(query) == 1 and query[0][0].lower() in AMBIGUOUS_PARAMS:
-        return query
-    return [(k, v) for k, v in query if k.lower() in rules.kept_params or not re.search(NON_PAGE_PARAM, k)]

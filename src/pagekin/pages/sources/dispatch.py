@@ -55,9 +55,9 @@ def read_source(
     """
     if not isinstance(source, str | os.PathLike):
         frame = tables.as_frame(source)
-        return _table(_texts(source) if frame is None else frame, settings)
+        return _table(_texts(source) if frame is None else frame, settings, notes)
     if (name := os.fspath(source)) == "-":
-        return _table(name, settings)
+        return _table(name, settings, notes)
     if is_crawl(name):
         from pagekin.pages.crawl.crawler import crawl
 
@@ -113,7 +113,7 @@ def _file(name: str, settings: Settings, notes: Notes) -> Iterator[pl.DataFrame]
     folder, file = name.rsplit("/", 1) if "://" in name else os.path.split(name)
     if folders.file_type(file):
         return batched(folders.folder_pages(folder, [file], notes))
-    return _table(name, settings)
+    return _table(name, settings, notes)
 
 
 def _folder(folder: str, settings: Settings, notes: Notes) -> Iterator[pl.DataFrame]:
@@ -126,14 +126,15 @@ def _folder(folder: str, settings: Settings, notes: Notes) -> Iterator[pl.DataFr
             yield from _web_archives(web_archives, notes)
         else:
             for name in parts:
-                yield from _table(f"{folder}/{name}", settings)
+                yield from _table(f"{folder}/{name}", settings, notes)
     else:
         if "://" not in folder:
             folders.note_project_files(folder, notes)
         yield from batched(folders.folder_pages(folder, names, notes))
 
 
-def _table(source: str | pl.DataFrame, settings: Settings) -> Iterator[pl.DataFrame]:
+def _table(source: str | pl.DataFrame, settings: Settings, notes: Notes) -> Iterator[pl.DataFrame]:
+    notes.is_table = True
     html = pl.coalesce("html", pl.when(pl.col("text").str.contains(_HTML_START)).then("text"))
     for batch in tables.read_batches(source, FIELDS, [("text", "html")], settings.column, lists=["links"]):
         batch = batch.with_columns(

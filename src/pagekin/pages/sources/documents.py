@@ -50,6 +50,7 @@ class Notes:
         names: Their URLs, by reason.
         statuses: The HTTP status of each of those URLs: 200 for a file, and 0 for no answer.
         partial: Reading stopped before the end.
+        is_table: The source is a table, which says nothing of the URLs that it lacks.
         unlisted: Pages that were crawled only because the log named them.
         robots: The text of robots.txt by origin, which is "" for a folder or archive.
         host_files: The host's redirect files, by their paths from the site's root.
@@ -63,6 +64,7 @@ class Notes:
     statuses: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     partial: bool = False
+    is_table: bool = False
     unlisted: list[str] = field(default_factory=list)
     robots: dict[str, str] = field(default_factory=dict)
     host_files: dict[str, bytes] = field(default_factory=dict)

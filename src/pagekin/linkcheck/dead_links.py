@@ -1,0 +1,132 @@
+"""The references that lead nowhere, each with what it probably meant."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cache
+from urllib.parse import unquote
+
+import polars as pl
+
+from pagekin.linkcheck.fixes import Fix, Fixes, Speller
+from pagekin.linkcheck.inventory import Inventory
+from pagekin.linkcheck.references import References, missing_anchors
+from pagekin.linkcheck.server import State
+from pagekin.pages.parse.outline import LINK
+from pagekin.urls.resolve import page_urls
+
+MAX_TEXT = 200  # characters of a link's words; a link may wrap a whole card
+DEAD = pl.Schema(
+    dict.fromkeys(["kind", "source_key", "source", "key", "url", "fragment", "href", "role"], pl.String)
+    | dict.fromkeys(["text", "reason", "fix", "evidence"], pl.String)
+    | {"is_external": pl.Boolean}
+)
+_FIX = {"fix": pl.String, "evidence": pl.String}
+
+
+def dead_links(inventory: Inventory, references: References) -> pl.DataFrame:
+    """A row for each page and dead target. See `Audit.dead`."""
+    documents, targets = inventory.documents, references.targets
+    dead = targets.filter("is_doubted", pl.col("state") == State.DEAD.value)
+    own = inventory.names(dead["address"], replace(inventory.rules, include=()))
+    dead = dead.select(
+        "target",
+        "reason",
+        *(pl.when("is_external").then("address").otherwise(own[name]).alias(name) for name in ("key", "url")),
+        "is_external",
+    )
+    broken = _on_pages(references.links.join(dead, on="target"), documents).with_columns(
+        kind=pl.when(pl.col("role") == LINK).then(pl.lit("broken_link")).otherwise(pl.lit("broken_file")),
+    )
+    anchors = missing_anchors(references, documents)
+    anchors = _on_pages(anchors.with_columns(documents.select("key", "url")[anchors["page"]]), documents)
+    both = pl.concat(
+        [
+            broken.hstack(_target_fixes(broken, inventory, references)).drop("fragment"),
+            anchors.hstack(_anchor_fixes(anchors, documents)).with_columns(
+                kind=pl.lit("broken_anchor"),
+                reason=pl.lit("The page has no element with that id."),
+                is_external=False,
+            ),
+        ],
+        how="diagonal",
+    )
+    both = both.sort("source_key", "key", "kind", "fragment", pl.col("text") == "", "href")
+    both = both.unique(["source_key", "key", "kind", "fragment"], keep="first", maintain_order=True)
+    return both.select(DEAD.names()).cast(DEAD)
+
+
+def _on_pages(links: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
+    """`links` with their pages named and their words tidied, without those that the settings leave out."""
+    named = links.with_columns(documents.select(source_key="key", source="url")[links["source"]])
+    return named.drop_nulls(["source_key", "key"]).with_columns(_tidy_text())
+
+
+def _tidy_text() -> pl.Expr:
+    return pl.col("text").str.replace_all(r"\s+", " ").str.head(MAX_TEXT)
+
+
+def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: References) -> pl.DataFrame:
+    if broken.is_empty():
+        return pl.DataFrame(schema=_FIX)
+    documents = inventory.documents
+    pages = documents.filter(pl.col("url").is_not_null(), pl.col("redirect").is_null(), ~pl.col("noindex"))
+    files = pl.Series(
+        [url for url, status in inventory.notes.statuses.items() if status == 200], dtype=pl.String
+    )
+    files = inventory.names(page_urls(files, inventory.prefix))["url"].drop_nulls()
+    worded = references.links.filter(
+        pl.col("text").is_in(broken["text"].unique().implode()), pl.col("text") != ""
+    )
+    worded = worded.join(references.targets.select("target", "page"), on="target").join(
+        pages.select("page", "url"), on="page"
+    )
+    targets_by_text: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for text, url, count in worded.group_by("text", "url").len().sort("url").iter_rows():
+        targets_by_text[text][url] = count
+    titles = dict(pages.select("url", "title").drop_nulls().iter_rows())
+    fixes = Fixes([*pages["url"], *files], titles, targets_by_text)
+    by_url, by_text = cache(fixes.by_url), cache(fixes.by_text)
+
+    def fix(source: str, url: str, text: str, role: str, is_external: bool) -> Fix | None:
+        found = None if is_external else by_url(url) or (by_text(text) if role == LINK else None)
+        return found if found and found.url != source else None
+
+    return _table(
+        [fix(*row) for row in broken.select("source", "url", "text", "role", "is_external").iter_rows()]
+    )
+
+
+def _anchor_fixes(anchors: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
+    """The id as the page now spells it, or else the one other page that has it."""
+    if anchors.is_empty():
+        return pl.DataFrame(schema=_FIX)
+    wanted = pl.Series(list(map(unquote, anchors["fragment"].unique()))).implode()
+    holders = (
+        documents.select("url", "ids")
+        .explode("ids")
+        .filter(pl.col("ids").is_in(wanted))
+        .drop_nulls()
+        .unique()
+    )
+    moved = dict(holders.filter(pl.col("ids").is_unique()).select("ids", "url").iter_rows())
+    speller = cache(lambda page: Speller(documents["ids"][page]))
+
+    @cache
+    def fix(page: int, url: str, fragment: str) -> Fix | None:
+        if same := speller(page).same(fragment):
+            return Fix(f"{url}#{same}", "same name")
+        if fragment in moved and not fragment[-1].isdigit():  # footnotes are numbered afresh on each page
+            return Fix(f"{moved[fragment]}#{fragment}", "same name")
+        close = speller(page).close(fragment)
+        return Fix(f"{url}#{close}", "similar name") if close else None
+
+    return _table(
+        [
+            fix(page, url, unquote(one))
+            for page, url, one in anchors.select("page", "url", "fragment").iter_rows()
+        ]
+    )
+
+
+def _table(fixes: list[Fix | None]) -> pl.DataFrame:
+    return pl.DataFrame([tuple(fix or (None, None)) for fix in fixes], _FIX, orient="row")
