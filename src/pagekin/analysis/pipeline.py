@@ -34,6 +34,7 @@ from pagekin.recommend.overrides import Overrides
 from pagekin.recommend.recommender import Recommender
 from pagekin.recommend.related import related_pages
 from pagekin.settings import DEFAULTS, Settings
+from pagekin.site.gone import removed_since, with_gone
 from pagekin.site.model import Site
 from pagekin.site.pipeline import read_site, sorted_out
 
@@ -93,6 +94,8 @@ def _positions(content: Content, clustering: Clustering) -> Floats:
 def _analyze(
     settings: Settings, dismissals: Dismissals, previous: Run | None, workers: Workers, site: Site
 ) -> Run:
+    if previous:
+        site = with_gone(site, removed_since(site, previous.site))
     # BLAS sums in an order that depends on its thread count, and results must not.
     with threadpool_limits(1, "blas"):
         content = read_content(site, workers)

@@ -5,13 +5,15 @@ from typing import Any
 
 import polars as pl
 
+from pagekin.linkcheck.audit import audit_pages
 from pagekin.logs import Traffic
 from pagekin.pages import Pages, kinds, looks_generated
 from pagekin.pages.parse.marks import HEADINGS
 from pagekin.pages.parse.topics_tag import TOPICS
 from pagekin.settings import Settings
 from pagekin.site.coverage import coverage
-from pagekin.site.model import GONE, Site
+from pagekin.site.gone import not_found, with_gone
+from pagekin.site.model import Site
 from pagekin.site.public import with_access, withheld_warnings
 from pagekin.site.sections import sections_of
 from pagekin.text import url_words
@@ -19,8 +21,6 @@ from pagekin.urls.editions import find_editions
 from pagekin.urls.identity import UrlRules, written
 
 Renaming = Callable[[pl.Expr], pl.Expr]
-
-MOST_DELETED = 0.1  # of the supplied pages
 
 _HOST = "^[^/]*"
 _NUMBER, _TEXT = pl.UInt32, pl.String
@@ -114,19 +114,11 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
     frame = _with_works(with_access(_with_traffic(frame, views), links, settings.public))
+    audit = pages and audit_pages(pages, settings, traffic.hosts if traffic else (), broken["url"])
     frame, broken, dangling = _written(rules, frame, broken, dangling)
     whole, summary = coverage(frame, links, dangling, pages, traffic, settings)
-    gone = _gone(frame, links.filter("missing") if whole else links.clear(), broken)
-    frame = frame.with_columns(gone=gone, offered=pl.col("offered") & ~gone).drop(
-        "last", "clicked_visitors", "onward_visitors", *_NETWORKS
-    )
-    summary["warnings"] += withheld_warnings(frame)
-    dead = gone.gather(links["target"])
-    dead_links = links.filter(dead).with_columns(missing=True)
-    dangling = pl.concat([dangling, dead_links.with_columns(url=frame["url"].gather(dead_links["target"]))])
-    links = links.filter(~dead)
-    return Site(
-        pages=frame,
+    site = Site(
+        pages=frame.with_columns(gone=False).drop("clicked_visitors", "onward_visitors", *_NETWORKS),
         links=links.unique(["source", "target"], keep="first", maintain_order=True).drop(
             "key", "url", "missing"
         ),
@@ -138,7 +130,11 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
         rules=rules,
         whole=whole,
         summary=summary,
+        audit=audit,
     )
+    site = with_gone(site, not_found(site, broken))
+    summary["warnings"] += [*withheld_warnings(site.pages), *(audit.warnings if audit else ())]
+    return site
 
 
 def _parts(source: Pages | Traffic | None, **schemas: Any) -> list[pl.DataFrame]:
@@ -215,26 +211,13 @@ def _with_traffic(frame: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
             entrances=pl.col("first").sum(),
             search_entrances=(pl.col("first") & pl.col("search")).sum(),
             exits=pl.col("last").sum(),
-            last=pl.col("time").max(),
         )
         .collect()
     )
     onward = views.group_by(page="source").agg(onward_visitors=pl.col("visitor").n_unique())
     counts = counts.join(onward, on="page", how="left")
     frame = frame.with_row_index("page").join(counts, on="page", how="left", maintain_order="left")
-    return frame.with_columns(pl.col(counts.drop("last").columns).fill_null(0)).drop("page")
-
-
-def _gone(frame: pl.DataFrame, missing: pl.DataFrame, broken: pl.DataFrame) -> pl.Series:
-    """Which logged pages were last answered "not found", or have no file where `missing` links expect one."""
-    lost = broken.filter(pl.col("status").is_in(GONE)).group_by("key").agg(lost=pl.col("last").max())
-    frame = frame.join(lost, on="key", how="left", maintain_order="left")
-    deleted = missing["target"].unique()
-    # Many such pages are more likely served by a program than deleted.
-    if len(deleted) > max(MOST_DELETED * int(frame["supplied"].sum()), 2):
-        deleted = deleted.clear()
-    gone = (pl.col("lost") >= pl.col("last")) | pl.int_range(pl.len(), dtype=_NUMBER).is_in(deleted.implode())
-    return frame.select(gone.fill_null(False) & ~pl.col("supplied")).to_series()
+    return frame.with_columns(pl.col(counts.columns).fill_null(0)).drop("page")
 
 
 def _with_works(frame: pl.DataFrame) -> pl.DataFrame:

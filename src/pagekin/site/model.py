@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pagekin.io.serialize import stored
+from pagekin.linkcheck.audit import Audit
 from pagekin.site.clickstream import Clickstream
 from pagekin.urls.identity import UrlRules
 
@@ -17,7 +18,7 @@ GONE = (404, 410)  # HTTP's Not Found and Gone
 PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
 
 
-@stored("Site", "pages links views broken dangling aliases crawlers rules whole summary")
+@stored("Site", "pages links views broken dangling aliases crawlers rules whole summary audit")
 @dataclass(frozen=True)
 class Site:
     """Pages that were supplied or logged, and what joins them.
@@ -48,6 +49,7 @@ class Site:
         rules: What turns any spelling of a URL into a `key`.
         whole: The pages supplied seem to be the whole site.
         summary: Counts and warnings from reading the input.
+        audit: What the link check found, if pages were supplied.
     """
 
     pages: pl.DataFrame
@@ -60,6 +62,7 @@ class Site:
     rules: UrlRules
     whole: bool
     summary: dict[str, Any]
+    audit: Audit | None = None
 
     @cached_property
     def works(self) -> pl.DataFrame:

@@ -44,7 +44,7 @@ def read_site(
     if pages is None:
         supplied, traffic = None, read_logs(logs, settings, workers=workers)
     elif not logs:
-        supplied, traffic = read_pages(pages, settings, cache=cache, workers=workers), None
+        supplied, traffic = read_pages(pages, settings, cache=cache, workers=workers, outlines=True), None
     elif is_crawl(pages):
         supplied, traffic = _crawl_and_logs(logs, pages, settings, workers, cache)
     else:
@@ -67,11 +67,13 @@ def sorted_out(logs: Any, pages: Source | None) -> tuple[list[Log], Source | Non
 def _files_and_logs(
     logs: list[Log], source: Source, settings: Settings, workers: Workers
 ) -> tuple[Pages, Traffic]:
-    pages = read_pages(source, settings, workers=workers)
+    pages = read_pages(source, settings, workers=workers, outlines=True)
     traffic = _logs_of(pages, logs, settings, workers)
     if not settings.prefix and (prefix := _served_under(pages, traffic)):
         prefix += (pages.summary["prefix"] or "/").lstrip("/")
-        pages = read_pages(source, dataclasses.replace(settings, prefix=prefix), workers=workers)
+        pages = read_pages(
+            source, dataclasses.replace(settings, prefix=prefix), workers=workers, outlines=True
+        )
     return pages, traffic
 
 
@@ -80,7 +82,9 @@ def _crawl_and_logs(
 ) -> tuple[Pages, Traffic]:
     """The log comes first, as it names pages that no link leads to."""
     traffic = read_logs(logs, settings, workers=workers)
-    pages = read_pages(start, settings, also=_public_urls(traffic), cache=cache, workers=workers)
+    pages = read_pages(
+        start, settings, also=_public_urls(traffic), cache=cache, workers=workers, outlines=True
+    )
     if pages.params and not any(isinstance(log, str) and log == "-" for log in logs):
         traffic = _logs_of(pages, logs, settings, workers)
     return pages, traffic
