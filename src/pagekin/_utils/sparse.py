@@ -112,6 +112,11 @@ def keys_of(matrix: Matrix) -> Ints:
     return rows_of(matrix).astype(np.int64) * matrix.shape[1] + matrix.indices
 
 
+def entries(matrix: Matrix, rows: Ints, columns: Ints) -> Array:
+    """`matrix[rows, columns]`, which SciPy makes sparse when there are none."""
+    return np.asarray(matrix[rows, columns]) if len(rows) else np.zeros(0, matrix.dtype)
+
+
 def values_at(matrix: Matrix, pairs: Matrix) -> Floats:
     """The entries of `matrix` at each place where `pairs` stores one, in that order."""
     if not pairs.nnz:  # SciPy would give an empty matrix
