@@ -63,4 +63,6 @@ def _without_secrets(table: pl.DataFrame, pages: pl.DataFrame, *columns: str) ->
     )
     urls = pl.element().str.replace("#.*", "").str.strip_chars(PUNCTUATION)
     gives_away = texts.str.extract_all(r"\S*/\S*").list.eval(urls.is_in(hidden)).list.any()
-    return table.filter(~gives_away, ~pl.col("private") if "private" in table.columns else True)
+    return table.filter(
+        ~gives_away, pl.col("private").ne_missing(True) if "private" in table.columns else True
+    )
