@@ -17,12 +17,10 @@ import polars as pl
 from scipy import sparse
 
 from pagekin._utils.frames import positions
-from pagekin._utils.sparse import one_hot
+from pagekin._utils.sparse import one_hot, top_per_row, unit_rows
 from pagekin.text import count_terms, tfidf
 from pagekin.text.languages import stems
 from pagekin.text.nouns import NOT_NOUN_ENDING
-from pagekin.text.terms import unit_rows
-from pagekin.text.thesaurus import strongest
 
 DATA = Path(__file__).resolve().parents[1] / "src" / "pagekin" / "text" / "data"
 # Each part of speech, its letter in pointers, and how much its senses count.
@@ -110,8 +108,8 @@ def wordnet_table(folder: Path) -> pl.DataFrame:
     # ...and the words of the definitions that use it.
     backward = unit(described.T @ described)
     related = unit(
-        strongest(unit(forward) + 0.8 * (backward - sparse.diags_array(backward.diagonal())), RELATED)
-    )
+        top_per_row(unit(forward) + 0.8 * (backward - sparse.diags_array(backward.diagonal())), RELATED)
+    ).sorted_indices()
 
     first = meaning(senses.filter(part="n", rank=1))
     close = sparse.csr_array((first + first @ up) @ lemmas).sorted_indices()

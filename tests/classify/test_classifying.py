@@ -68,7 +68,8 @@ def test_the_order_of_examples_changes_no_byte(method, tmp_path):
 
 def test_a_document_alone_is_classified_as_in_a_batch(model):
     texts = [*NEW, "kettles and chessboards", "Der Tee ist nicht in der Kanne"]
-    assert pl.concat(answers(model, text) for text in texts).equals(answers(model, *texts))
+    alone = pl.concat(answers(model, text) for text in texts)
+    assert alone.drop("row").equals(answers(model, *texts).drop("row"))
 
 
 def test_a_document_between_two_classes_gets_their_parent_and_both_are_listed(model):
@@ -163,31 +164,29 @@ def test_confidence_is_calibrated():
 
 
 def test_the_paths_for_large_corpora_give_the_same_classes(monkeypatch):
-    monkeypatch.setattr(fit, "BLENDED_SCORES", 2_000)
+    monkeypatch.setattr(fit, "STACKED_SCORES", 2_000)
     monkeypatch.setattr(term_weights, "DENSE_CELLS", 20_000)
     monkeypatch.setattr(terms, "_BATCH_BYTES", 30_000)
     examples = labelled(**{f"c{c}": [f"w{c}a w{c}b x{c}y{n}" for n in range(6)] for c in range(70)})
     train(examples).save("model")
-    assert not isinstance(Model.load("model").method.experts.margins, np.ndarray)
     assert answers("model", *(f"w{c}a" for c in range(70)))["best"].to_list() == [f"c{c}" for c in range(70)]
 
 
 def test_the_solver_agrees_with_liblinear_on_the_scaled_matrix(monkeypatch):
     monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
-    monkeypatch.setattr(svm, "MOST_PASSES", 500)
+    monkeypatch.setattr(svm, "MAX_PASSES", 500)
     examples = noisy(200, 0)
     matrix, truth = (
         tfidf(count_terms(examples["text"]).matrix),
         examples["label"].rank("dense").to_numpy() - 1,
     )
-    counts = term_weights.class_counts(matrix, truth, 4)
-    weights, intercepts = svm.fit_margins(matrix, np.arange(200), truth, one_hot(np.arange(4), 4), counts)
+    counts = term_weights.class_counts(matrix, one_hot(truth))
+    weights, intercepts = svm.fit_svm(matrix, one_hot(truth), one_hot(np.arange(4), 4), counts)
 
     inside, everywhere = counts.toarray()[:, 0], counts.sum(axis=1)
     share, prior = inside.sum() / everywhere.sum(), 4 * svm.SMOOTHING
     scale = (
-        abs(np.log((inside / share + prior) / ((everywhere - inside) / (1 - share) + prior)))
-        + svm.LEAST_SCALE
+        abs(np.log((inside / share + prior) / ((everywhere - inside) / (1 - share) + prior))) + svm.MIN_SCALE
     )
     scaled = matrix.toarray() * np.sqrt(scale / np.average(scale, weights=everywhere))
     peer = LinearSVC(C=svm.COST, intercept_scaling=svm.INTERCEPT_SCALE**0.5).fit(scaled, truth == 0)

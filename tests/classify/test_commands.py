@@ -77,7 +77,7 @@ def test_unusable_labels_name_the_cause(monkeypatch):
     assert "/docs/tea/0.html" in message and "such as /tea/0.html" in message
     assert "Name the documents" in refused("train", "--out", "model")
     assert "any words" in refused("train", write("blank.csv", "text,label", "-,a", "-,b"), "--out", "model")
-    monkeypatch.setattr(examples, "MOST_CLASSES", 1)
+    monkeypatch.setattr(examples, "MAX_CLASSES", 1)
     assert "the limit is 1" in refused("train", site(), "--out", "model")
     assert not Path("model").exists()
 

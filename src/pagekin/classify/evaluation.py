@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pagekin._utils.arguments import checked
+from pagekin._utils.arrays import Ints
 from pagekin._utils.frames import positions
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.classify.data import label_tree
-from pagekin.classify.data.examples import Examples, checked_classes, read_examples
+from pagekin.classify.data.examples import Examples, excerpt, read_examples
+from pagekin.classify.data.label_files import Labels
 from pagekin.classify.data.splits import between, shuffled
 from pagekin.classify.model import Model
 from pagekin.classify.train import Recipe, fit
@@ -18,12 +21,12 @@ from pagekin.errors import PagekinError
 from pagekin.pages.sources.dispatch import Source
 from pagekin.settings import DEFAULTS, Settings
 
-# The first fold is the test set. With the others, a model that never saw it checks each label.
+# The first fold is the test set, the paper's 30%. With the others, every label is checked unseen.
 _FOLDS = (0, 0.3, 0.65, 1)
-_BINS = 10
+_BINS = 10  # the usual number for the expected calibration error
+# Judgements of what a reader can use.
 _TERMS_SHOWN = 8
 _MISLABELLED_SHOWN = 50
-_EXCERPT = 120
 _FEW_TESTED = 30
 
 
@@ -44,49 +47,63 @@ class Evaluation:
         return html(self)
 
 
+@checked
 def evaluate_classifier(
     source: Source,
     *,
     test: Source | None = None,
-    labels: Source | None = None,
+    labels: Labels | None = None,
+    unlabelled: Source | None = None,
+    classes: Source | None = None,
+    recipe: Recipe | None = None,
     settings: Settings = DEFAULTS,
     workers: Workers = LOCAL,
-    **recipe: Any,
+    **fields: Any,
 ) -> Evaluation:
     """Train on 70% of each class and test on the rest or, given `test`, on all of one and the other.
 
-    The other arguments are those of `train`.
+    No test document is learned from, even as an unlabelled one. The other arguments are those of `train`.
     """
-    how, examples = Recipe(**recipe), read_examples(source, labels, settings, workers)
-    checked_classes(examples.frame["label"])
-    given = None if test is None else read_examples(test, labels, settings, workers)
+    how = Recipe.of(recipe, fields)
+    examples = read_examples(
+        [source], labels=labels, unlabelled=unlabelled, classes=classes, settings=settings, workers=workers
+    )
+    examples.classes()  # refuses too few or too many before the long part
+    given = None if test is None else read_examples([test], labels=labels, settings=settings, workers=workers)
     if given is not None:
         examples, given = _spelled_alike(examples, given)
     frame = shuffled(examples.frame)
-    folds = [pl.Series(between(frame, *ends)) for ends in pairwise(_FOLDS)]
+    numbers, places = pl.int_range(len(frame), eager=True), frame["place"].to_numpy()
+    folds = [numbers.is_in(between(places, *ends)) for ends in pairwise(_FOLDS)]
     if given is None and not folds[0].any():
         raise PagekinError(
             "No class has two different documents, so none can be held out. Add some, or give --test."
         )
+
+    def tested(known: pl.DataFrame, held: pl.DataFrame) -> tuple[Model, pl.DataFrame]:
+        words = pl.struct("title", "text").hash()
+        unseen = pl.col("label").is_not_null() | ~words.is_in(held.select(words).to_series().implode())
+        model = fit(replace(examples, frame=known.filter(unseen).drop("place")), how, settings)
+        return model, _answers(model, held)
+
     checked = [
-        _answers(fit(replace(examples, frame=frame.filter(~out)), how), frame.filter(out))
-        for out in folds
-        if out.any()
+        tested(frame.filter(~out), frame.filter(out))[1] for out in folds[given is None :] if out.any()
     ]
-    if given is None:
-        trained, answers, split = frame.filter(~folds[0]), checked[0], "A seeded 70/30 split of each class."
-    else:
-        trained, answers, split = frame, _answers(fit(examples, how), given.frame), "The given test set."
+    known, held = (
+        (frame.filter(~folds[0]), frame.filter(folds[0])) if given is None else (frame, given.labelled)
+    )
+    model, answers = tested(known, held)
+    trained = label_tree.each(known["label"])
     summary = {
         "method": how.method,
-        "split": split,
-        "trained": len(trained),
+        "split": "A seeded 70/30 split of each class." if given is None else "The given test set.",
+        "trained": model.summary["documents"],
         "tested": len(answers),
-        **_figures(answers, trained["label"]),
-        "mislabelled": _mislabelled(pl.concat([answers.clear(), *checked])),
-        "warnings": _warnings(examples, given, answers),
+        **_figures(answers, trained),
+        "mislabelled": _mislabelled(pl.concat([answers if given is None else answers.clear(), *checked])),
+        "warnings": _warnings(model, given, answers),
     }
-    return Evaluation(summary, answers.drop("excerpt", "own").sort("row"))
+    return Evaluation(summary, answers.drop("excerpt", "own", "truths").sort("row"))
 
 
 def calibration(answers: pl.DataFrame) -> tuple[float, pl.DataFrame]:
@@ -100,24 +117,28 @@ def calibration(answers: pl.DataFrame) -> tuple[float, pl.DataFrame]:
 
 
 def _spelled_alike(first: Examples, second: Examples) -> tuple[Examples, Examples]:
-    labels, cut = label_tree.tidy(pl.concat([first.frame["label"], second.frame["label"]])), len(first.frame)
-    return (
-        replace(first, frame=first.frame.with_columns(labels[:cut])),
-        replace(second, frame=second.frame.with_columns(labels[cut:])),
+    listed = [] if first.listed is None else [first.listed["label"]]
+    own, other, *names = label_tree.tidy_together(first.frame["label"], second.frame["label"], *listed)
+    first = replace(first, listed=None if first.listed is None else first.listed.with_columns(names))
+    return replace(first, frame=first.frame.with_columns(own)), replace(
+        second, frame=second.frame.with_columns(other)
     )
 
 
 def _answers(model: Model, frame: pl.DataFrame) -> pl.DataFrame:
-    """The model's answers beside the `truth`, with `own`: the probability that it gave the truth."""
+    """The model's answers beside the `truths`, and `own`: the probability that it gave the likeliest.
+
+    Of several true labels, `truth` is `best` if that is among them, and else the first.
+    """
 
     def answer(part: pl.DataFrame) -> pl.DataFrame:
-        verdict, truth = model.judge(part), positions(part["label"], model.classes)
-        excerpt = pl.concat_str("title", pl.col("text").str.head(_EXCERPT), separator=" ", ignore_nulls=True)
-        known = part.select(
-            "row", "url", truth="label", excerpt=excerpt.str.replace_all(r"\s+", " ").str.head(_EXCERPT)
+        prediction, truths = model.predict(part), pl.col("label").str.split(label_tree.SEPARATOR)
+        own = (label_tree.memberships(part["label"], model.classes).toarray() * prediction.probabilities).max(
+            axis=1
         )
-        own = verdict.probabilities[np.arange(len(part)), truth] * (truth >= 0)
-        return known.hstack(model.answers(verdict)).with_columns(own=own)
+        known = part.select("row", "url", truth=truths.list.first(), truths=truths, excerpt=excerpt())
+        truth = pl.when(pl.col("truths").list.contains(pl.col("best"))).then("best").otherwise("truth")
+        return known.hstack(model.answers(prediction)).with_columns(own=own, truth=truth)
 
     return pl.concat(LOCAL.map(answer, model.parts(frame)))
 
@@ -129,11 +150,15 @@ def _figures(answers: pl.DataFrame, trained: pl.Series) -> dict[str, Any]:
         for depth in range(1, label_tree.depth(pl.concat([trained, truth]).unique()) + 1)
     ]
     error, bins = calibration(answers)
-    full = label.eq_missing(best)
+    full, shared = (
+        label.eq_missing(best),
+        answers["labels"].list.set_intersection(answers["truths"]).list.len().sum(),
+    )
     wrong = answers.filter(truth != best).group_by(label="truth", found="best").len("count")
     return {
         "accuracy": by_level[-1]["accuracy"],
         "macro_f1": by_level[-1]["macro_f1"],
+        "labels_f1": 2 * shared / (answers["labels"].list.len().sum() + answers["truths"].list.len().sum()),
         "calibration_error": error,
         "labelled": full.mean(),
         "labelled_accuracy": (truth == best).filter(full).mean(),
@@ -147,7 +172,7 @@ def _figures(answers: pl.DataFrame, trained: pl.Series) -> dict[str, Any]:
 
 
 def _per_class(truth: pl.Series, best: pl.Series, classes: pl.Series) -> pl.DataFrame:
-    def count(labels: pl.Series) -> Any:
+    def count(labels: pl.Series) -> Ints:
         return np.bincount(positions(labels, classes) + 1, minlength=len(classes) + 1)[1:]
 
     tested, found, correct = count(truth), count(best), count(truth.filter(truth == best))
@@ -191,11 +216,11 @@ def _mislabelled(answers: pl.DataFrame) -> list[dict[str, Any]]:
     ).to_dicts()
 
 
-def _warnings(examples: Examples, given: Examples | None, answers: pl.DataFrame) -> list[str]:
-    warnings = examples.warnings + (given.warnings if given else [])
+def _warnings(model: Model, given: Examples | None, answers: pl.DataFrame) -> list[str]:
+    warnings = model.summary["warnings"] + (given.warnings if given else [])
     if len(answers) < _FEW_TESTED:
         warnings.append(f"Only {len(answers)} documents were tested, so these figures are rough.")
-    if unknown := sorted(set(answers["truth"]) - set(examples.frame["label"].unique())):
+    if unknown := sorted(set(answers["truth"]) - set(model.classes)):
         warnings.append(
             f"Tested classes with no training documents: {len(unknown):,}, such as {unknown[0]!r}."
         )

@@ -1,33 +1,38 @@
 """What a method says of a batch of documents, and which of their words made it say so."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from pagekin._utils.arrays import Ints
+from pagekin._utils.arrays import Floats, Ints
+from pagekin._utils.sparse import Matrix
 from pagekin.text.stemming import Stemmed, is_filler
 
-TERMS_SHOWN = 5
+TERMS_SHOWN = 5  # a judgement: enough to see why, at a glance
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """For each document: its `best` class, every class's probability, whether any `fits`, and `terms`."""
+class Prediction:
+    """For each document: its `best` class, whether it `fits` that class at all, and the deciding `terms`.
+
+    `probabilities` is (documents, classes). Its rows sum to 1, unless the model is `multilabel`.
+    """
 
     best: Ints
-    probabilities: Any
-    fits: Any
+    probabilities: Floats
+    fits: NDArray[np.bool_]
     terms: pl.Series
+    multilabel: bool = False
 
 
-def deciding_words(texts: Stemmed, rows: Any, weights: Any, best: Ints) -> pl.Series:
+def deciding_words(texts: Stemmed, rows: Matrix, weights: Floats, best: Ints) -> pl.Series:
     """The words of each text that speak most for its best class, strongest first, as it spells them.
 
     Args:
-        rows: Texts × the vocabulary of `texts.terms`.
-        weights: That vocabulary × classes, dense.
+        rows: (texts, the vocabulary of `texts.terms`).
+        weights: (that vocabulary, classes).
     """
     count, lengths = rows.shape[0], np.diff(rows.indptr)
     content = ~is_filler(texts.terms.vocabulary)
@@ -49,7 +54,7 @@ def deciding_words(texts: Stemmed, rows: Any, weights: Any, best: Ints) -> pl.Se
     return pl.select(terms=pl.concat_list(shown).list.drop_nulls()).to_series()
 
 
-def _first(marks: Any, starts: Ints) -> tuple[Ints, Ints]:
+def _first(marks: NDArray[np.bool_], starts: Ints) -> tuple[Ints, Ints]:
     """The runs that hold a mark, and the first mark in each."""
     at = np.flatnonzero(marks)
     runs, first = np.unique(np.searchsorted(starts, at, side="right") - 1, return_index=True)

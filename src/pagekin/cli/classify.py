@@ -13,6 +13,10 @@ from pagekin.io.atomic import check_output
 if TYPE_CHECKING:
     import polars as pl
 
+ENCODER = click.option(
+    "--encoder", metavar="NAME|DIR", help="Where to get the model's encoder, if this machine lacks it."
+)
+
 
 @click.command("classify")
 @click.argument("model")
@@ -25,23 +29,26 @@ if TYPE_CHECKING:
     metavar="P",
     help="Below this, label falls back to a parent class, or to none.  [default: 0.6]",
 )
+@ENCODER
 @options.with_settings(*options.PAGES, *options.INPUT)
 @options.with_workers
-def command(model: str, source: str, out: str, **values: Any) -> None:
+def command(model: str, source: str, out: str, encoder: str | None, **values: Any) -> None:
     """File documents with a model from `train`.
 
     SOURCE is a folder, archive, WARC file, table, or URL to crawl. Each document gets a row, in
-    order: url, label (a class, its parent, or empty for none of these), best, confidence, terms.
+    order: url, label (a class, its parent, or empty for none of these), best, confidence, terms,
+    labels (every class that applies) and row. Once corrected, the file is a label file for `train`.
     """
-    from pagekin.classify.model import classify_batches
+    from pagekin.classify.model import Model, classify_batches
     from pagekin.io.tables import write_table
     from pagekin.pages import Notes
 
-    check_output(out, model, source)
+    check_output(out, model, source, encoder)
     notes, counts = Notes(), Counter[str]()
     typed = {name: value for name, value in values.items() if value is not None}
     with progress_bars():
-        write_table(_counted(classify_batches(model, source, notes=notes, **typed), counts), out)
+        answers = classify_batches(Model.load(model, encoder=encoder), source, notes=notes, **typed)
+        write_table(_counted(answers, counts), out)
     warn(notes.all_warnings())
     say(
         f"Classified {counts['all']:,} documents: {counts['full']:,} have a class, "

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
-from pagekin.cli.train import TRAINING, chosen
+from pagekin.cli.train import TRAINING, chosen, inputs
 from pagekin.io.atomic import check_output
 from pagekin.settings import Settings
 
@@ -17,6 +17,7 @@ OPTIONS = (
     ),
     click.option("--report", metavar="FILE", help="Also write a classifier's evaluation as an HTML page."),
 )
+# About a screenful; --json has everything.
 _ROWS_SHOWN = 10
 _CLASSES_SHOWN = 40
 
@@ -26,7 +27,7 @@ def run(source: str, as_json: bool, settings: Settings, report: str | None = Non
     from pagekin.io.atomic import replacing
 
     if report:
-        check_output(report, source, options["labels"], options["test"], options["odp"])
+        check_output(report, source, *inputs(options))
     with progress_bars():
         summary = evaluate_classifier(source, settings=settings, **chosen(**options)).summary
     warn(summary["warnings"])

@@ -1,5 +1,6 @@
 """pagekin train"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,9 +9,22 @@ from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, warn
 from pagekin.io.atomic import check_output
 
+LABELS = click.option(
+    "--labels",
+    multiple=True,
+    metavar="FILE",
+    help="A table of url and label, or an edited answers file. Repeatable; the last counts most.",
+)
 # What to learn from and how, shared with `evaluate`.
 TRAINING = (
-    click.option("--labels", metavar="FILE", help="A table of url and label, in place of folder names."),
+    LABELS,
+    click.option("--unlabelled", "--unlabeled", metavar="SOURCE", help="More documents, with no labels."),
+    click.option("--classes", metavar="FILE", help="A table of label and, optionally, description."),
+    click.option(
+        "--encoder",
+        metavar="NAME|DIR",
+        help="Also use sentence vectors, from an ONNX model such as Xenova/all-MiniLM-L6-v2.",
+    ),
     click.option(
         "--method",
         "classifier",
@@ -21,18 +35,26 @@ TRAINING = (
         "--odp", metavar="FILE", help="An Open Directory dump, or a table or list of its categories."
     ),
     click.option(
-        "--shortlist", type=int, metavar="N", help="Classes that the paper's ISM keeps.  [default: 3]"
+        "--shortlist", type=int, metavar="N", help="Classes that the paper's ISM keeps.  [default: 1]"
     ),
 )
+_FEW_EXAMPLES = 25  # a class: the encoder's gain is largest below this
 
 
-def chosen(classifier: str | None, **values: Any) -> dict[str, Any]:
+def chosen(classifier: str | None = None, labels: tuple[str, ...] = (), **values: Any) -> dict[str, Any]:
     """The options that were typed, by the library's names."""
-    return {name: value for name, value in {"method": classifier, **values}.items() if value is not None}
+    files = labels[0] if len(labels) == 1 else [Path(name) for name in labels] or None
+    typed = {"method": classifier, "labels": files, **values}
+    return {name: value for name, value in typed.items() if value is not None}
+
+
+def inputs(values: dict[str, Any]) -> list[str | None]:
+    """The files and folders that options name, which no output may replace."""
+    return [*values["labels"], *map(values.get, ("unlabelled", "classes", "encoder", "odp", "test"))]
 
 
 @click.command("train")
-@click.argument("source", required=False)
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @click.option(
     "--out", required=True, metavar="MODEL", type=click.Path(dir_okay=False), help="The file to write."
 )
@@ -44,22 +66,26 @@ def chosen(classifier: str | None, **values: Any) -> dict[str, Any]:
 )
 @options.with_settings(*TRAINING, *options.PAGES, *options.INPUT)
 @options.with_workers
-def command(source: str | None, out: str, **values: Any) -> None:
+def command(sources: tuple[str, ...], out: str, **values: Any) -> None:
     """Learn to file documents into classes.
 
-    SOURCE is a folder or archive whose folders are the classes, a table with a label column, pages
+    A SOURCE is a folder or archive whose folders are the classes, a table with a label column, pages
     that --labels names, or the folder that `analyze` wrote, whose clusters become the classes.
-    "/" separates the levels of a label. Without SOURCE, the categories of --odp are the classes.
+    Documents without a label are learned from too; with --classes, none needs one.
+    "/" separates the levels of a label, and "|" a document's several labels.
     """
     from pagekin.classify.train import train
+    from pagekin.text.encoder import SUGGESTED
 
-    check_output(out, source, values["labels"], values["odp"])
+    check_output(out, *sources, *inputs(values))
     with progress_bars():
-        model = train(source, **chosen(**values))
+        model = train(*sources, **chosen(**values))
         model.save(out)
-    warn(model.summary["warnings"])
-    say(
-        "Learned {classes:,} classes from {documents:,} documents.".format(**model.summary)
-        + f" Wrote {out}.",
-        err=True,
-    )
+    summary = model.summary
+    warn(summary["warnings"])
+    learned = "Learned {classes:,} classes from {documents:,} labelled"
+    learned += " and {unlabelled:,} unlabelled" * bool(summary["unlabelled"])
+    say(f"{learned.format(**summary)} documents. Wrote {out}.", err=True)
+    is_scarce = summary["documents"] < _FEW_EXAMPLES * summary["classes"] and summary["language"] == "en"
+    if is_scarce and summary["method"] == "weighted" and not values["encoder"]:
+        say(f'With few labels, try the "encoder" extra and --encoder {SUGGESTED}.', err=True)

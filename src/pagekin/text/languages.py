@@ -1,7 +1,6 @@
 """Each text's language, and that language's stop words and stems."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,6 +8,7 @@ import Stemmer
 import stopwordsiso
 from scipy import sparse
 
+from pagekin._utils.sparse import Matrix, with_values
 from pagekin.text.tokens import UNSPACED, words
 
 # The usual long English lists hold "computer", "home" and "research", which are subjects on the web.
@@ -37,11 +37,12 @@ _STEMMERS = {
 }  # fmt: skip
 # Breton's and Vietnamese's lists are full of other languages' short words; Malay's is mostly Indonesian's.
 _GUESSED = ("en", *sorted(set(stopwordsiso.langs()) - {"en", "br", "vi", "ms"}))
-# To overrule the expected language takes this many distinct stop words, which must be this share of
+# A judgement, so that a quoted phrase or a few names do not change a text's language:
+# to overrule the expected language takes this many distinct stop words, which must be this share of
 # the text's distinct words, and twice as many as the expected language has there.
-_LEAST_STOP_WORDS = 3
-_LEAST_STOP_SHARE = 0.04
-# Anything longer is a hash, or encoded data.
+_MIN_STOP_WORDS = 3
+_MIN_STOP_SHARE = 0.04
+# A judgement: anything longer is a hash, or encoded data.
 _LONGEST_WORD = 40
 
 
@@ -60,7 +61,7 @@ def is_content(vocabulary: pl.Series, lang: str) -> pl.Series:
 
 
 def find_languages(
-    counts: Any, vocabulary: pl.Series, declared: pl.Series | None = None, usual: str | None = None
+    counts: Matrix, vocabulary: pl.Series, declared: pl.Series | None = None, usual: str | None = None
 ) -> pl.Series:
     """Each text's language code, given texts × `vocabulary` counts.
 
@@ -72,12 +73,11 @@ def find_languages(
     listed = listed.filter(pl.col("lang").is_in(_GUESSED), pl.col("word").str.len_bytes() > 1)
     at = (listed["index"].cast(pl.Int32), listed["lang"].cast(pl.Enum(_GUESSED)).to_physical().cast(pl.Int32))
     # One stop word in another script is no coincidence.
-    worth = np.where(listed["word"].str.contains(r"\p{Latin}"), 1, _LEAST_STOP_WORDS).astype(np.float32)
+    worth = np.where(listed["word"].str.contains(r"\p{Latin}"), 1, _MIN_STOP_WORDS).astype(np.float32)
     marks = sparse.csr_array((worth, at), (len(vocabulary), len(_GUESSED)))
-    present = sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
-    hits = (present @ marks).toarray()
+    hits = (with_values(counts, np.ones_like(counts.data)) @ marks).toarray()
     most, best = hits.max(axis=1), pl.Series(_GUESSED).gather(hits.argmax(axis=1))
-    plain = most >= np.maximum(_LEAST_STOP_WORDS, _LEAST_STOP_SHARE * np.diff(counts.indptr))
+    plain = most >= np.maximum(_MIN_STOP_WORDS, _MIN_STOP_SHARE * np.diff(counts.indptr))
 
     expected = best.clear(len(best)) if declared is None else _codes(declared)
     known = pl.concat([expected, best.filter(pl.Series(plain))]).drop_nulls()

@@ -14,7 +14,7 @@ from pagekin.text.tokens import Tokens, tokenize
 
 # Begins each term that is a stop word or a number. No stem begins so.
 FILLER = "_"
-# Enough words to show a text's language, and enough texts, and characters of each, to show the usual one.
+# Judgements: words enough to show a text's language; texts, and characters of each, to show the usual one.
 _OPENING = 80
 _SAMPLE = 1_000
 

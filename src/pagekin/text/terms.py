@@ -3,17 +3,18 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pagekin._utils.arrays import Array, Floats
 from pagekin._utils.frames import positions
 from pagekin._utils.parallel import LOCAL, Workers
+from pagekin._utils.sparse import Matrix, document_frequency, unit_rows, with_values
 from pagekin.text.stemming import is_filler, stem_texts, usual_language
 
-# Larger batches repeat less work on the common words; smaller ones need less memory.
+# A judgement: larger batches repeat less work on the common words, and smaller ones need less memory.
 _BATCH_BYTES = 24_000_000
 _ROW_BYTES = 100  # even an empty text takes up a row
 
@@ -22,7 +23,7 @@ _ROW_BYTES = 100  # even an empty text takes up a row
 class TermCounts:
     """`matrix` is documents × `terms` (sorted stems). `words` has each stem's commonest whole word."""
 
-    matrix: Any
+    matrix: Matrix
     terms: pl.Series
     words: pl.Series
 
@@ -48,30 +49,18 @@ def count_terms(texts: pl.Series, langs: pl.Series | None = None, *, workers: Wo
     return TermCounts(sparse.vstack(blocks, format="csr"), usual["term"], usual["word"])
 
 
-def tfidf(counts: Any) -> Any:
-    """Weigh counts by (1 + log count) × smoothed inverse document frequency, in rows of unit length."""
-    weights = sparse.csr_array(counts, dtype=np.float32, copy=True)
-    holders = np.bincount(weights.indices, minlength=weights.shape[1])
-    weights.data = (1 + np.log(weights.data)) * idf(holders, weights.shape[0])[weights.indices]
-    return unit_rows(weights)
+def tfidf(counts: Matrix) -> Matrix:
+    """Weigh counts by (1 + log count) × smoothed inverse document frequency, in L2-normalised rows."""
+    counts = sparse.csr_array(
+        counts, dtype=np.float32, copy=True
+    )  # the result shares no index with the input
+    rarity = idf(document_frequency(counts), counts.shape[0])
+    return unit_rows(with_values(counts, (1 + np.log(counts.data)) * rarity[counts.indices]))
 
 
-def idf(holders: Any, documents: int) -> Any:
-    """The inverse document frequency of terms that `holders` of the `documents` hold."""
-    return (1 + np.log((1 + documents) / (1 + holders))).astype(np.float32)
-
-
-def unit_rows(matrix: Any) -> Any:
-    """Scale a CSR matrix's rows to unit length, in place. Empty rows stay empty."""
-    matrix.data /= np.repeat(row_lengths(matrix), np.diff(matrix.indptr))
-    return matrix
-
-
-def row_lengths(matrix: Any) -> Any:
-    """The Euclidean length of each row of a CSR matrix, or 1 where that is 0, so that it can divide."""
-    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-    lengths = np.sqrt(squares @ np.ones(matrix.shape[1], matrix.dtype))
-    return np.where(lengths > 0, lengths, 1)
+def idf(frequency: Array, documents: int) -> Floats:
+    """The smoothed inverse document frequency of terms that occur in `frequency` of the `documents`."""
+    return (1 + np.log((1 + documents) / (1 + frequency))).astype(np.float32)
 
 
 def batches(texts: pl.Series, cost: float = 1) -> list[slice]:
@@ -85,7 +74,7 @@ def batches(texts: pl.Series, cost: float = 1) -> list[slice]:
     return [slice(*pair) for pair in pairwise([0, *cuts, len(texts)])]
 
 
-def _count_batch(usual: str, batch: tuple[pl.Series, pl.Series]) -> tuple[Any, pl.Series, pl.DataFrame]:
+def _count_batch(usual: str, batch: tuple[pl.Series, pl.Series]) -> tuple[Matrix, pl.Series, pl.DataFrame]:
     """Counts over the batch's own sorted terms, those terms, and the `count` of each `term` and `word`."""
     found = stem_texts(*batch, usual)
     words, terms = found.words, found.stems.filter(~pl.Series(is_filler(found.stems))).sort()

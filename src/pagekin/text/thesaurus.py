@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin._utils.arrays import starts_of
+from pagekin._utils.arrays import Floats, starts_of
 from pagekin._utils.frames import positions
-from pagekin._utils.sparse import one_hot
+from pagekin._utils.sparse import Matrix, document_frequency, one_hot, unit_rows
 from pagekin.io.serialize import stored
-from pagekin.text.terms import unit_rows
+
+_RARITY_SMOOTHING = 20  # a judgement: near the number of entries that call up an ordinary stem
 
 
 @stored("Thesaurus", "terms matrix")
@@ -22,9 +22,9 @@ class Thesaurus:
     """`matrix` is `terms` × `terms`. Each row has unit length, or is empty."""
 
     terms: pl.Series
-    matrix: Any
+    matrix: Matrix
 
-    def related(self, terms: pl.Series) -> tuple[Any, pl.Series]:
+    def related(self, terms: pl.Series) -> tuple[Matrix, pl.Series]:
         """How strongly each of `terms` calls up others, and the names of those columns."""
         return one_hot(positions(terms, self.terms), len(self.terms)) @ self.matrix, self.terms
 
@@ -40,10 +40,13 @@ def wordnet(*, close: bool = False) -> Thesaurus:
     return Thesaurus(table["term"], unit_rows(sparse.csr_array(rows, (len(table),) * 2)))
 
 
-def strongest(matrix: Any, count: int) -> Any:
-    """`matrix` with only the `count` largest entries of each row."""
-    matrix = sparse.csr_array(matrix, dtype=np.float32)
-    rows = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-    order = np.lexsort((matrix.indices, -matrix.data, rows))
-    kept = order[np.arange(len(order)) - matrix.indptr[rows] < count]
-    return sparse.csr_array((matrix.data[kept], (rows[kept], matrix.indices[kept])), matrix.shape)
+def wordnet_rarity(terms: pl.Series) -> Floats:
+    """A general inverse document frequency for English stems: of how few entries of WordNet call each up."""
+    return _rarities()[positions(terms, wordnet().terms)]
+
+
+@cache
+def _rarities() -> Floats:
+    """For each of WordNet's stems, and then for any other."""
+    callers = np.append(document_frequency(wordnet().matrix), 0)
+    return np.log(len(callers) / (callers + _RARITY_SMOOTHING)).astype(np.float32)

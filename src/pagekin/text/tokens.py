@@ -1,7 +1,7 @@
 """The one tokeniser."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 from urllib.parse import unquote
 
 import numpy as np
@@ -9,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin._utils.arrays import Ints, starts_of
+from pagekin._utils.arrays import Array, Ints, starts_of
 from pagekin._utils.frames import number
+from pagekin._utils.sparse import Matrix
 
 # Scripts written without spaces. Their words are overlapping pairs of characters.
 UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
@@ -57,7 +58,7 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def each(self, values: NDArray[Any]) -> NDArray[Any]:
+    def each(self, values: Array) -> Array:
         """A value for each text, repeated for each of its tokens."""
         return np.repeat(values, np.diff(self.starts))
 
@@ -73,7 +74,7 @@ class Tokens:
         kept = np.flatnonzero(keep)
         return replace(self, ids=self.ids[kept], starts=np.searchsorted(kept, self.starts).astype(np.int32))
 
-    def counts(self) -> Any:
+    def counts(self) -> Matrix:
         """How often each text holds each word: texts × vocabulary, with unsorted columns."""
         size = len(self.vocabulary)
         repeated = sparse.csr_array(

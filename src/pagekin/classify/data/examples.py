@@ -1,113 +1,193 @@
-"""Labelled documents, from class folders, a table, a file of labels, or an analysis's clusters."""
+"""Training documents and their labels: from folders, a column, label files, or an analysis's clusters."""
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 from urllib.parse import unquote
 
 import polars as pl
 
 from pagekin._utils import progress
-from pagekin._utils.parallel import Workers
-from pagekin.analysis.run import Run
+from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.classify.data import label_tree
+from pagekin.classify.data.class_list import read_class_list
+from pagekin.classify.data.label_files import LabelFile, Labels, read_label_files
 from pagekin.errors import PagekinError
 from pagekin.io import run_folder
 from pagekin.io.atomic import PathLike
-from pagekin.io.tables import read_table
 from pagekin.pages import Notes, documents
 from pagekin.pages.sources.dispatch import Source, source_name
-from pagekin.settings import Settings
-from pagekin.urls.identity import UrlRules
-from pagekin.urls.resolve import identified
+from pagekin.settings import DEFAULTS, Settings
 
 COLUMNS = ("url", "title", "text", "headings", "lang")
-# Time and memory grow with documents times classes.
-MOST_CLASSES = 5_000
-_LABEL_FIELDS = {
-    "url": ["address", "uri", "path", "page", "page url", "page path", "link", "file", "filename"],
-    "label": ["class", "category", "topic", "tag"],
-}
+MAX_CLASSES = 5_000  # time and memory grow with documents times classes
+_SCHEMA = pl.Schema(
+    {"source": pl.Int32, "row": pl.UInt32}
+    | dict.fromkeys([*COLUMNS, "label", "folder"], pl.String)
+    | {"links": pl.List(pl.String)}
+)
+_EXCERPT = 240  # characters; a judgement: two or three lines of a spreadsheet's cell
 _SPLIT = r"(?i)(.*[-_])?(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval)"
 _HOW_TO_LABEL = (
-    "Put each class's documents in a folder of its own, add a label column, give --labels FILE "
-    "with url and label columns, or train on the folder that `pagekin analyze` wrote."
+    "Put each class's documents in a folder of its own, add a label column, give --labels FILE with url and "
+    "label columns, name the classes with --classes FILE, or train on the folder that `analyze` wrote."
 )
 
 
 @dataclass(frozen=True)
 class Examples:
-    """`frame` has `COLUMNS`, `label`, and `row`: the document's number in its source, from 1.
+    """Documents to learn from.
 
-    `whole_urls` is false where the folders in the URLs are the labels, and so must not be read.
+    Attributes:
+        frame: `row` (a document's number in its source, from 1), `COLUMNS`, `label` (see `label_tree.tidy`;
+            null if it has none) and, optionally, `links`.
+        whole_urls: False where the folders in the URLs are the labels, and so must not be read.
+        listed: `label` and `description`, if the user listed the classes.
     """
 
     frame: pl.DataFrame
     whole_urls: bool = True
     warnings: list[str] = field(default_factory=list)
+    listed: pl.DataFrame | None = None
 
-    @classmethod
-    def of(cls, frame: pl.DataFrame) -> Self:
-        return cls(frame, not _labels_are_folders(frame))
+    @property
+    def labelled(self) -> pl.DataFrame:
+        return self.frame.drop_nulls("label")
 
-
-def read_examples(source: Source, labels: Source | None, settings: Settings, workers: Workers) -> Examples:
-    """A source's labelled documents. Those without a label are left out, with a warning."""
-    if labels is None and not isinstance(source, pl.DataFrame) and run_folder.holds_run(source):
-        return Examples(_clustered(source).with_row_index("row", 1))
-    given = None if labels is None else _read_labels(labels, settings)
-    notes = Notes()
-    with progress.stage("Reading documents"):
-        found = pl.concat(documents(source, settings, workers=workers, notes=notes)).with_row_index("row", 1)
-    warnings, by_folder = notes.all_warnings(), False
-    if given is not None:
-        found = _joined(found, given, settings, warnings)
-    elif by_folder := found["label"].is_null().all():
-        found = found.with_columns(label=_folder_labels(found, source))
-    found = found.with_columns(label=label_tree.tidy(found["label"]))
-    labelled = found.filter(pl.col("label").is_not_null()).select("row", *COLUMNS, "label")
-    if labelled.is_empty():
-        raise PagekinError(f"No document in {source_name(source)} has a label. {_HOW_TO_LABEL}")
-    if len(labelled) < len(found):
-        row, url = found.filter(pl.col("label").is_null()).select("row", "url").row(0)
-        warnings.append(
-            f"Documents left out for having no label: {len(found) - len(labelled):,}, "
-            f"such as {url or f'row {row}'}."
+    def classes(self) -> pl.Series:
+        """The distinct labels in order, if a classifier can be made of them."""
+        classes = label_tree.each(self.frame["label"].unique())
+        classes = (
+            pl.concat([classes, *([] if self.listed is None else [self.listed["label"]])]).unique().sort()
         )
-    return Examples(labelled, not (by_folder or _labels_are_folders(labelled)), warnings)
+        if len(classes) < 2:
+            found = f"There is only one class, {classes[0]!r}" if len(classes) else "There is no class"
+            raise PagekinError(f"{found}, but a classifier needs at least two. {_HOW_TO_LABEL}")
+        if len(classes) > MAX_CLASSES:
+            raise PagekinError(
+                f"There are {len(classes):,} classes, such as {classes[0]!r}, but the limit is "
+                f"{MAX_CLASSES:,}. Check that the labels name classes and not documents, or use fewer levels."
+            )
+        return classes
 
 
-def checked_classes(labels: pl.Series) -> pl.Series:
-    """The distinct labels in order, if a classifier can be made of them."""
-    classes = labels.unique().sort()
-    if len(classes) < 2:
-        found = (
-            f"Every labelled document is in one class, {classes[0]!r}"
-            if len(classes)
-            else "There is no class"
-        )
-        raise PagekinError(f"{found}, but a classifier needs at least two. {_HOW_TO_LABEL}")
-    if len(classes) > MOST_CLASSES:
-        raise PagekinError(
-            f"There are {len(classes):,} classes, such as {classes[0]!r}, but the limit is {MOST_CLASSES:,}. "
-            "Check that the labels name classes and not documents, or use fewer levels."
-        )
-    return classes
+def read_examples(
+    sources: Sequence[Source],
+    *,
+    labels: Labels | None = None,
+    unlabelled: Source | None = None,
+    classes: Source | None = None,
+    settings: Settings = DEFAULTS,
+    workers: Workers = LOCAL,
+) -> Examples:
+    """Every document of some sources. The arguments are those of `train`."""
+    listed = None if classes is None else read_class_list(classes)
+    everything, warnings = [*sources, *([] if unlabelled is None else [unlabelled])], list[str]()
+    found = read_documents(everything, settings, workers, warnings)
+    found = found.with_columns(pl.when(pl.col("source") < len(sources)).then("label"))
+    found, named = with_given_labels(found, labels, settings, warnings)
+
+    parts, by_folder = [found.clear()], False
+    for (number,), part in found.partition_by("source", as_dict=True).items():
+        if number < len(sources) and number not in named and part["label"].is_null().all():
+            folders = _folder_labels(part, sources[number], listed)
+            part, by_folder = part.with_columns(label=folders), by_folder or folders.is_not_null().any()
+        parts.append(part)
+    found = pl.concat(parts)
+    if listed is None:
+        found = found.with_columns(label_tree.tidy(found["label"]))
+        if found["label"].is_null().all():
+            where = ", ".join(map(source_name, everything))
+            raise PagekinError(f"No document in {where} has a label. {_HOW_TO_LABEL}")
+    else:
+        own, names = label_tree.tidy_together(found["label"], listed["label"])
+        found, listed = found.with_columns(own), listed.with_columns(names)
+        if others := sorted(set(label_tree.each(own.unique())) - set(names)):
+            warnings.append(f"Labels added to the list of classes: {len(others):,}, such as {others[0]!r}.")
+    found = _latest_labels(found).drop("source", "folder")
+    return Examples(found, not (by_folder or labels_are_folders(found)), warnings, listed)
 
 
-def _folder_labels(found: pl.DataFrame, source: Source) -> pl.Series:
-    """Each document's folder, less the folders that are only packaging."""
+def read_documents(
+    sources: Sequence[Source], settings: Settings, workers: Workers, warnings: list[str]
+) -> pl.DataFrame:
+    """The documents of each `source` (a number from 0), by `row`, with their own labels as they are typed."""
+    parts = [pl.DataFrame(schema=_SCHEMA)]
+    for number, source in enumerate(sources):
+        notes = Notes()
+        if isinstance(source, str | os.PathLike) and run_folder.holds_run(source):
+            found = _clustered(source, notes).with_row_index("row", 1)
+        else:
+            with progress.stage("Reading documents"):
+                found = pl.concat(documents(source, settings, workers=workers, notes=notes, links=True))
+            found = found.filter(~pl.col("redirect") | pl.col("label").is_not_null()).rename(
+                {"number": "row"}
+            )
+        found = found.with_columns(source=pl.lit(number, pl.Int32))
+        parts.append(found.match_to_schema(_SCHEMA, missing_columns="insert", extra_columns="ignore"))
+        warnings += notes.all_warnings()
+    return pl.concat(parts)
+
+
+def with_given_labels(
+    found: pl.DataFrame, labels: Labels | None, settings: Settings, warnings: list[str]
+) -> tuple[pl.DataFrame, set[int]]:
+    """`found` with the labels of some files, of which the last counts most; and the sources they name."""
+    files: list[LabelFile] = []
+    if labels is not None:
+        files = read_label_files(labels, settings, found.filter(source=0)["row"].last() or 0)  # type: ignore[arg-type]
+    given = [file.match(found, settings, warnings) for file in files]
+    replaced = [
+        n
+        for file, pairs in zip(files, given, strict=True)
+        if not file.corrections
+        for n in set(pairs["source"])
+    ]
+    found = found.with_columns(pl.when(~pl.col("source").is_in(replaced)).then("label"))
+    for pairs in given:
+        found = found.update(pairs, on=["source", "row"], maintain_order="left")
+    return found, {number for pairs in given for number in pairs["source"].unique()}
+
+
+def excerpt() -> pl.Expr:
+    """Enough of a document to recognise it by, on one line."""
+    opening = pl.concat_str("title", pl.col("text").str.head(_EXCERPT), separator=" ", ignore_nulls=True)
+    return opening.str.replace_all(r"\s+", " ").str.strip_chars().str.head(_EXCERPT)
+
+
+def _latest_labels(found: pl.DataFrame) -> pl.DataFrame:
+    """Of a document in several sources, the last one's label. A page listed under two labels has both."""
+    label, source = pl.col("label"), pl.col("source")
+    if found["source"].n_unique() > 1:
+        # Pages with no text differ only in their URLs.
+        document = pl.struct("title", "text", pl.when(pl.col("text").fill_null("") == "").then("url")).hash()
+        latest = source.filter(label.is_not_null()).max().over(document)
+        found = found.filter(latest.is_null() | (source == latest))
+    page = pl.struct("source", "url", "text")
+    if found["url"].drop_nulls().is_duplicated().any():
+        listed = pl.col("url").is_not_null() & label.is_not_null()
+        joined = pl.when(listed).then(label.drop_nulls().str.join("|").over(page)).otherwise(label)
+        found = found.with_columns(label=joined).filter(~listed | pl.struct(page, label).is_first_distinct())
+        found = found.with_columns(label_tree.tidy(found["label"]))
+    return found
+
+
+def _folder_labels(found: pl.DataFrame, source: Source, listed: pl.DataFrame | None) -> pl.Series:
+    """Each document's folder, less the folders that are only packaging, or are not `listed` classes."""
     folders = found["folder"]
     # Site generators give each page a folder of its own: Billing/refunds/index.html.
     own = found["url"].str.contains(r"/(index\.\w+)?$") & folders.is_unique() & folders.str.contains("/")
     if 2 * own.sum() > len(found):
         folders = folders.str.replace("/[^/]*$", "").zip_with(own, folders)
     # An archive is usually made of the folder that holds the classes.
-    is_archive = not isinstance(source, pl.DataFrame) and Path(source).is_file()
+    is_archive = isinstance(source, str | os.PathLike) and Path(source).is_file()
     if is_archive and folders.str.extract("^([^/]*)").n_unique() == 1 and folders.n_unique() > 1:
         folders = folders.str.replace("^[^/]*/?", "")
+    if listed is not None:
+        folders, names = label_tree.tidy_together(folders, listed["label"])
+        return folders.zip_with(folders.is_in(names.implode()).fill_null(False), folders.clear(len(folders)))
     tops = sorted(folders.str.extract("^([^/]+)/").drop_nulls().unique())
     if len(tops) > 1 and all(re.fullmatch(_SPLIT, top) for top in tops):
         raise PagekinError(
@@ -117,13 +197,13 @@ def _folder_labels(found: pl.DataFrame, source: Source) -> pl.Series:
     return folders
 
 
-def _labels_are_folders(labelled: pl.DataFrame) -> bool:
+def labels_are_folders(found: pl.DataFrame) -> bool:
     """Whether nearly every URL has a folder named as its class is."""
 
     def plain(text: str) -> str:
         return "".join(letter for letter in text.casefold() if letter.isalnum())
 
-    sample = labelled.drop_nulls("url").select("url", "label").sort(pl.all())
+    sample = found.select("url", "label").drop_nulls().sort(pl.all())
     sample = sample.gather_every(1 + len(sample) // 1000)
     named = [
         plain(label.rpartition("/")[2]) in map(plain, unquote(url).replace("\\", "/").split("/")[:-1])
@@ -132,72 +212,26 @@ def _labels_are_folders(labelled: pl.DataFrame) -> bool:
     return sum(named) > 0.9 * len(named)
 
 
-def _read_labels(labels: Source, settings: Settings) -> pl.DataFrame:
-    table = read_table(labels, _LABEL_FIELDS, required=["url", "label"], columns=settings.column).drop_nulls()
-    if table.is_empty():
-        raise PagekinError(f"No row of {source_name(labels)} has both a url and a label.")
-    return table
+def _clustered(folder: PathLike, notes: Notes) -> pl.DataFrame:
+    """The placed pages of a run, each under its cluster's label. A model holds words, so only public ones."""
+    from pagekin.analysis.run import Run  # slow to import
 
-
-def _joined(
-    found: pl.DataFrame, given: pl.DataFrame, settings: Settings, warnings: list[str]
-) -> pl.DataFrame:
-    """`found` with the labels that name its pages, in any spelling. A page may have several."""
-    rules = UrlRules.of(settings)
-
-    def located(frame: pl.DataFrame) -> pl.DataFrame:
-        urls = frame["url"].str.replace_all("\\", "/", literal=True).str.replace(r"\.(md|markdown)$", "")
-        return frame.hstack(
-            identified(urls, rules)["key"].str.extract_groups("^(?<host>[^/]*)(?<path>.*)").struct.unnest()
-        )
-
-    host, other = pl.col("host"), pl.col("host_right")
-    pairs = located(found.select("row", "url")).join(located(given), on="path")
-    pairs = pairs.filter((host == other) | (host == "") | (other == ""))
-    # Pages that differ only in a parameter share a key, but a label that is spelled as one of them is its.
-    exact = pl.col("url") == pl.col("url_right")
-    pairs = pairs.filter(
-        exact
-        | ~exact.any().over("url_right")
-        & ~(exact.any().over("row") & pl.col("url_right").str.contains("?", literal=True))
-    )
-    if pairs.is_empty():
-        page = found["url"].drop_nulls().first()
-        pages = f"the pages have URLs such as {page!s}" if page else "the documents have no url column"
-        raise PagekinError(
-            f"No label matches a page: the labels name URLs such as {given['url'][0]}, but {pages}. "
-            "Make them agree, with --prefix or --rewrite if need be."
-        )
-    if (strays := given.join(pairs, left_on="url", right_on="url_right", how="anti")).height:
-        warnings.append(
-            f"Labels that match no page: {len(strays):,}, such as the one for {strays['url'][0]}."
-        )
-    pairs = (
-        pairs.with_columns(label=label_tree.tidy(pairs["label"]))
-        .unique(["row", "label"])
-        .sort("row", "label")
-    )
-    if (several := pairs.filter(pl.col("row").is_duplicated())).height:
-        warnings.append(
-            f"Pages with several labels, which count for each: {several['row'].n_unique():,}, "
-            f"such as {several['url'][0]}. If a query parameter tells them apart, name it with --keep-param."
-        )
-    return found.drop("label").join(
-        pairs.select("row", "label"), on="row", how="left", maintain_order="left_right"
-    )
-
-
-def _clustered(folder: PathLike) -> pl.DataFrame:
-    """The placed pages of a run, each under its cluster's label."""
     run = Run.load(folder)
-    pages = run.site.pages
-    name = pl.col("label").str.replace_all("/", " ")
+    name = pl.col("label").str.replace_all("[/|]", " ")
     names = run.clusters.select(
         "cluster",
         label=pl.when(name.is_duplicated()).then(pl.format("{} ({})", name, "cluster")).otherwise(name),
     )
-    placed = pages.filter("original", ~pl.col("generated")).join(run.pages.select("url", "cluster"), on="url")
-    placed = placed.join(names, on="cluster").with_columns(headings=pl.lit(None, pl.String))
-    if placed["label"].n_unique() < 2:
-        raise PagekinError(f"The run in {os.fspath(folder)} has fewer than two clusters to file pages into.")
-    return placed.sort("url").select(*COLUMNS, "label")
+    pages = run.site.pages.filter("original", ~pl.col("generated"))
+    placed = pages.join(run.pages.select("url", "cluster"), on="url").join(names, on="cluster")
+    public = placed.filter("offered")
+    if len(public) < len(placed):
+        notes.warnings.append(
+            f"Pages left out, as nothing shows them to be public: {len(placed) - len(public):,}."
+        )
+    if public["label"].n_unique() < 2:
+        raise PagekinError(
+            f"The run in {os.fspath(folder)} has fewer than two clusters with public pages. To learn from "
+            "private ones, train on the pages with --labels and a table of url and label."
+        )
+    return public.sort("url").select("url", "title", "text", "lang", "label")

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import polars as pl
 from w3lib.encoding import read_bom
 
+from pagekin._utils.sparse import top_per_row, unit_rows
 from pagekin.classify.data import label_tree
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
 from pagekin.io.tables import opened, read_batches, table_format
 from pagekin.text import count_terms, tfidf
-from pagekin.text.terms import unit_rows
-from pagekin.text.thesaurus import Thesaurus, strongest
+from pagekin.text.thesaurus import Thesaurus
 
 _FIELDS = {
     "path": ["category", "topic", "label", "class", "category path"],
@@ -25,10 +25,10 @@ _PATH_NAMES = "|".join(["path", *_FIELDS["path"]])
 _HEADER = re.compile(rf'(?im)(?:^|[,;\t{{])[" ]*(?:{_PATH_NAMES})[" ]*(?:[,;:\t\r]|$)')
 # A line of a list: a path, in which a comma comes only as in Smith,_John, and perhaps a description.
 _LISTED = r'^[\ufeff"\s]*(?<path>(?:,_|[^#,;"\t\r\n])*)(?<title>)"?[,;\t]*(?<text>.*)'
-# The whole directory has four million entries, and more than this many a category add little.
+# A judgement: the whole directory has four million entries, and more than this many a category add little.
 ENTRIES_A_CATEGORY = 2_000
-RELATED = 8
-_CHUNK = 8 << 20
+RELATED = 8  # category words that a term calls up; a judgement: about two paths' worth
+_CHUNK = 8 << 20  # characters of a dump parsed at once
 _PARTS = pl.col("path").str.split("/")
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 
@@ -76,7 +76,7 @@ def odp_thesaurus(entries: pl.DataFrame) -> Thesaurus:
     counted = count_terms(pl.concat([entries["path"], entries["text"]]))
     names, described = counted.matrix[: len(entries)], counted.matrix[len(entries) :]
     together = tfidf(names + described).T @ tfidf(names)
-    return Thesaurus(counted.terms, unit_rows(strongest(together, RELATED)))
+    return Thesaurus(counted.terms, unit_rows(top_per_row(together.tocsr().sorted_indices(), RELATED)))
 
 
 def _entries(path: PathLike) -> Iterator[pl.DataFrame]:

@@ -1,73 +1,95 @@
-"""Evidence from what a document's words call up, so that a word never seen in training still counts."""
+"""Term expansion: terms stand for concepts, so that a word never seen in training still counts.
+
+A *view* maps terms to concepts: "spelling" to character 4-grams, any other to a thesaurus's related stems.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin._utils.arrays import starts_of
+from pagekin._utils.arrays import Floats, starts_of
 from pagekin._utils.frames import number, positions
-from pagekin._utils.sparse import one_hot
+from pagekin._utils.sparse import Matrix, one_hot, unit_rows
 from pagekin.classify.ensemble import term_weights
 from pagekin.io.serialize import stored
 from pagekin.text.stemming import is_filler
-from pagekin.text.terms import unit_rows
 from pagekin.text.thesaurus import Thesaurus, wordnet
 
-ENGLISH_ONLY = ("wordnet", "nouns", "odp")
+SPELLING = "spelling"
+# Pseudo-counts, chosen on the training parts of WebKB, 20 Newsgroups and ODP.
 RATIO_SMOOTHING = 0.04
 CONTRAST_SMOOTHING = 1.0
-_GRAM = 4
+_GRAM = 4  # characters: the usual best for European languages (McNamee and Mayfield, 2004)
+
+
+@dataclass(frozen=True)
+class View:
+    """`term_concepts` is (the training terms, `concepts`). `thesaurus` is None for a built-in view."""
+
+    thesaurus: Thesaurus | None
+    term_concepts: Matrix
+    concepts: pl.Series
+
+    @classmethod
+    def of(cls, name: str, thesaurus: Thesaurus | None, terms: pl.Series) -> Self:
+        found = _character_grams(terms) if name == SPELLING else (thesaurus or wordnet()).related(terms)
+        return cls(thesaurus, *found)
+
+    def onto(self, concepts: pl.Series) -> Matrix:
+        """`term_concepts` with other `concepts` as its columns."""
+        return self.term_concepts @ one_hot(positions(self.concepts, concepts), len(concepts))
 
 
 @stored("Widened", "thesaurus concepts ratios contrasts baselines")
 @dataclass(frozen=True)
-class Widened:
-    """One view's two experts, as `concepts` × classes weights, and its `thesaurus` unless built in."""
+class Expansion:
+    """One view's two scorers, as (`concepts`, classes) weights."""
 
     thesaurus: Thesaurus | None
     concepts: pl.Series
-    ratios: Any
-    contrasts: Any
-    baselines: Any  # to take from each class's contrasts
+    ratios: Matrix
+    contrasts: Matrix
+    baselines: Floats  # (classes,), to subtract from the contrasts
 
     @classmethod
-    def learn(cls, thesaurus: Thesaurus | None, calls: Any, concepts: pl.Series, counts: Any) -> Self:
-        """Widen terms × classes `counts` by the terms × `concepts` matrix that `related` gave."""
-        widened = calls.T.tocsr() @ counts
-        used = np.flatnonzero(np.diff(widened.indptr))
-        widened = widened[used]
-        ratios = term_weights.log_ratios(widened, RATIO_SMOOTHING)[0]
-        return cls(
-            thesaurus, concepts.gather(used), ratios, *term_weights.contrasts(widened, CONTRAST_SMOOTHING)
+    def learn(cls, view: View, counts: Matrix) -> Self:
+        """From (terms, classes) document frequencies."""
+        expanded = view.term_concepts.T.tocsr() @ counts
+        used = np.flatnonzero(np.diff(expanded.indptr))
+        expanded = expanded[used]
+        ratios = term_weights.log_ratios(expanded, RATIO_SMOOTHING)[0]
+        contrasts = term_weights.contrasts(expanded, CONTRAST_SMOOTHING)
+        return cls(view.thesaurus, view.concepts.gather(used), ratios, *contrasts)
+
+    def pruned(self, view: View, term_frequency: Floats, most: int) -> Self:
+        """With at most about `most` weights for each scorer."""
+        frequency = term_frequency @ view.onto(self.concepts)
+        return replace(
+            self,
+            ratios=term_weights.pruned(self.ratios, frequency, most),
+            contrasts=term_weights.pruned(self.contrasts, frequency, most),
         )
 
-    def of_terms(self, view: str, terms: pl.Series) -> Iterator[tuple[str, Any]]:
-        """Each expert's name and dense `terms` × classes weights."""
-        calls, concepts = related(view, self.thesaurus, terms)
-        known = calls @ one_hot(positions(concepts, self.concepts), len(self.concepts))
+    def weights(self, view: View) -> Iterator[tuple[str, Floats]]:
+        """Each scorer's name and dense weights, of shape (the view's terms, classes)."""
+        known = view.onto(self.concepts)
         yield "ratios", term_weights.product(known, self.ratios)
         contrasts = term_weights.product(known, self.contrasts)
         contrasts -= np.outer(known.sum(axis=1), self.baselines)
         yield "contrasts", contrasts
 
 
-def related(view: str, thesaurus: Thesaurus | None, terms: pl.Series) -> tuple[Any, pl.Series]:
-    """Terms × the concepts that they call up, and the concepts' names."""
-    return _grams(terms) if view == "spelling" else (thesaurus or wordnet()).related(terms)
-
-
-def _grams(terms: pl.Series) -> tuple[Any, pl.Series]:
-    """Runs of letters, which join compounds, misspellings and the forms that a stemmer misses."""
+def _character_grams(terms: pl.Series) -> tuple[Matrix, pl.Series]:
+    """Character n-grams join compounds, misspellings and the forms that a stemmer misses."""
     marked = "<" + terms + ">"
     runs = np.maximum(marked.str.len_chars().to_numpy().astype(np.int32) - _GRAM + 1, 1)
     runs[is_filler(terms)] = 0
     starts, owner = starts_of(runs), np.repeat(np.arange(len(terms)), runs)
     offsets = pl.Series(np.arange(len(owner)) - starts[owner])
     ids, grams = number(marked.gather(owner).str.slice(offsets, _GRAM))
-    return unit_rows(
-        sparse.csr_array((np.ones(len(ids), np.float32), ids, starts), (len(terms), len(grams)))
-    ), grams
+    ones = np.ones(len(ids), np.float32)
+    return unit_rows(sparse.csr_array((ones, ids, starts), (len(terms), len(grams)))), grams

@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pagekin._utils.frames import number
 from pagekin.text import words
 from pagekin.text.stemming import Stemmed, stem_texts, stem_words
-from pagekin.text.tokens import Tokens, from_lists, tokenize
+from pagekin.text.tokens import UNSPACED, Tokens, from_lists, tokenize
 
-# The lead is the first quarter of a text, up to this many words.
+# The lead is the first quarter of a text, up to this many words: about a sentence, or a message's subject.
 _LEAD = 25
 _FRONT_PAGE = r"(?:index|default)\.[a-z]+$"
 
@@ -45,8 +46,20 @@ def read_fields(documents: pl.DataFrame, language: str) -> Fields:
     terms["url"] = from_lists(
         (_without_digits(url).str.to_lowercase() + "$").str.extract_all(r"\p{L}+|0+|[/~?$]")
     )
+    terms["characters"] = _characters(body.words)
     terms["form"] = from_lists(_forms(documents.with_columns(url=url)))
     return Fields(body, terms)
+
+
+def _characters(words: Tokens) -> Tokens:
+    """The single characters of unspaced scripts. Their words are pairs, but one character is often a word."""
+    # Each character of a run begins exactly one word, but for the first, which begins two.
+    first = words.vocabulary.str.extract(rf"^{UNSPACED}\p{{M}}*", 0)
+    if first.is_null().all():
+        return Tokens(words.ids[:0], np.zeros_like(words.starts), first.clear())
+    ids, characters = number(first.fill_null(""))
+    kept = words.where(first.is_not_null().to_numpy()[words.ids])
+    return Tokens(ids[kept.ids], kept.starts, characters)
 
 
 def _without_digits(texts: pl.Series) -> pl.Series:

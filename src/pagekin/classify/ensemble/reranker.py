@@ -1,69 +1,72 @@
-"""A small network that corrects the blend among each document's likeliest classes.
+"""A reranker: a small network that corrects the stacker among each document's likeliest classes.
 
-A weighted sum cannot tell when an expert is to be believed. The network sees how each expert ranks
-a candidate, not the document's words, so a few hundred numbers serve any number of classes.
+A weighted sum cannot tell when a scorer is to be believed. The network sees how each scorer ranks
+a candidate, not the document's words, so a few hundred weights serve any number of classes.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import partial
+from typing import Self
 
 import numpy as np
 
-from pagekin._utils.arrays import Ints
-from pagekin.classify.ensemble.stacking import minimise, softmax
+from pagekin._utils.arrays import Array, Floats, Ints
+from pagekin._utils.sparse import Matrix, rows_of
+from pagekin.classify.ensemble.stacking import minimize, softmax
 from pagekin.io.serialize import stored
 
+# Chosen on the training parts of WebKB, 20 Newsgroups and ODP. Saved models depend on the first three.
 CANDIDATES = 3
 HIDDEN = 12
-FIRMNESS = 3.0  # the weight of the L2 penalty
+NAMED_CLASSES = 10  # with this few classes, the network is also told which each candidate is
+L2 = 3.0
 STEPS = 80
-LEAST_DOCUMENTS = 1_000
-# With this few classes there are enough examples to learn which is mistaken for which.
-NAMED_CLASSES = 10
+MIN_DOCUMENTS = 1_000  # a judgement: a few for each weight
 _TINY = 1e-12
 
 
 @stored("Referee", "centre spread weights")
 @dataclass(frozen=True)
-class Referee:
+class Reranker:
     """Signals are standardised by `centre` and `spread`; `weights` are the two layers', end to end."""
 
-    centre: Any
-    spread: Any
-    weights: Any
+    centre: Floats
+    spread: Floats
+    weights: Floats
 
     @classmethod
-    def learn(cls, probabilities: Any, scores: Mapping[str, Any], truth: Ints) -> Self | None:
+    def learn(cls, probabilities: Floats, scores: Mapping[str, Floats], targets: Matrix) -> Self | None:
         """Learn from held-out documents, or give None if it does no better on a third kept back."""
-        if len(truth) < LEAST_DOCUMENTS:
+        if targets.shape[0] < MIN_DOCUMENTS:
             return None
+        top, odds = _candidates(probabilities)
+        signals, rows = _signals(top, probabilities, scores), rows_of(targets)
+        centre, spread = signals.mean(axis=(0, 1)), signals.std(axis=(0, 1)) + np.float32(1e-3)
+        inputs, odds = _inputs(signals, centre, spread, top, probabilities.shape[1])[rows], odds[rows]
+        hits = top[rows] == targets.indices[:, None]
+        right = np.column_stack([hits, np.ones(len(rows), np.bool_)]).argmax(axis=1)
+
+        kept = rows % 3 == 0
+        start = np.random.RandomState(0).normal(0, 0.2, (inputs.shape[2] + 1) * HIDDEN)
+        trial = minimize(partial(_loss, inputs[~kept], odds[~kept], right[~kept], L2), start, STEPS)
+        check = partial(_loss, inputs[kept], odds[kept], right[kept], 0)
+        if check(trial)[0] >= check(0 * trial)[0]:
+            return None
+        return cls(centre, spread, minimize(partial(_loss, inputs, odds, right, L2), trial, STEPS // 2))
+
+    def rerank(self, probabilities: Floats, scores: Mapping[str, Floats]) -> Floats:
+        """Corrected (documents, classes) probabilities."""
         top, odds = _candidates(probabilities)
         signals = _signals(top, probabilities, scores)
-        centre, spread = signals.mean(axis=(0, 1)), signals.std(axis=(0, 1)) + np.float32(1e-3)
-        inputs = _inputs(signals, centre, spread, top, probabilities.shape[1])
-        right = np.column_stack([top == truth[:, None], np.ones(len(top), np.bool_)]).argmax(axis=1)
-
-        kept = np.arange(len(truth)) % 3 == 0
-        start = np.random.RandomState(0).normal(0, 0.2, (inputs.shape[2] + 1) * HIDDEN)
-        trial = minimise(_loss, start, (inputs[~kept], odds[~kept], right[~kept], FIRMNESS), STEPS)
-        check = (inputs[kept], odds[kept], right[kept], 0)
-        if _loss(trial, *check)[0] >= _loss(0 * trial, *check)[0]:
-            return None
-        return cls(centre, spread, minimise(_loss, trial, (inputs, odds, right, FIRMNESS), STEPS // 2))
-
-    def corrected(self, probabilities: Any, scores: Mapping[str, Any]) -> Any:
-        top, odds = _candidates(probabilities)
-        inputs = _inputs(
-            _signals(top, probabilities, scores), self.centre, self.spread, top, probabilities.shape[1]
-        )
+        inputs = _inputs(signals, self.centre, self.spread, top, probabilities.shape[1])
         shares = _forward(self.weights, inputs, odds)[1]
         corrected = probabilities * (shares[:, -1:] / np.exp(odds[:, -1:]))
         np.put_along_axis(corrected, top, shares[:, :-1], axis=1)
         return corrected
 
 
-def _candidates(probabilities: Any) -> tuple[Ints, Any]:
+def _candidates(probabilities: Floats) -> tuple[Ints, Floats]:
     """The likeliest classes, and the log probability of each and then of all the rest."""
     rest, rows, top = probabilities.copy(), np.arange(len(probabilities)), []
     for _ in range(min(CANDIDATES, rest.shape[1])):
@@ -74,10 +77,10 @@ def _candidates(probabilities: Any) -> tuple[Ints, Any]:
     return chosen, np.log(shares + np.float32(_TINY))
 
 
-def _signals(top: Ints, probabilities: Any, scores: Mapping[str, Any]) -> Any:
-    """Documents × candidates × what the blend and the experts say of each."""
+def _signals(top: Ints, probabilities: Floats, scores: Mapping[str, Floats]) -> Floats:
+    """What the stacker and the scorers say, of shape (documents, candidates, signals)."""
 
-    def of(table: Any) -> Any:
+    def of(table: Floats) -> Floats:
         return np.take_along_axis(table, top, axis=1)
 
     signals = [
@@ -94,7 +97,7 @@ def _signals(top: Ints, probabilities: Any, scores: Mapping[str, Any]) -> Any:
     return np.stack(signals, axis=2, dtype=np.float32)
 
 
-def _inputs(signals: Any, centre: Any, spread: Any, top: Ints, classes: int) -> Any:
+def _inputs(signals: Floats, centre: Floats, spread: Floats, top: Ints, classes: int) -> Floats:
     parts = [(signals - centre) / spread, np.ones((*top.shape, 1))]
     if classes <= NAMED_CLASSES:
         own = np.eye(classes)[top]
@@ -102,7 +105,7 @@ def _inputs(signals: Any, centre: Any, spread: Any, top: Ints, classes: int) -> 
     return np.concatenate(parts, axis=2, dtype=np.float32)
 
 
-def _forward(weights: Any, inputs: Any, odds: Any) -> tuple[Any, Any]:
+def _forward(weights: Floats, inputs: Floats, odds: Floats) -> tuple[Floats, Floats]:
     """The hidden layer, and the corrected probability of each candidate and of the rest."""
     layers = weights.astype(np.float32).reshape(-1, HIDDEN)
     hidden = np.tanh(inputs.reshape(-1, inputs.shape[2]) @ layers[:-1])
@@ -110,11 +113,12 @@ def _forward(weights: Any, inputs: Any, odds: Any) -> tuple[Any, Any]:
     return hidden, softmax(odds + np.pad(corrections, ((0, 0), (0, 1))))
 
 
-def _loss(weights: Any, inputs: Any, odds: Any, right: Ints, firmness: float) -> tuple[float, Any]:
+def _loss(inputs: Floats, odds: Floats, right: Ints, l2: float, weights: Array) -> tuple[float, Array]:
+    """The mean penalised log loss, and its gradient by backpropagation."""
     hidden, errors = _forward(weights, inputs, odds)
     rows = np.arange(len(right))
-    loss = firmness * weights @ weights / 2 - np.log(errors[rows, right] + _TINY).sum(dtype=float)
+    loss = l2 * weights @ weights / 2 - np.log(errors[rows, right] + _TINY).sum(dtype=float)
     errors[rows, right] -= 1
     errors = errors[:, :-1].ravel()
     inner = inputs.reshape(-1, inputs.shape[2]).T @ ((1 - hidden**2) * errors[:, None]) * weights[-HIDDEN:]
-    return loss / len(right), (np.append(inner, errors @ hidden) + firmness * weights) / len(right)
+    return loss / len(right), (np.append(inner, errors @ hidden) + l2 * weights) / len(right)

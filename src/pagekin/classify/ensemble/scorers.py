@@ -1,104 +1,115 @@
-"""Several ways to score a document for each class, each from interior against exterior term rates."""
+"""The base learners: several ways to score a document for each class."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from scipy import sparse
 
+from pagekin._utils.arrays import Floats
+from pagekin._utils.sparse import Matrix
 from pagekin.classify.ensemble import term_weights
-from pagekin.classify.ensemble.expansion import ENGLISH_ONLY, Widened
-from pagekin.classify.ensemble.tfidf import Rows
+from pagekin.classify.ensemble.batch import Batch
+from pagekin.classify.ensemble.corpus import Corpus
+from pagekin.classify.ensemble.discriminant import Discriminant
+from pagekin.classify.ensemble.expansion import SPELLING, Expansion
 from pagekin.io.serialize import stored
-from pagekin.text.stemming import is_filler
 
-RATIO_SMOOTHING = 0.1
-# What a class scores for a document that has none of its terms.
-LEAST_SHARE = 1e-4
+Scores = dict[str, Floats]  # by scorer, each of shape (documents, classes)
+
+RATIO_SMOOTHING = 0.1  # a pseudo-count, chosen on the training parts of WebKB, 20 Newsgroups and ODP
+MIN_SHARE = 1e-4  # keeps the logarithm finite for a document with none of a class's terms
+# Weights that a model keeps. Chosen on the same training parts, to lose under 0.2 points.
+SVM_WEIGHTS = 2_500_000
+RATIO_WEIGHTS = 1_200_000
+OTHER_WEIGHTS = 700_000
 
 
-@stored("Experts", "margins intercepts groups ratios shares sizes views")
+@stored("Experts", "margins intercepts groups ratios shares sizes views discriminant")
 @dataclass(frozen=True)
-class Experts:
-    """The tables that the experts read.
+class Scorers:
+    """The scorers' weights. A *group* is a class or a parent of classes.
 
     Attributes:
-        margins: Features × groups, from `fit_margins`.
-        intercepts: For each group.
-        groups: For "margins" and each "level", all those groups × classes: which one each class reads.
-        ratios: Features × classes, from `term_weights.log_ratios`.
-        shares: The body's terms × classes, from `term_weights.shares`.
+        svm_weights: (features, groups).
+        intercepts: (groups,).
+        groups: For "margins" and each "level", a (groups, classes) indicator of the group that a class reads.
+        ratios: (features, classes), from `term_weights.log_ratios`.
+        shares: (the body's terms, classes), from `term_weights.shares`.
         sizes: Each class's share of all the body's terms.
-        views: Weights for what the body's terms call up.
+        expansions: By view.
+        discriminant: For sentence vectors, if there is an encoder.
     """
 
-    margins: Any
-    intercepts: Any
-    groups: dict[str, Any]
-    ratios: Any
-    shares: Any
-    sizes: Any
-    views: dict[str, Widened]
+    svm_weights: Matrix | Floats
+    intercepts: Floats
+    groups: dict[str, Matrix]
+    ratios: Matrix
+    shares: Matrix
+    sizes: Floats
+    expansions: dict[str, Expansion]
+    discriminant: Discriminant | None = None
 
     @classmethod
-    def of(
+    def learn(
         cls,
-        margins: Any,
-        intercepts: Any,
-        groups: dict[str, Any],
-        counts: Any,
-        terms: int,
-        views: dict[str, Widened],
+        corpus: Corpus,
+        targets: Matrix,
+        counts: Matrix,
+        groups: dict[str, Matrix],
+        svm: tuple[Matrix | Floats, Floats],
     ) -> Self:
-        """From features × classes `counts`, of which the first `terms` rows are the body's."""
-        ratios, body = term_weights.log_ratios(counts, RATIO_SMOOTHING)[0], counts[:terms]
+        """Add the other scorers to a fitted `svm`. `counts` is `term_weights.class_counts` of `targets`."""
+        body = counts[: len(corpus.terms)]
         return cls(
-            margins,
-            intercepts,
+            *svm,
             groups,
-            ratios,
+            term_weights.log_ratios(counts, RATIO_SMOOTHING)[0],
             term_weights.shares(body),
             term_weights.class_sizes(body),
-            views,
+            {name: Expansion.learn(view, body) for name, view in corpus.views.items()},
+            None if corpus.vectors is None else Discriminant.learn(corpus.vectors, targets),
         )
 
-    def scores(
-        self, rows: Rows, english: Any, blend: Mapping[str, float] | None = None
-    ) -> tuple[dict[str, Any], Any]:
-        """Each expert's documents × classes scores and, given a `blend`, its weights for `rows.terms`."""
-        margins = term_weights.product(rows.features, self.margins) + self.intercepts
+    def pruned(self, corpus: Corpus, frequency: Floats) -> Self:
+        """Small enough to save, given each feature's document `frequency`."""
+        body = frequency[: len(corpus.terms)]
+        return replace(
+            self,
+            svm_weights=term_weights.pruned(self.svm_weights, frequency, SVM_WEIGHTS),
+            ratios=term_weights.pruned(self.ratios, frequency, RATIO_WEIGHTS),
+            shares=term_weights.pruned(self.shares, body, OTHER_WEIGHTS),
+            expansions={
+                name: expansion.pruned(corpus.views[name], body, OTHER_WEIGHTS)
+                for name, expansion in self.expansions.items()
+            },
+        )
+
+    def scores(self, batch: Batch) -> Scores:
+        return self.explained(batch, {})[0]
+
+    def explained(self, batch: Batch, stacking: Mapping[str, float]) -> tuple[Scores, Floats]:
+        """The scores and, given `stacking` weights, the ensemble's own weights for (batch terms, classes)."""
+        margins = term_weights.product(batch.features, self.svm_weights) + self.intercepts
         scores = {name: margins @ chosen for name, chosen in self.groups.items()}
-        scores["ratios"] = term_weights.product(rows.features, self.ratios)
+        scores["ratios"] = term_weights.product(batch.features, self.ratios)
         # Squaring lets one term that is a class's own outweigh many that lean its way.
-        scores["shares"] = np.log(
-            term_weights.product(rows.body, self.shares[rows.columns].power(2)) + LEAST_SHARE
-        )
-        blended = None
-        if blend:
-            chosen = sum(blend[name] * chosen for name, chosen in self.groups.items())
-            blended = term_weights.dense(
-                self.margins[rows.columns] @ chosen + blend["ratios"] * self.ratios[rows.columns]
+        squares = self.shares[batch.columns].power(2)
+        scores["shares"] = np.log(term_weights.product(batch.body, squares) + MIN_SHARE)
+        combined = np.zeros(0, np.float32)
+        if stacking:
+            svm = self.svm_weights[batch.columns]
+            combined = term_weights.dense(stacking["ratios"] * self.ratios[batch.columns])
+            combined += term_weights.dense(
+                svm @ sum(stacking[name] * one for name, one in self.groups.items())
             )
-        for view, widened in self.views.items():
-            for kind, weights in widened.of_terms(view, rows.terms):
-                scores[name := f"{view} {kind}"] = rows.body @ weights
-                if view in ENGLISH_ONLY:
-                    scores[name][~english] = 0
-                if blend:
-                    blended += np.multiply(weights, blend[name], out=weights)
-        return scores, blended
-
-    def fits(self, rows: Rows) -> Any:
-        """How much of each document speaks for each class, from 0 to 1, whatever the document's length.
-
-        Scores only compare the classes. This says whether any of them is near.
-        """
-        shares, body = self.shares[rows.columns], rows.body
-        usual = self.sizes[shares.indices]
-        content = np.repeat(~is_filler(rows.terms), np.diff(shares.indptr))
-        by_chance = usual * np.repeat(shares.sum(axis=1), np.diff(shares.indptr))
-        shares.data = np.maximum(shares.data - by_chance, 0) / np.maximum(1 - usual, 1e-6) * content
-        return term_weights.product(
-            sparse.csr_array((body.data**2, body.indices, body.indptr), body.shape), shares
-        )
+        for view, expansion in self.expansions.items():
+            for kind, weights in expansion.weights(batch.views[view]):
+                scores[name := f"{view} {kind}"] = batch.body @ weights
+                if view != SPELLING:
+                    scores[name][~batch.english] = 0
+                if stacking:
+                    combined += np.multiply(weights, stacking[name], out=weights)
+        if self.discriminant and batch.vectors is not None:
+            scores["encoder"] = self.discriminant.scores(batch.vectors)
+        return scores, combined

@@ -1,7 +1,7 @@
-"""One-against-the-rest linear SVMs, for many classes in each pass over one matrix.
+"""One-vs-rest linear SVMs by dual coordinate descent (Hsieh et al., 2008), many classes to a pass.
 
-Each class scales each term by how far its interior and exterior rates differ. In the dual
-(Hsieh et al., ICML 2008) such a scale is only a step size, so no class needs its own copy of the data.
+Each class scales each feature by how far its interior and exterior rates differ. In the dual such a scale is
+only a step size, so no class needs its own copy of the data, as it would with LIBLINEAR.
 """
 
 from collections.abc import Callable
@@ -12,38 +12,41 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from pagekin._utils.arrays import Ints
+from pagekin._utils.arrays import Array, Floats, Ints
 from pagekin._utils.parallel import LOCAL
+from pagekin._utils.sparse import Matrix
 from pagekin.classify.ensemble import term_weights
 
+# These four were chosen on the training parts of WebKB, 20 Newsgroups and ODP.
 COST = 1.0  # the SVM's C
 SMOOTHING = 0.5  # see `term_weights.log_ratios`
-LEAST_SCALE = 0.25  # so that a term with equal rates still counts
+MIN_SCALE = 0.25  # so that a feature with equal rates still counts
 INTERCEPT_SCALE = 0.1  # the intercept is a feature that every document has, with this scale
-# Classes solved together: a whole number of SIMD registers.
-BLOCK = 32
-# Passes end when the dual variables move by less than this share of their sum.
+BLOCK = 32  # classes solved together: a whole number of SIMD registers
+# Passes end when the dual variables move by less than this share of their sum. It is LIBLINEAR's loose
+# default for the dual, though on another measure.
 TOLERANCE = 0.1
-MOST_PASSES = 12
-# A large matrix repeats itself, and is learned in fewer passes: about this many cells are read.
+# A judgement: a large matrix repeats itself, so passes stop after reading about this many cells.
 CELLS_READ = 30_000_000
-LEAST_PASSES = 3
+MIN_PASSES, MAX_PASSES = 3, 12
 
 
-def fit_margins(matrix: Any, rows: Ints, classes: Ints, members: Any, counts: Any) -> tuple[Any, Any]:
-    """Weights (features × groups, sparse if large) and intercepts that tell each group from the rest.
+def fit_svm(
+    matrix: Matrix, targets: Matrix, members: Matrix, counts: Matrix
+) -> tuple[Matrix | Floats, Floats]:
+    """Weights of shape (features, groups), sparse if large, and intercepts, for each group against the rest.
 
     Args:
-        matrix: Documents × features, of which only `rows` are used.
-        classes: Each document's class.
-        members: Classes × groups: which classes are inside each group.
-        counts: Features × classes, from those rows.
+        matrix: (documents, features).
+        targets: (documents, classes). Documents with no class are passed over.
+        members: (classes, groups): which classes are inside each group.
+        counts: `term_weights.class_counts` of the targets.
     """
-    groups = members.shape[1]
+    groups, rows = members.shape[1], np.flatnonzero(np.diff(targets.indptr))
     own, shared = term_weights.log_ratios(counts, SMOOTHING)
     # A group of several classes takes the sum of their own parts.
-    ratios = (own @ members).tocsc()
-    solve = partial(_solve, matrix, rows, classes, members.tocsc(), ratios, shared, counts.sum(axis=1))
+    inside, ratios = (targets @ members).tocsc(), (own @ members).tocsc()
+    solve = partial(_solve, matrix, rows, inside, ratios, shared, counts.sum(axis=1))
     blocks = list(LOCAL.map(solve, (slice(at, min(at + BLOCK, groups)) for at in range(0, groups, BLOCK))))
     weights, intercepts = zip(*blocks, strict=True)
     joined = sparse.hstack(weights, format="csr") if sparse.issparse(weights[0]) else np.hstack(weights)
@@ -51,36 +54,44 @@ def fit_margins(matrix: Any, rows: Ints, classes: Ints, members: Any, counts: An
 
 
 def _solve(
-    matrix: Any, rows: Ints, classes: Ints, members: Any, ratios: Any, shared: Any, uses: Any, block: slice
-) -> tuple[Any, Any]:
+    matrix: Matrix,
+    rows: Ints,
+    inside: sparse.csc_array,
+    ratios: sparse.csc_array,
+    shared: Floats,
+    frequency: Floats,
+    block: slice,
+) -> tuple[Matrix | Floats, Floats]:
     width = block.stop - block.start
-    signs = np.full((members.shape[0], BLOCK), -1, np.float32)
-    signs[:, :width] += 2 * members[:, block].toarray()
+    signs = np.full((matrix.shape[0], BLOCK), -1, np.int8)
+    signs[inside[:, block].tocoo().coords] = 1
     scales = np.repeat(shared.astype(np.float32)[:, None], BLOCK, axis=1)
     own = ratios[:, block].tocoo()
     scales[own.coords] += own.data
     np.abs(scales, out=scales)
-    scales += LEAST_SCALE
-    scales /= np.maximum(uses @ scales / max(uses.sum(), 1), LEAST_SCALE)
+    scales += MIN_SCALE
+    scales /= np.maximum(frequency @ scales / max(frequency.sum(), 1), MIN_SCALE)
 
     weights, intercepts = np.zeros(scales.shape, np.float32), np.zeros(BLOCK, np.float32)
-    duals, curvatures = np.zeros((2, len(classes), BLOCK), np.float32)
-    arrays = (
+    duals, curvatures = np.zeros((2, matrix.shape[0], BLOCK), np.float32)
+    starts, columns = (
         matrix.indptr.astype(np.int64),
         matrix.indices.astype(np.int32, copy=False).view(np.uint32),
-        matrix.data,
     )
-    shuffler, classes = np.random.default_rng(0), classes.astype(np.int32)
-    for _ in range(np.clip(CELLS_READ // (matrix.nnz + 1), LEAST_PASSES, MOST_PASSES)):
+    shuffler = np.random.default_rng(0)
+    for _ in range(int(np.clip(CELLS_READ // (frequency.sum() + 1), MIN_PASSES, MAX_PASSES))):
         order = shuffler.permutation(rows).astype(np.int64)
-        moved = _descend(*arrays, order, classes, signs, scales, weights, intercepts, duals, curvatures, COST)
-        if moved <= TOLERANCE * duals.sum():
+        state = weights, intercepts, duals, curvatures
+        if (
+            _descend(starts, columns, matrix.data, order, signs, scales, *state, COST)
+            <= TOLERANCE * duals.sum()
+        ):
             break
-    kept = term_weights.DENSE_CELLS / (len(weights) * members.shape[1])
+    kept = term_weights.DENSE_CELLS / (len(weights) * inside.shape[1])
     return weights[:, :width] if kept >= 1 else _largest(weights[:, :width], kept / 2), intercepts[:width]
 
 
-def _largest(weights: Any, share: float) -> Any:
+def _largest(weights: Floats, share: float) -> Matrix:
     """About that share of the weights, as a sparse matrix."""
     sizes = np.abs(weights)
     kept = np.nonzero(sizes > np.quantile(sizes[::17], 1 - share))
@@ -97,8 +108,8 @@ def _compiled(function: Callable[..., float]) -> Callable[..., float]:
 
 @_compiled
 def _descend(  # noqa: C901
-    starts: Any, columns: Any, values: Any, order: Any, classes: Any, signs: Any,
-    scales: Any, weights: Any, intercepts: Any, duals: Any, curvatures: Any, cost: float,
+    starts: Ints, columns: Ints, values: Floats, order: Ints, signs: Array, scales: Floats,
+    weights: Floats, intercepts: Floats, duals: Floats, curvatures: Floats, cost: float,
 ) -> float:  # fmt: skip
     """One pass of dual coordinate descent on the squared hinge loss. Returns how far the duals moved."""
     width = len(intercepts)
@@ -122,7 +133,7 @@ def _descend(  # noqa: C901
                 scores[k] += value * weights[column, k]
         change = 0.0
         for k in range(width):
-            sign, dual = signs[classes[row], k], duals[row, k]
+            sign, dual = np.float32(signs[row, k]), duals[row, k]
             new = max(dual - (sign * scores[k] - 1 + ridge * dual) / curvatures[row, k], 0)
             duals[row, k], steps[k] = new, (new - dual) * sign
             intercepts[k] += lift * steps[k]

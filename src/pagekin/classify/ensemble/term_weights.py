@@ -1,76 +1,87 @@
-"""Term weights from a term's rate inside a class against its rate outside.
+"""Term weights from a term's rate inside a class (interior) against its rate outside (exterior).
 
-`counts` is always a sparse terms × classes matrix, and weights have the same form.
-A weight that is left out is the lowest for its term.
+`counts` is always a sparse (terms, classes) matrix of document frequencies, and weights have the same form.
+A weight that is not stored is the lowest for its term.
 """
-
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from pagekin._utils.arrays import Ints
-from pagekin._utils.sparse import one_hot, with_values
+from pagekin._utils.arrays import Floats
+from pagekin._utils.sparse import Matrix, keep, rows_of, with_values
 
-# Below this many cells a dense table is affordable, and much faster.
-DENSE_CELLS = 32_000_000
-SHARE_SMOOTHING = 2
-
-
-def class_counts(matrix: Any, classes: Ints, class_count: int) -> Any:
-    """How many of each class's rows hold each column. Rows of class -1 are left out."""
-    present = sparse.csr_array((np.ones(matrix.nnz, np.float32), matrix.indices, matrix.indptr), matrix.shape)
-    return (one_hot(classes, class_count).T.tocsr() @ present).T.tocsr()
+DENSE_CELLS = 32_000_000  # 128 MB: up to here a dense table is affordable, and much faster
+SHARE_SMOOTHING = 2  # documents; a judgement: a term seen once is then a third its class's own
+# Bits of a saved weight's mantissa: an error of at most 3%, which moved no accuracy on the training parts.
+_SAVED_BITS = 4
 
 
-def log_ratios(counts: Any, smoothing: float) -> tuple[Any, Any]:
+def class_counts(matrix: Matrix, targets: Matrix) -> Matrix:
+    """The document frequency of each column of `matrix` in each class of (documents, classes) `targets`."""
+    return (targets.T.tocsr() @ with_values(matrix, np.ones(matrix.nnz, np.float32))).T.tocsr()
+
+
+def log_ratios(counts: Matrix, smoothing: float) -> tuple[Matrix, Floats]:
     """log(interior rate / exterior rate), as a sparse part plus, for each term, a part all classes share.
 
-    `smoothing` is the count that each term is given beforehand, for each class of average size.
+    `smoothing` is each term's pseudo-count in a class of average size.
     """
-    total, share = counts.sum(axis=1), class_sizes(counts)
-    every, share = np.repeat(total, np.diff(counts.indptr)), share[counts.indices]
-    prior = np.float32(smoothing * counts.shape[1])
+    total, share = counts.sum(axis=1), class_sizes(counts)[counts.indices]
+    every, prior = total[rows_of(counts)], np.float32(smoothing * counts.shape[1])
     outside = np.maximum(every - counts.data, 0) / np.maximum(1 - share, 1e-6)
     own = np.log1p(counts.data / (share * prior)) + np.log((every + prior) / (outside + prior))
     return _like(counts, own), -np.log1p(total / prior)
 
 
-def contrasts(counts: Any, smoothing: float) -> tuple[Any, Any]:
-    """Interior rate over the rate everywhere, scaled so that every class stands out equally far.
+def contrasts(counts: Matrix, smoothing: float) -> tuple[Matrix, Floats]:
+    """Lift (the interior rate over the overall rate), scaled so that every class stands out equally far.
 
     Also gives each class's baseline: what a term drawn from all the classes scores for it.
     """
     total, share = counts.sum(axis=1) + np.float32(smoothing), class_sizes(counts)
-    every, whole = np.repeat(total, np.diff(counts.indptr)), max(total.sum(), 1)
+    every, whole = total[rows_of(counts)], max(total.sum(), 1)
     lift = counts.data / share[counts.indices] / every
     lengths = np.sqrt(np.bincount(counts.indices, lift**2 * every, counts.shape[1]) / whole)
     weights = _like(counts, lift / lengths[counts.indices])
     return weights, total @ weights / whole
 
 
-def shares(counts: Any) -> Any:
-    """Each class's share of a term's holders, shrunk toward 0 for a rare term."""
-    every = np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
-    return _like(counts, counts.data / (every + SHARE_SMOOTHING))
+def shares(counts: Matrix) -> Matrix:
+    """Each class's share of a term's documents, shrunk toward 0 for a rare term."""
+    return _like(counts, counts.data / (counts.sum(axis=1)[rows_of(counts)] + SHARE_SMOOTHING))
 
 
-def class_sizes(counts: Any) -> Any:
+def class_sizes(counts: Matrix) -> Floats:
     """Each class's share of all the counts."""
     sizes = counts.sum(axis=0)
     return sizes / max(sizes.sum(), 1e-9)
 
 
-def product(rows: Any, weights: Any) -> Any:
-    """`rows @ weights` as a dense array, by the quicker way."""
-    if sparse.issparse(weights) and weights.shape[0] < rows.nnz / 4 and np.prod(weights.shape) <= DENSE_CELLS:
-        weights = weights.toarray()
+def pruned(weights: Matrix | Floats, frequency: Floats, most: int) -> Matrix:
+    """About the `most` weights that matter most, given each row's document `frequency`, coarsely rounded.
+
+    This bounds a model's size whatever the corpus. Rounded weights are exact as float16, and compress well.
+    """
+    table = sparse.csr_array(weights)
+    if table.nnz > most:
+        importance = np.abs(table.data) * np.repeat(np.sqrt(frequency), np.diff(table.indptr))
+        sample = importance[:: 1 + table.nnz // 100_000]
+        table = keep(table, importance > np.quantile(sample, 1 - most / table.nnz))
+    mantissa, exponent = np.frexp(table.data)
+    rounded = np.ldexp(np.round(mantissa * 2 ** (_SAVED_BITS + 1)), exponent - _SAVED_BITS - 1)
+    return _like(table, rounded.astype(np.float16))
+
+
+def product(rows: Matrix, weights: Matrix | Floats) -> Floats:
+    """`rows @ weights` as a dense array. Weights are made dense first where each is used often enough."""
+    if weights.shape[0] < rows.nnz / 4 and weights.shape[0] * weights.shape[1] <= DENSE_CELLS:
+        weights = dense(weights)
     return dense(rows @ weights)
 
 
-def dense(matrix: Any) -> Any:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+def dense(matrix: Matrix | Floats) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def _like(counts: Any, values: Any) -> Any:
+def _like(counts: Matrix, values: Floats) -> Matrix:
     return with_values(counts, values.astype(np.float32))

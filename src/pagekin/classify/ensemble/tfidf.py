@@ -1,34 +1,36 @@
-"""Fields as one sparse matrix: a TF-IDF column for each field's terms and set phrases."""
+"""Fields as one sparse matrix: a TF-IDF column for each field's terms and collocations (set phrases)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin._utils.arrays import Ints, starts_of
+from pagekin._utils.arrays import Floats, Ints, starts_of
 from pagekin._utils.frames import number, positions
 from pagekin._utils.parallel import LOCAL
+from pagekin._utils.sparse import Matrix, document_frequency, inverse, scale_rows, with_values
 from pagekin.io.serialize import stored
-from pagekin.text.terms import idf, row_lengths
+from pagekin.text.terms import idf
 from pagekin.text.tokens import Tokens
 
-# The length of each field's part of a row. The body comes first.
-FIELD_WEIGHTS = {"body": 1.0, "lead": 0.45, "title": 0.45, "headings": 0.3, "url": 0.5, "form": 0.6}
+# These were chosen on the training parts of WebKB, 20 Newsgroups and ODP, and "characters" on THUCNews
+# titles. Saved models depend on them. A field's weight is its part's L2 norm. The body comes first.
+FIELD_WEIGHTS = {
+    "body": 1.0, "lead": 0.45, "title": 0.45, "headings": 0.3, "url": 0.5, "form": 0.6, "characters": 0.7,
+}  # fmt: skip
 PAIR_WEIGHT = 0.8  # against a single term's
-# As in BM25, the count at which a term has half of its greatest weight.
-SATURATION = 1.5
-IDF_POWER = 0.8  # under 1, as the experts also favour rare terms
+SATURATION = 1.5  # BM25's k1: the count at which a term has half of its greatest weight
+IDF_POWER = 0.8  # under 1, as the scorers also favour rare terms
+PHRASE_LIFT = 3  # a pair of terms is a phrase if it is this many times commoner than chance would have it
 # Limits that keep a model's size, and the memory to train it, in bounds whatever the corpus.
-MOST_TERMS = 400_000
-MOST_PAIRS = 300_000
+MAX_TERMS = 400_000
+MAX_PAIRS = 300_000
 PAIR_SAMPLE = 3_000_000  # tokens
-# A pair of terms is a phrase if it occurs this many times more often than chance would have it.
-PHRASE_LIFT = 3
-LEAST_HOLDERS = 2
-_SIEVE_BITS = 22
+_BAGS = ("form", "characters")  # fields whose order says nothing more
+_SIEVE_BITS = 22  # 4 MB, which the pairs fill to 7% at most
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
@@ -37,7 +39,7 @@ class Counted:
     """One field of a batch, with its documents × `tokens.vocabulary` counts."""
 
     tokens: Tokens
-    counts: Any
+    counts: Matrix
 
     @classmethod
     def each(cls, fields: Mapping[str, Tokens]) -> dict[str, Self]:
@@ -46,29 +48,30 @@ class Counted:
 
 @stored("Columns", "terms pairs idf")
 @dataclass(frozen=True)
-class Columns:
+class Vocabulary:
     """One field's columns: any unknown term, then `terms`, then `pairs` of them."""
 
     terms: pl.Series
     pairs: pl.Series
-    idf: Any
+    idf: Floats
 
     @classmethod
     def learn(cls, batches: Sequence[Counted], *, ordered: bool) -> Self:
         """Learn from batches in random order. Only a field whose tokens are `ordered` has pairs."""
         documents = sum(len(batch.tokens) for batch in batches)
         seen = pl.concat(
-            pl.DataFrame({"term": b.tokens.vocabulary, "holders": _holders(b.counts)}) for b in batches
+            pl.DataFrame({"term": b.tokens.vocabulary, "frequency": document_frequency(b.counts)})
+            for b in batches
         )
-        seen = seen.group_by("term").sum().filter(pl.col("holders") > 0)
-        seen = seen.sort("holders", "term", descending=[True, False]).head(MOST_TERMS)
+        seen = seen.group_by("term").sum().filter(pl.col("frequency") > 0)
+        seen = seen.sort("frequency", "term", descending=[True, False]).head(MAX_TERMS)
         pairs, pair_idf = pl.Series(dtype=pl.Int64), np.zeros(0)
         if ordered:
             pairs, pair_idf = _phrases(batches, seen["term"])
-        rarities = np.concatenate([idf(np.append(0, seen["holders"]), documents), pair_idf])
+        rarities = np.concatenate([idf(np.append(0, seen["frequency"]), documents), pair_idf])
         return cls(seen["term"], pairs, rarities.astype(np.float32) ** IDF_POWER)
 
-    def weigh(self, batch: Counted) -> tuple[Any, Ints, Any]:
+    def weigh(self, batch: Counted) -> tuple[Matrix, Ints, Matrix]:
         """Unit TF-IDF rows over the batch's own vocabulary; its terms' columns; and the rows of pairs."""
         columns = positions(batch.tokens.vocabulary, self.terms) + 1
         terms = _weighed(batch.counts, self.idf[columns])
@@ -77,34 +80,23 @@ class Columns:
             counts = _among(_pair_keys(batch.tokens, columns), batch.tokens.starts, self.pairs).counts()
             pairs = _weighed(counts, PAIR_WEIGHT * self.idf[1 + len(self.terms) :])
         # Unknown terms count toward a row's length, so an unfamiliar document scores low in every class.
-        lengths = row_lengths(terms)
-        for part in terms, pairs:
-            part.data /= np.repeat(lengths, np.diff(part.indptr))
-        return terms, columns, pairs
+        scale = inverse(np.sqrt(with_values(terms, terms.data**2).sum(axis=1)))
+        return scale_rows(terms, scale), columns, scale_rows(pairs, scale)
 
 
-@dataclass(frozen=True)
-class Rows:
-    """A batch as `features`, and its `body` alone over its own `terms`, which are at `columns`."""
-
-    features: Any
-    body: Any
-    columns: Ints
-    terms: pl.Series
-
-
-def learn_columns(batches: Sequence[Mapping[str, Counted]]) -> dict[str, Columns]:
-    """The columns of the body, and of each other field that some document has."""
+def learn_vocabularies(batches: Sequence[Mapping[str, Counted]]) -> dict[str, Vocabulary]:
+    """The vocabulary of the body, and of each other field that some document has."""
     names = [
         name for name in FIELD_WEIGHTS if name == "body" or any(batch[name].counts.nnz for batch in batches)
     ]
     learned = LOCAL.map(
-        lambda name: Columns.learn([batch[name] for batch in batches], ordered=name != "form"), names
+        lambda name: Vocabulary.learn([batch[name] for batch in batches], ordered=name not in _BAGS), names
     )
     return dict(zip(names, learned, strict=True))
 
 
-def to_rows(batch: Mapping[str, Counted], fields: Mapping[str, Columns]) -> Rows:
+def vectorize(batch: Mapping[str, Counted], fields: Mapping[str, Vocabulary]) -> tuple[Matrix, Matrix, Ints]:
+    """The `features`, `body` and `columns` of a `Batch`."""
     weighed = {name: field.weigh(batch[name]) for name, field in fields.items()}
     blocks = []
     for name, (terms, columns, pairs) in weighed.items():
@@ -113,16 +105,11 @@ def to_rows(batch: Mapping[str, Counted], fields: Mapping[str, Columns]) -> Rows
             sparse.csr_array((terms.data * weight, columns[terms.indices], terms.indptr), shape),
             pairs * weight,
         ]
-    return Rows(sparse.hstack(blocks, format="csr"), *weighed["body"][:2], batch["body"].tokens.vocabulary)
+    return sparse.hstack(blocks, format="csr"), *weighed["body"][:2]
 
 
-def _weighed(counts: Any, rarities: Any) -> Any:
-    weights = counts.data / (counts.data + SATURATION) * rarities[counts.indices]
-    return sparse.csr_array((weights, counts.indices, counts.indptr), counts.shape)
-
-
-def _holders(counts: Any) -> Ints:
-    return np.bincount(counts.indices, minlength=counts.shape[1])
+def _weighed(counts: Matrix, rarities: Floats) -> Matrix:
+    return with_values(counts, counts.data / (counts.data + SATURATION) * rarities[counts.indices])
 
 
 def _pair_keys(tokens: Tokens, columns: Ints) -> Ints:
@@ -135,29 +122,29 @@ def _pair_keys(tokens: Tokens, columns: Ints) -> Ints:
 
 
 def _among(keys: Ints, starts: Ints, pairs: pl.Series) -> Tokens:
-    """The tokens whose keys are among `pairs`. A sieve turns most others away faster than a join."""
+    """The tokens whose keys are among `pairs`. A Bloom filter with one hash turns most others away first."""
 
-    def mesh(values: Ints) -> Ints:
+    def slot(values: Ints) -> Ints:
         return (values.view(np.uint64) * _SCATTER >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
 
     sieve = np.zeros(1 << _SIEVE_BITS, np.bool_)
-    sieve[mesh(pairs.to_numpy())] = True
-    likely = Tokens(keys, starts, pairs).where(sieve[mesh(keys)])
+    sieve[slot(pairs.to_numpy())] = True
+    likely = Tokens(keys, starts, pairs).where(sieve[slot(keys)])
     found = positions(pl.Series(likely.ids), pairs)
     return Tokens(found, likely.starts, pairs).where(found >= 0)
 
 
-def _phrases(batches: Sequence[Counted], terms: pl.Series) -> tuple[pl.Series, Any]:
+def _phrases(batches: Sequence[Counted], terms: pl.Series) -> tuple[pl.Series, Floats]:
     """The keys and inverse document frequencies of the set phrases in the first batches."""
     sample = batches[: 1 + sum(np.cumsum([len(batch.tokens.ids) for batch in batches]) < PAIR_SAMPLE)]
     keys = np.concatenate([_pair_keys(b.tokens, positions(b.tokens.vocabulary, terms) + 1) for b in sample])
     ids, distinct = number(pl.Series(keys))
     starts = starts_of(np.concatenate([np.diff(batch.tokens.starts) for batch in sample]))
-    holders = _holders(Tokens(ids, starts, distinct).counts())
+    frequency = document_frequency(Tokens(ids, starts, distinct).counts())
     first, second = distinct.to_numpy() >> 32, distinct.to_numpy() & 0xFFFFFFFF
     uses = np.bincount(keys & 0xFFFFFFFF, minlength=1 + len(terms))
     chance = uses[first] * uses[second] / max(len(keys), 1)
-    phrase = (first > 0) & (second > 0) & (holders >= np.maximum(LEAST_HOLDERS, PHRASE_LIFT * chance))
+    phrase = (first > 0) & (second > 0) & (frequency >= np.maximum(2, PHRASE_LIFT * chance))
     # The commonest are kept, and all or none of those that are equally common.
-    phrase &= holders > np.sort(np.append(holders[phrase], np.zeros(MOST_PAIRS + 1)))[-MOST_PAIRS - 1]
-    return distinct.filter(pl.Series(phrase)), idf(holders[phrase], len(starts) - 1)
+    phrase &= frequency > np.sort(np.append(frequency[phrase], np.zeros(MAX_PAIRS + 1)))[-MAX_PAIRS - 1]
+    return distinct.filter(pl.Series(phrase)), idf(frequency[phrase], len(starts) - 1)

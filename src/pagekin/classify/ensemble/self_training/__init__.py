@@ -1,0 +1,1 @@
+"""Learning from unlabelled documents: spread labels over them, then train on the surest."""
