@@ -53,6 +53,27 @@ RECOGNISED = {
     '"RequestPath":"{go}","ServiceURL":{{"Host":"backend{m}:80"}},"StartUTC":"'
     + ISO
     + '.0Z","request_User-Agent":"{agent}"}}',
+    "Caddy console": "2026/06/01 10:0{m}:00.000\t\x1b[34mINFO\x1b[0m\thttp.log.access\thandled request"
+    '\t{{"request": '
+    '{{"client_ip": "{ip}", "uri": "{url}", "headers": {{"User-Agent": ["{agent}"]}}}}, "status": 200}}',
+    "Envoy": "["
+    + ISO
+    + '.000Z] "GET {url} HTTP/2" 200 - 0 9 3 2 "{ip}" "{agent}" "i" "example.org" "10.0.0.1:80"',
+    "Istio": "[" + ISO + '.000Z] "GET {url} HTTP/2" 200 - via_upstream - "-" 0 9 3 2 "-" "{agent}" "i" '
+    '"example.org" "10.0.0.1:80" outbound|80||web 10.0.0.2:1 10.0.0.2:80 {ip}:2817 - default',
+    "Azure Front Door": '{{"time":"' + ISO + 'Z","properties":{{"requestUri":"https://example.org:443{url}",'
+    '"originUrl":"https://o/{m}","socketIp":"10.0.0.1","clientIp":"{ip}",'
+    '"userAgent":"{agent}","httpStatusCode":"200"}}}}',
+    "ECS": '{{"@timestamp":"' + ISO + 'Z","host":{{"ip":["10.0.0.{m}"]}},"server":{{"ip":"10.0.0.1"}},'
+    '"log":{{"file":{{"path":"/var/log"}}}},"source":{{"ip":"{ip}"}},"url":{{"path":"{path}","query":"{query}"}},'
+    '"user_agent":{{"name":"x","original":"{agent}"}},"http":{{"response":{{"status_code":200}}}}}}',
+    "dotted keys": '{{"time":{epoch},"server.ip":"10.0.0.{m}","upstream.status":502,"client.address":"{ip}",'
+    '"url.full":"https://example.org{url}","user_agent.original":"{agent}",'
+    '"http.response.status_code":200}}',
+    "pino": '{{"time":{epoch}000,"req":{{"query":{{"url":"/x"}},"url":"{url}","remoteAddress":"{ip}",'
+    '"headers":{{"user-agent":"{agent}","content-type":"image/png"}}}},"res":{{"statusCode":200}}}}',
+    "CloudFront JSON": '{{"date":"2026-06-01","time":"10:0{m}:00","x-edge-location":"FRA2","c-ip":"{ip}",'
+    '"cs-uri-stem":"{twice}","cs-uri-query":"{query}","sc-status":"200","cs(User-Agent)":"{escaped}"}}',
     "Cloudflare": '{{"ClientIP":"{ip}","ClientRequestMethod":"GET","ClientRequestURI":"{url}",'
     '"ClientRequestUserAgent":"{agent}","EdgeResponseStatus":200,"EdgeStartTimestamp":{epoch}000000000}}',
 }
@@ -60,7 +81,8 @@ IIS = (
     "#Fields: date time cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) "
     "sc-status sc-substatus"
 )
-NGINX = """log_format  main  '$remote_addr|$time_iso8601|$request_method $scheme://$host$request_uri|'
+NGINX = """# the site's format
+log_format  main  '$remote_addr|$time_iso8601|$request_method $scheme://$host$request_uri|'  # it's 'who'
     '$status|$upstream_addr|"${http_user_agent}" $request_time';"""
 GIVEN = {
     NGINX: "{ip}|" + ISO + '+00:00|GET https://example.org{url}|200|a:1, b:2|"{agent}" 0.1',

@@ -42,6 +42,9 @@ def test_the_output_is_an_input(suffix):
             "14-Mar-2025 21:05",
         ),
         *("March 14th, 2025 at 9:05 p.m.", "Fri, 14 Mar 2025 21:05:00 GMT", "14/Mar/2025:22:05:00 +0100"),
+        *("2025-03-14 22:05:00 CET", "14/Mar/2025:13:05:00 PST", "3/14/2025 5:05 PM EDT", "14.3.2025 21.05"),
+        *("Fri Mar 14 22:05:00 CET 2025", "2025-03-14 22:05:00 +0100 CET", "2025-03-14 22:05 Europe/Berlin"),
+        *("Fri Mar 14 2025 22:05:00 GMT+0100 (Central European Standard Time)", "2025/03/14 21:05:00.000"),
         *(
             "1741986300",
             "1741986300000",
@@ -60,6 +63,18 @@ def test_spellings_of_a_time(text):
     ]
 
 
+GA4 = [
+    {
+        "event_timestamp": f"{1741986300 + 60 * n}000000",
+        "event_name": "page_view",
+        "user_pseudo_id": "7.1",
+        "event_params": [
+            {"key": key, "value": {"int_value": None, "string_value": f"https://example.org/{path}"}}
+            for key, path in [("link_url", "x"), ("page_location", page)]
+        ],
+    }
+    for n, page in enumerate("ab")
+]
 TABLES = {
     "spreadsheet.csv": "\ufeffPage views;;\r\n;;\r\nUSER ID;Page Path;Timestamp\r\n"
     "7;/a;14.03.2025 21:05\r\n;;\r\n7;/b;14.03.2025 21:06\r\n",
@@ -73,6 +88,17 @@ TABLES = {
     "192.0.2.1\t1741986360\t/b\n",
     "dotted.jsonl": '{"user":7,"time":"14.03.2025 21:05","url":"/a"}\n'
     '{"user":7,"time":"14.03.2025 21:06","url":"/b"}',
+    "umami.csv": "session_id,url_path,event_type,event_name,created_at\n7,/a,1,,2025-03-14 21:05:00\n"
+    "7,/a,5,,2025-03-14 21:05:10\n7,/a,2,view,2025-03-14 21:05:20\n7,/b,1,,2025-03-14 21:06:00\n",
+    "segment.jsonl": "\n".join(
+        json.dumps({"anonymousId": "7", "type": kind, "timestamp": time, "context": {"page": {"path": path}}})
+        for kind, time, path in [
+            ("page", 1741986300, "/a"),
+            ("identify", 1741986301, "/a"),
+            ("page", 1741986360, "/b"),
+        ]
+    ),
+    "bigquery.jsonl": "\n".join(map(json.dumps, GA4)),
     "array.json": json.dumps(
         [{"visitor": 7, "time": 1741986300 + 60 * n, "url": f"/{p}"} for n, p in enumerate("ab")], indent=1
     ),
@@ -89,6 +115,33 @@ def test_tables_as_people_save_them(name):
 def test_a_placeholder_is_no_visitor():
     write("views.csv", "user,session,time,url", "NULL,1,2025-03-14 21:05,/a", "NULL,2,2025-03-14 21:06,/b")
     assert read_logs("views.csv").summary["visitors"] == 2
+
+
+@pytest.mark.parametrize("nobody", ["0", r"\N", "(not set)", "00000000-0000-0000-0000-000000000000"])
+def test_people_who_are_not_logged_in_go_by_their_address(nobody):
+    rows = (f"2025-03-14 21:0{n},{nobody},192.0.2.{n},/a" for n in range(4))
+    assert read_logs(write("views.csv", "time,user_id,ip,url", *rows)).summary["visitors"] == 4
+
+
+@pytest.mark.parametrize("convert", [lambda frame: frame, pl.DataFrame.to_pandas, pl.DataFrame.to_arrow])
+def test_tables_in_memory(convert):
+    frame = pl.DataFrame({"user": [7, 7], "time": [MOMENT, MOMENT.replace(minute=6)], "url": ["/a", "/b"]})
+    for table in (frame, pl.DataFrame(GA4)):
+        assert read_logs(convert(table)).table().select("time", "url").equals(frame.drop("user"))
+
+
+def test_a_referrer_in_two_columns():
+    rows = "7,1741986300,/a,/,google.com", "7,1741986310,/c,,", "7,1741986360,/b,/a,"
+    table = read_logs(write("e.csv", "session,time,url,referrer_path,referrer_domain", *rows)).table()
+    assert table.select("from_search", "referrer").rows() == [(True, None), (False, None), (False, "/a")]
+
+
+def test_a_referrer_that_is_kept_for_a_whole_visit_names_no_click():
+    firsts = ["https://www.google.com/", "$direct", "https://example.org/p9"]
+    rows = (f"u{v},{1741986300 + 9 * n},/p{n},{firsts[v % 3]}" for v in range(9) for n in range(3))
+    views = read_logs(write("events.csv", "distinct_id,timestamp,$current_url,$referrer", *rows)).views
+    assert views["source"].to_list() == [None, 0, 1] * 9
+    assert views["search"].sum() == 3
 
 
 def test_an_ambiguous_date_is_not_guessed():

@@ -75,6 +75,51 @@ def test_json_keys_can_be_named():
     assert views("log", column=["time=at", "client=peer", "url=wanted"]) == VIEWS
 
 
+def test_a_json_path_can_be_named():
+    template = (
+        '{{"time":{epoch},"a":{{"ip":"10.0.0.{m}"}},"peer":{{"ip":"{ip}"}},"url":"{url}","ua":"{agent}"}}'
+    )
+    assert views(write("log", *told(template)), column=["client=peer.ip"]) == VIEWS
+
+
+def test_a_missing_status_is_said():
+    write("log", *told('{{"time":{epoch},"ip":"{ip}","url":"{url}","outcome":404}}'))
+    assert any("--column status=" in text for text in read_logs("log").summary["warnings"])
+    with pytest.raises(PagekinError, match="error or other status 4"):
+        read_logs("log", Settings(column=["status=outcome"]))
+
+
+def test_broken_json_costs_only_itself():
+    good = told(RECOGNISED["Caddy"])
+    bad = [
+        good[0][:50] + "}",
+        good[0] + good[1],
+        "{'a': 1}",
+        '{"request":"started"}',
+        '{"a":' + "[" * 9000 + "}",
+    ]
+    assert views(write("log", *good[:2], *bad, *good[2:])) == VIEWS
+    assert read_logs("log").summary["dropped"]["unreadable"] == len(bad)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        json.dumps,
+        lambda records: "\ufeff" + json.dumps(records, indent=2),
+        lambda records: "\n".join(json.dumps(record, indent=2) for record in records),
+        lambda records: json.dumps({"entries": records, "nextPageToken": "x"}, indent=1),
+        lambda records: "\n".join(json.dumps({"records": [record]}) for record in records),
+    ],
+)
+@pytest.mark.parametrize("name", ["ECS", "Cloudflare"])
+def test_json_documents(name, document, monkeypatch):
+    monkeypatch.setattr(blocks, "_READ_BYTES", 97)
+    write("export.json", document(list(map(json.loads, told(RECOGNISED[name])))))
+    assert views("export.json") == VIEWS
+    assert read_logs("export.json").summary["lines"] == 5
+
+
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstandard.compress])
 def test_compression_is_known_by_content_and_a_cut_keeps_what_came_before(compress):
     first, second = "\n".join(told(COMBINED)) + "\n", line(0, "/late") + "\n"

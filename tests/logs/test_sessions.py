@@ -138,7 +138,7 @@ def test_spellings_of_one_address():
 
 
 @pytest.mark.parametrize(
-    "address", [lambda n: f"172.70.{n}.9", lambda n: "10.0.0.2"], ids=["Cloudflare", "load balancer"]
+    "address", ["172.70.{}.9", "2a06:98c1::{}", "103.245.223.{}", "130.176.{}.1", "10.0.0.2"]
 )
 def test_behind_a_cdn_referrers_join_the_views(address):
     paths = [
@@ -148,9 +148,14 @@ def test_behind_a_cdn_referrers_join_the_views(address):
         for n in range(3)
     ]
     lines = [line(9 * n, url, referrer=ref, agent=f"{BROWSER} {v}") for v, url, ref, n in paths]
-    traffic = read(*(from_address(address(n), text) for n, text in enumerate(lines)))
+    traffic = read(*(from_address(address.format(n), text) for n, text in enumerate(lines)))
     assert sorted(visits(traffic)) == [["/a0", "/a1", "/a2"]] * 6 + [["/b0", "/b1", "/b2"]] * 6
     assert any("CDN" in warning for warning in traffic.summary["warnings"])
+
+
+def test_an_address_next_to_a_cdn_range_is_a_visitor():
+    addresses = "146.75.128.1", "167.82.176.1", "2a06:98c8::1", "2600:9000:2000::1"
+    assert read(*(from_address(one, line(0, "/a")) for one in addresses)).urls["networks"][0] == 4
 
 
 def test_each_line_has_its_reason():

@@ -26,7 +26,7 @@ _FORMAT_HELP = (
     "A table's name must end in .csv, .jsonl or .parquet."
 )
 _JSON_HELP = (
-    "JSON needs a time, a URL and a client. Name their keys, as in --column time=when, "
+    "JSON needs a time, a URL and a client. Name their keys or paths, as in --column client=peer.ip, "
     "or give the server's format with --log-format."
 )
 _TABLE_HELP = (
@@ -79,6 +79,11 @@ def warnings(
         advice = f" {_FORMAT_HELP}" if 100 * unreadable > scan.lines and "table" not in +scan.formats else ""
         where = ", ".join(map(_base, names[:3])) + more
         found.append(f"{counted(unreadable, 'line')} of {where} could not be read.{advice}")
+    if scan.without_status:
+        found.append(
+            f"No status was found in {counted(scan.without_status, 'line')}, so errors and redirects count "
+            "as views. If it is logged, name it with --column status=NAME or --log-format."
+        )
     found += _doubts(doubts, summary["views"])
     for name, merged in summary["params"].items():
         if merged >= max(20, 2 * pages) and not re.search(TRACKING_PARAM, name):

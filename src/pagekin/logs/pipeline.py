@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from pagekin._utils import progress
+from pagekin._utils.arguments import checked
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.logs import diagnostics, traffic
 from pagekin.logs.bots.baseline import Baseline, Census, learn_baseline
@@ -40,6 +41,7 @@ Result = TypeVar("Result")
 _FOREVER = 36_500 * DAY  # stands for an infinite timeout, which is no integer
 
 
+@checked
 def read_logs(
     logs: Log | Sequence[Log],
     settings: Settings = DEFAULTS,

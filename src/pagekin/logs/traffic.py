@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from pagekin._utils import progress
+from pagekin._utils.arguments import checked
 from pagekin.io.atomic import PathLike
 from pagekin.io.tables import write_table
 from pagekin.logs.identify.url_index import UrlIndex
@@ -58,6 +59,7 @@ class Traffic:
         """A row per view, with URLs written out. It can be read again in place of a log."""
         return pl.concat(self._batches())
 
+    @checked
     def write(self, path: PathLike) -> None:
         """Write `table` as CSV, JSON Lines or Parquet, without holding it all at once."""
         with progress.stage("Writing views"):

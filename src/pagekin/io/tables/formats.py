@@ -1,10 +1,8 @@
 """What reading and writing agree on: suffixes, compression, and how CSV holds lists and formulas."""
 
 import io
-import lzma
 import os
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,15 +11,13 @@ from typing import IO, AnyStr
 import polars as pl
 from fsspec.core import url_to_fs
 from fsspec.utils import infer_compression
-from zstandard import ZstdError
 
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
+from pagekin.io.compression import CODECS, DAMAGE, decompressed
 
 FORMATS = {".csv": "csv", ".tsv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 FORMATS |= {".parquet": "parquet", ".pq": "parquet"}
-# What a cut-off or damaged file raises, whatever its compression.
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, ZstdError)
 LIST_SEPARATOR = " | "
 # A spreadsheet runs a cell that starts like this. Earlier quotes count, so that the escape can be undone.
 FORMULA = r"('*[=+\-@\t\r])"
@@ -37,15 +33,16 @@ def table_format(path: PathLike) -> str | None:
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[io.BufferedReader]:
-    """A file, fsspec URL or standard input ("-"), decompressed as its suffix says."""
+    """A file, fsspec URL or standard input ("-"), decompressed."""
     name = os.fspath(path)
     try:
         if name == "-":
-            yield io.BufferedReader(sys.stdin.buffer)  # type: ignore[arg-type]
+            yield decompressed(io.BufferedReader(sys.stdin.buffer))  # type: ignore[type-var]
             return
         system, inner = url_to_fs(name)
-        with system.open(inner, "rb", compression=infer_compression(name)) as file:
-            yield io.BufferedReader(file, 1 << 16)
+        codec = infer_compression(name)  # such as zip, for which only the suffix can say what is meant
+        with system.open(inner, "rb", compression=None if codec in CODECS else codec) as file:
+            yield decompressed(io.BufferedReader(file, 1 << 16))
     except FileNotFoundError as error:
         raise PagekinError(f"{name} does not exist. Check the path.") from error
     except (*DAMAGE, ImportError) as error:

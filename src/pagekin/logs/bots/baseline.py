@@ -89,7 +89,12 @@ def take_census(visitors: pl.DataFrame, views: pl.DataFrame) -> Census:
     )
     referred = col("referred") > 0
     clicks = viewers.filter(has(Trait.REFERRER_LOGGED), browser, ~ONE_PAGE | referred).select(
-        files=FILES, clicking=pl.lit(1), referred=referred, far=col("referred") > 2, deep=col("deep") > 0
+        files=FILES,
+        clicking=pl.lit(1),
+        referred=referred,
+        far=col("referred") > 2,
+        deep=col("deep") > 0,
+        stuck="stuck",
     )
     addresses = viewers.filter(~has(Trait.COUNTED)).select(
         *("address", "views", "traits"),
@@ -130,11 +135,12 @@ def learn_baseline(censuses: Iterable[Census], urls: pl.DataFrame) -> Baseline:
 
 
 def _referrers_work(clicks: pl.DataFrame) -> bool:
-    """False if hardly any click has a referrer, or if a policy cuts them all down to the home page."""
+    """False if hardly any click has a referrer, or all name the home page or the visit's first referrer."""
     surest = clicks.filter("files")
     total = (surest if surest["clicking"].sum() >= _MIN_WITNESSES else clicks).sum().row(0, named=True)
     origin_only = total["far"] >= _MIN_WITNESSES and total["deep"] <= _MIN_REFERRED * total["referred"]
-    return bool(total["referred"] > _MIN_REFERRED * total["clicking"]) and not origin_only
+    stuck = total["stuck"] > total["clicking"] * 2 / 3
+    return bool(total["referred"] > _MIN_REFERRED * total["clicking"]) and not (origin_only or stuck)
 
 
 def _expected_files(groups: pl.DataFrame) -> pl.DataFrame:

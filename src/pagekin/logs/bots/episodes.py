@@ -30,7 +30,7 @@ _VIEWS_PER_FETCH = 50  # a judgement: a browser's cache is good, but not this go
 _MIN_GUESSES = 3  # a judgement: a person has a dead bookmark or two
 
 # Signs of a browser, for an episode or a visitor.
-FILES = col("fetches") * _VIEWS_PER_FETCH >= col("views").clip(1)
+FILES, EMBEDS = (col(name) * _VIEWS_PER_FETCH >= col("views").clip(1) for name in ("fetches", "embedded"))
 LOADS = FILES | (col("cached") > 0)
 CLICKS = col("referred") * 2 >= col("views").clip(1)
 CHAINS = col("chained") > 0
@@ -42,13 +42,14 @@ ONE_PAGE = col("lowest") == col("highest")
 def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """A row per episode. `rows` are in order of visitor and time; `urls` has `asset`, `probe` and `deep`.
 
-    Besides `visitor`, `start`, `end`, `length` (in rows), `lowest` and `highest` (viewed page numbers)
-    and the paces, the columns count:
+    Besides `visitor`, `start`, `end`, `length` (in rows), `lowest` and `highest` (viewed URL ids),
+    `stuck` (an analytics tool gave several pages one referrer) and the paces, the columns count:
 
     - `views`, and of those: `referred` (the referrer is another page of the site), `chained` (one
       that this visitor was shown), `deep` (not the home page), `arrivals` (it is another site),
       `searches`, `repeats` (of a page in this episode) and `steady` (after the same gap as the last);
-    - `fetches` of assets, `cached` (icons and "not modified" answers), and reads of `robots`.txt;
+    - `fetches` of assets, `embedded` (with a page as referrer), `cached` (icons and "not modified" answers),
+      and reads of `robots`.txt;
     - distinct URLs that were `refused` and that no viewed page led to, the `guesses` among them that
       had no referrer at all, and `probes` for well-known weak spots;
     - `resubmits` (a viewed form was posted and came back) and `blind_posts` (with no referrer).
@@ -91,6 +92,7 @@ def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
             views, (visitor == visitor.shift(2)) & (gap >= _MIN_POLL) & (gap.diff().abs() <= gap // 10)
         ),
         "fetches": count(rows, (kind == Kind.FILES) | col("asset") & (kind == Kind.PAGE) & (status < 400)),
+        "embedded": count(rows, ((kind == Kind.FILES) | col("asset")) & (referrer > 0)),
         "cached": count(rows, (kind == Kind.ICON) | (status == 304)),
         "robots": count(rows, kind == Kind.ROBOTS),
         "refused": count(failed, ~col("chained")),
@@ -107,6 +109,10 @@ def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     lowest, highest = np.full(len(starts), len(urls), np.uint32), np.zeros(len(starts), np.uint32)
     np.minimum.at(lowest, views["episode"].to_numpy(), views["page"].to_numpy())
     np.maximum.at(highest, views["episode"].to_numpy(), views["page"].to_numpy())
+    tracked, source = (
+        views.filter(has(Trait.COUNTED)),
+        _pair(col("episode"), referrer) ^ col("outside").hash(),
+    )
     return pl.DataFrame(
         {
             "visitor": rows["visitor"].gather(starts),
@@ -115,6 +121,7 @@ def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
             "length": np.diff(bounds).astype(np.uint32),
             "lowest": lowest,
             "highest": highest,
+            "stuck": (lowest < highest) & (count(tracked, source.is_first_distinct()) == 1),
             **counts,
             **paces,
             "views_500_per_day": count(views, (visitor == visitor.shift(499)) & (time.diff(499) <= DAY)) > 0,

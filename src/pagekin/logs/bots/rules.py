@@ -9,7 +9,7 @@ import polars as pl
 from polars import col
 
 from pagekin.logs.bots.baseline import ARRIVAL, CELL, Baseline
-from pagekin.logs.bots.episodes import CHAINS, CLICKS, FILES, GUESSED, LOADS, ONE_PAGE, SIGNLESS
+from pagekin.logs.bots.episodes import CHAINS, CLICKS, EMBEDS, FILES, GUESSED, LOADS, ONE_PAGE, SIGNLESS
 from pagekin.logs.parse.times import HOUR
 from pagekin.logs.rows import Trait, has
 
@@ -114,6 +114,7 @@ def _is_scanner(baseline: Baseline) -> pl.Expr:
     guessing = GUESSED & (col("no_files") | baseline.referrers)
     lured = ONE_PAGE & col("lowest").is_in(baseline.lures.implode())
     flood = col("refused") >= _MIN_TRIES + 4 * (col("views") + col("fetches"))
+    flood |= (col("probes") >= _MIN_TRIES + col("views") // 10) & ~CHAINS
     return flood | ~FILES & ~CHAINS & (guessing | probing | lured)
 
 
@@ -128,7 +129,8 @@ def _is_crowd(baseline: Baseline) -> pl.Expr:
     """Whether an episode looks like many people's. A crawler takes each page once, from one start."""
     views, entrances = col("views"), col("views") - col("referred")
     chains = (col("chained") * 4 >= views) & (entrances * 20 >= views)
-    signs = pl.sum_horizontal(col("repeats") * 10 >= views, FILES, chains)
+    files = EMBEDS | FILES & ~(has(Trait.REFERRER_LOGGED) & baseline.referrers)
+    signs = pl.sum_horizontal(col("repeats") * 10 >= views, files, chains)
     rests = col("end") - col("start") < _LONGEST_DAY
     # The same few pages over and over are a sign in themselves, if a link brought them or a log has no other.
     popular = (col("repeats") * 2 >= views) & rests & (col("steady") * 2 < views)

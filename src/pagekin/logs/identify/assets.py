@@ -37,7 +37,8 @@ AUTOMATIC = (
 )
 _PAGE_TYPES = r"(?i)^(?:text/html|application/xhtml)"
 _FILE_TYPES = (
-    r"(?i)^(?:image|audio|video|font|application|text/(?:css|javascript|xml|csv|event|calendar|x-component))"
+    r"(?i)^(?:(?:image|audio|video|font|application)/"
+    r"|text/(?:css|javascript|xml|csv|event|calendar|x-component))"
 )
 
 # A pattern is an asset's when its URLs are hardly ever referrers and most requests for them come in bursts.

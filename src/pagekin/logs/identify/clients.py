@@ -1,7 +1,6 @@
 """Who asked: one spelling of the address nearest to the person."""
 
 import contextlib
-import ipaddress
 import socket
 
 import polars as pl
@@ -11,29 +10,7 @@ from pagekin._utils.frames import once_each, patched
 PRIVATE = (
     r"^(?:10\.|127\.|192\.168\.|172\.(?:1[6-9]|2[0-9]|3[01])\.|169\.254\.|::1$|f[cd][0-9a-f]{2}:|fe80:|unix:)"
 )
-# The published edge ranges of Cloudflare, then Fastly. Other CDNs are known by how they behave.
-_EDGES = (
-    "173.245.48.0/20 103.21.244.0/22 103.22.200.0/22 103.31.4.0/22 141.101.64.0/18 108.162.192.0/18 "
-    "190.93.240.0/20 188.114.96.0/20 197.234.240.0/22 198.41.128.0/17 162.158.0.0/15 104.16.0.0/13 "
-    "104.24.0.0/14 172.64.0.0/13 131.0.72.0/22 "
-    "23.235.32.0/20 43.249.72.0/22 103.244.50.0/24 104.156.80.0/20 140.248.64.0/18 140.248.128.0/17 "
-    "146.75.0.0/17 151.101.0.0/16 157.52.64.0/18 167.82.0.0/17 172.111.64.0/18 185.31.16.0/22 "
-    "199.27.72.0/21 199.232.0.0/16"
-)
-_EDGES_V6 = ("2400:cb00:", "2606:4700:", "2803:f800:", "2405:b500:", "2405:8100:", "2a06:98c0:", "2c0f:f248:")
 _ADDRESS = r"^(?:[0-9]{1,3}(?:\.[0-9]{1,3}){3}|[0-9a-f]*:[0-9a-f:.]*:[0-9a-f.]*)$"
-
-
-def _edge_pattern() -> str:
-    starts = list(_EDGES_V6)
-    for network in map(ipaddress.IPv4Network, _EDGES.split()):
-        octets = 2 if network.prefixlen <= 16 else 3
-        for part in network.subnets(new_prefix=8 * octets):
-            starts.append(r"\.".join(str(part).split(".")[:octets]) + r"\.")
-    return f"^(?:{'|'.join(starts)})"
-
-
-EDGE = _edge_pattern()
 
 
 def client_addresses(client: pl.Series, forwarded: pl.Series) -> pl.Series:

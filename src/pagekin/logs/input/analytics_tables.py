@@ -14,11 +14,15 @@ from pagekin.logs.parse.field_names import FIELDS, HEADER_PREFIXES, HEADERS
 from pagekin.logs.parse.records import complete, time_text, with_headers
 from pagekin.logs.parse.times import NUMERIC_DAY
 
-_REQUIRED = (("url", "request"), ("time", "date"), ("visitor", "session", "client", "forwarded"))
+_REQUIRED = (
+    ("url", "request", "parameters"),
+    ("time", "date"),
+    ("visitor", "session", "client", "forwarded"),
+)
 _ALIASES = FIELDS | {
     field: [prefix + name for name in FIELDS[field] for prefix in ("", *HEADER_PREFIXES)] for field in HEADERS
 }
-_ROWS = 100_000
+_ROWS = 100_000  # about as many as a block of log lines
 _ROUNDED = r"^[0-9][.,][0-9]{1,6}E\+[0-9]+$"
 
 

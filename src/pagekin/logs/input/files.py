@@ -1,5 +1,6 @@
 """Which files are meant, and how they are shared out among a cluster's workers."""
 
+import codecs
 import dataclasses
 import glob
 import os
@@ -12,10 +13,11 @@ from fsspec.core import url_to_fs
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
 from pagekin.io.tables import Table, as_frame, table_format
-from pagekin.logs.input.blocks import STDIN, Span, first_lines, is_compressed
+from pagekin.logs.input.blocks import STDIN, Span, first_bytes, first_lines
+from pagekin.logs.input.json_documents import is_document
 from pagekin.logs.parse.field_names import field_of
 
-SPAN_BYTES = 256 << 20  # what a worker is given at a time
+SPAN_BYTES = 256 << 20  # what a worker is given at a time: a few seconds' work, so little is lost if it dies
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work
 
 Log = PathLike | Table
@@ -34,7 +36,9 @@ def find_files(logs: Log | Sequence[Log]) -> list[Span]:
         name = os.fspath(log)
         try:
             spans = [Span("standard input", STDIN, 0)] if name == STDIN else _files(name)
-        except (OSError, ValueError, ImportError) as error:
+        except PagekinError:
+            raise
+        except Exception as error:  # each storage driver has errors of its own
             raise PagekinError(f"Cannot read {name}: {error}. Check the path.") from error
         found |= {span.url: dataclasses.replace(span, is_table=_is_table(span)) for span in spans}
     if not found:
@@ -43,15 +47,18 @@ def find_files(logs: Log | Sequence[Log]) -> list[Span]:
 
 
 def _is_table(file: Span) -> bool:
-    """JSON is a server's log, unless it is one array, or flat records that name visitors."""
+    """JSON is a server's log, unless its records are flat and either name visitors or are one array."""
     kind = table_format(file.name)
     if kind != "jsonl" or not file.length:  # a pipe cannot be read twice
         return kind in ("csv", "parquet")
-    start = first_lines(file).lstrip("\ufeff \t\r\n")
-    first = start.partition("\n")[0]
+    first = first_lines(file).lstrip("\ufeff \t\r\n").partition("\n")[0]
     fields = {found[0] for key in re.findall(r'"([^"]+)"\s*:', first) if (found := field_of(key))}
-    names_visitors = bool(fields & {"visitor", "session"}) and "client" not in fields
-    return bool(re.match(r"\[\s*\{", start)) or (names_visitors and first.count("{") == 1)
+    if first.count("{") != 1 or "status" in fields:
+        return False
+    start = first_bytes(file)[0]
+    if is_document(start):
+        return start.lstrip(codecs.BOM_UTF8).lstrip().startswith(b"[")
+    return bool(fields & {"visitor", "session"})
 
 
 def refuse_to_overwrite(logs: Sequence[PathLike], out: str) -> None:
@@ -64,6 +71,7 @@ def refuse_to_overwrite(logs: Sequence[PathLike], out: str) -> None:
 
 def _files(name: str) -> list[Span]:
     system, path = url_to_fs(name)
+    system.invalidate_cache()
     if system.isdir(path):
         below = system.find(path, detail=True)
         paths = {one: info for one, info in below.items() if "/." not in one.removeprefix(path.rstrip("/"))}
@@ -107,5 +115,6 @@ def shares(files: Sequence[Span]) -> Iterator[list[Span]]:
 
 
 def _can_be_cut(file: Span) -> bool:
-    """The columns of a W3C line depend on the lines before it."""
-    return not (file.is_table or is_compressed(file) or "#Fields:" in first_lines(file))
+    """The columns of a W3C line depend on the lines before it, and a JSON document has no lines."""
+    start, compressed = first_bytes(file)
+    return not (file.is_table or compressed or is_document(start) or "#Fields:" in first_lines(file))

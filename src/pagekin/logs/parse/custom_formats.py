@@ -9,12 +9,12 @@ from pagekin.logs.parse.field_names import field_of
 from pagekin.logs.parse.known_formats import Layout, w3c
 from pagekin.logs.parse.times import checked_format
 
-MAX_CHARACTERS = 4000
+MAX_CHARACTERS = 4000  # ten times the longest formats in use; the patterns made from it grow with it
 STOCK = ("common", "combined", "vhost_combined", "main")
 
 _APACHE = re.compile(r"%%|%[<>]?!?[0-9,]*(?:\{([^}]*)\})?[<>]?(\^t[io]|[A-Za-z])")
 _NGINX = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
-_QUOTED = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")""", re.DOTALL)
+_QUOTED = re.compile(r"""(?:\s|#[^\n]*\n)*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")""", re.DOTALL)
 # fmt: off
 _LETTERS = {
     "a": "client_ip", "h": "remote_host", "r": "request", "m": "method", "U": "path", "q": "query",
@@ -69,8 +69,8 @@ def layouts_of(text: str | None) -> tuple[Layout, ...]:
 
 
 def _unwrapped(text: str) -> str:
-    """The template without its directive, name, quotes and line continuations."""
-    text = re.sub(r"\\\r?\n", "", text).strip()
+    """The template without its directive, name, comments, quotes and line continuations."""
+    text = re.sub(r"\\\r?\n|\A(?:\s*#[^\n]*\n)+", "", text).strip()
     lead = re.match(r"(?i:LogFormat|CustomLog\s+\S+|log_format\s+[\w-]+(?:\s+escape=\w+)?)\s+", text)
     position, strings = lead.end() if lead else 0, []
     while match := _QUOTED.match(text, position):

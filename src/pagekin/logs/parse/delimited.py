@@ -24,10 +24,9 @@ def cut(layout: Layout, lines: pl.DataFrame) -> pl.DataFrame:
     for name, pattern, replacement in (one for one in layout.escapes if one[0] in fields):
         fields = fields.with_columns(pl.col(name).str.replace_all(pattern, replacement))
     if "status" in fields:
-        status = pl.col("status")  # a dash, or HAProxy's -1, where no answer was sent
-        fields = fields.filter(
-            status.cast(pl.Int16, strict=False).is_not_null() | status.str.starts_with("-")
-        )
+        status = fields["status"]  # a dash, or HAProxy's -1, where no answer was sent
+        if (odd := status.cast(pl.Int16, strict=False).is_null()).any():
+            fields = fields.filter(~odd | status.str.starts_with("-"))
     # An agent here means that the fields are in another order.
     if (
         "referrer" in fields

@@ -148,7 +148,9 @@ def _without(lines: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
 
 def _unwrapped(text: pl.Series) -> pl.Series:
     text = patched(text, text.str.starts_with("{"), _message)
-    return text.str.strip_prefix(text.str.extract(known_formats.PREFIX, 0).fill_null(""))
+    text = text.str.strip_prefix(text.str.extract(known_formats.PREFIX, 0).fill_null(""))
+    console = text.str.contains("\t{", literal=True)
+    return patched(text, console, lambda some: some.str.replace(known_formats.CONSOLE, '{"ts":"$1",'))
 
 
 def _message(records: pl.Series) -> pl.Series:

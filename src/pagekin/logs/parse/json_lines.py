@@ -1,67 +1,159 @@
-"""Fields from JSON log lines.
+"""Fields from JSON log lines. A value is known by its whole path: `client.ip` is not `server.ip`."""
 
-Keys are searched for as text. That is faster than decoding whole records, finds a key at any
-depth, and lets a broken line or a field of changing type cost only itself.
-"""
-
+import io
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
 from pagekin._utils.frames import patched
+from pagekin.io.tables.columns import plain_name
 from pagekin.logs.parse.field_names import field_of
 from pagekin.logs.parse.records import best, complete, with_headers
 
-_SAMPLE = 64  # lines whose keys are learned, besides two of each shape
-_SHAPES = 512
-_KEY = re.compile(r'"([^"]{1,60})"\s*:\s*[^\s{]')
-# Caddy gives the response's headers the same names as the request's.
-_RESPONSE = '"resp_headers"'
-_RESPONSE_KEYS = {"Content-Type": "type__0", "Location": "location__0"}
+Path = tuple[str, ...]
+
+# Paths are learned from so many lines, and from two of each of so many shapes. Judgements: a server writes
+# a few dozen shapes, and each line of the sample costs Python's time.
+_SAMPLE, _SHAPES = 64, 512
+_RARE_KEYS = ("efer", "orwarded", "urpose", "ocation")  # which may be the only difference between two shapes
+_MAX_DEPTH = 6  # ECS, the deepest of the usual schemas, has four levels, and a shipper adds one or two
+# Objects that only group a request's fields, and those that describe something else.
+_NEUTRAL = re.compile(r"(?:http)?(?:req|request)?(?:headers?)?|properties|attributes|fields|context|page")
+_FOREIGN = re.compile(
+    r"(?:server|upstream|backend|origin|service|destination|dest|dst|target|local|node|lb|edge)(?:url)?"
+    r"|host|agent|observer|log|file|process|container|docker|kubernetes|k8s|cloud|resource|labels|tls|ssl"
+    r"|geo|geoip|user|useragent|cookies?|query|params|args|body|error|cache|route|set|setonce|referr?er"
+)
+_RESPONSE = re.compile(r"(?:http)?(?:res|resp|response)(?:headers?)?")
+_OF_RESPONSE = {"contenttype": "type", "mimetype": "type", "location": "location"}
 # In a server's log, keys like these are a login name, a request's number and so on.
-_ANALYTICS = ("visitor", "session", "serial", "event")
+_ANALYTICS = ("visitor", "session", "serial", "event", "event_type")
 
 
 def read_json(choices: Mapping[str, str], time_format: str | None, lines: pl.DataFrame) -> pl.DataFrame:
-    """The fields of lines that are requests, with their `row` and `line`. `choices` maps keys to fields."""
+    """The fields of lines that are requests, with their `row` and `line`. `choices` maps paths to fields."""
     text = pl.col("text").str
-    lines = lines.filter(text.starts_with("{"), text.strip_chars_end(" ,\r").str.ends_with("}"))
-    if lines.is_empty():
-        return lines
-    fields = lines.select("row", "line", **_columns(lines["text"], choices))
-    return complete(with_headers(best(fields)), time_format)
+    lines = lines.with_columns(text.strip_chars_end(" ,\r")).filter(
+        text.starts_with("{"), text.ends_with("}")
+    )
+    sources = _sources(_paths(lines["text"]), choices) if len(lines) else {}
+    if not any(name.startswith(("url", "request", "parameters")) for name in sources.values()):
+        return lines.clear()
+    schema = _schema(sources)
+    try:
+        records = _decoded(lines, schema)
+    except pl.exceptions.PolarsError:  # a broken line must cost only itself
+        records = _decoded_in_halves(lines.filter(text.json_path_match("$").is_not_null()), schema)
+    columns = {name: _value(records, path) for path, name in sources.items()}
+    fields = best(records.select("row", "line", **columns))
+    if "status" in fields:  # which is left out where no answer was sent
+        fields = fields.with_columns(pl.col("status").fill_null("-"))
+    return complete(with_headers(fields), time_format)
 
 
-def _columns(lines: pl.Series, choices: Mapping[str, str]) -> dict[str, pl.Series]:
-    """A ranked column (see `Layout`) for each key that names a field."""
-    keys = _keys(lines)
-    sources = {key: found for key in keys if (found := field_of(key)) and key not in _RESPONSE_KEYS}
-    if {field for field, _ in sources.values()} >= {"status", "client"}:
-        sources = {key: found for key, found in sources.items() if found[0] not in _ANALYTICS}
-    sources |= {key: (choices[key], -1) for key in keys if key in choices}
-    columns = {
-        f"{field}__{(rank + 1) * len(keys) + number}": _values(lines, key)
-        for number, (key, (field, rank)) in enumerate(sources.items())
+def _paths(lines: pl.Series) -> list[Path]:
+    """Every path in use, learned from lines of each shape: their number of keys, and which rare ones."""
+    marks = [lines.str.count_matches('":', literal=True)]
+    marks += [lines.str.contains(key, literal=True) for key in _RARE_KEYS]
+    shapes = pl.DataFrame({str(n): mark for n, mark in enumerate(marks)}).hash_rows()
+    rows = (shapes.is_first_distinct() | shapes.is_last_distinct()).arg_true().head(2 * _SHAPES)
+    found: set[Path] = set()
+    for line in (*lines.gather(rows), *lines.gather_every(len(lines) // _SAMPLE + 1)):
+        try:
+            found.update(_leaves(json.loads(line), ()))
+        except (ValueError, RecursionError):
+            continue
+    # Where a key holds now text and now an object, the object is read.
+    objects = {path[:depth] for path in found for depth in range(len(path))}
+    return sorted(path for path in found - objects if "".join(path).isprintable())
+
+
+def _leaves(value: object, path: Path) -> Iterator[Path]:
+    if not isinstance(value, dict):
+        yield path
+    elif len(path) < _MAX_DEPTH:
+        for key, inner in value.items():
+            yield from _leaves(inner, (*path, key))
+
+
+def _sources(paths: list[Path], choices: Mapping[str, str]) -> dict[Path, str]:
+    """A ranked column name (see `Layout`) for each path that holds a field."""
+    found = {path: meaning for path in paths if (meaning := _meaning(path))}
+    if {field for field, _, _ in found.values()} >= {"status", "client"}:
+        found = {path: meaning for path, meaning in found.items() if meaning[0] not in _ANALYTICS}
+    for name, field in choices.items():
+        # A choice is a whole path or, failing that, the end of one.
+        ends = {path: [plain_name("".join(path[at:])) for at in range(len(path))] for path in paths}
+        fits = sorted(
+            (names.index(plain_name(name)), path) for path, names in ends.items() if plain_name(name) in names
+        )
+        found = {path: meaning for path, meaning in found.items() if meaning[0] != field}
+        found |= {path: (field, 0, 0) for _, path in fits[:1]}
+    ranked = sorted(found, key=lambda path: found[path])
+    # A source in an unknown object does not fill in for one in a known place.
+    surest = {field: doubt for field, doubt, _ in sorted(found.values(), reverse=True)}
+    return {
+        path: f"{found[path][0]}__{n}"
+        for n, path in enumerate(ranked)
+        if found[path][1] == surest[found[path][0]]
     }
-    if keys.keys() & _RESPONSE_KEYS:
-        response = lines.str.slice(lines.str.find(_RESPONSE, literal=True))
-        response = response.zip_with(lines.str.contains(_RESPONSE, literal=True), lines.clear(len(lines)))
-        columns |= {name: _values(response, key) for key, name in _RESPONSE_KEYS.items()}
-    return columns
 
 
-def _keys(lines: pl.Series) -> dict[str, None]:
-    """Every key in use, learned from lines of each shape. A line's shape is its number of keys."""
-    shapes = pl.DataFrame({"shape": lines.str.count_matches('":', literal=True)}).with_row_index()
-    rows = shapes.group_by("shape").agg(pl.col("index").gather([0, -1])).head(_SHAPES)["index"]
-    sample = [*lines.gather(rows.explode()), *lines.gather_every(len(lines) // _SAMPLE + 1)]
-    return dict.fromkeys(sorted({key for line in sample for key in _KEY.findall(line)}))
+def _meaning(path: Path) -> tuple[str, int, int] | None:
+    """The field that a path's longest known end names, how many unknown objects hold it, and its rank."""
+    keys = [plain_name(part) for key in path for part in key.split(".")]
+    for at in range(len(keys)):
+        name, holders = "".join(keys[at:]), keys[:at]
+        if any(map(_FOREIGN.fullmatch, holders)):
+            return None
+        found = field_of(name)
+        if any(map(_RESPONSE.fullmatch, holders)):
+            found = (_OF_RESPONSE[name], 0) if name in _OF_RESPONSE else found
+            if found and found[0] not in ("status", *_OF_RESPONSE.values()):
+                return None
+        elif found and found[0] == "type" and holders:  # that of the request's own body
+            return None
+        if found:
+            unknown = sum(not (_NEUTRAL.fullmatch(key) or _RESPONSE.fullmatch(key)) for key in holders)
+            return found[0], unknown, found[1]
+    return None
 
 
-def _values(lines: pl.Series, key: str) -> pl.Series:
-    # Finding a whole match is several times as fast as finding a group in it.
-    pairs = lines.str.extract(rf'"{pl.escape_regex(key)}" ?: *\[? *(?:"[^"]*|[0-9][0-9.eE+]*|true|false)', 0)
-    values = pairs.str.strip_prefix(f'"{key}"').str.strip_chars_start(" :[").str.strip_prefix('"')
-    escaped = values.str.contains("\\", literal=True)
-    return patched(values, escaped, lambda some: ('"' + some + '"').str.json_path_match("$").fill_null(some))
+def _schema(paths: Iterable[Path]) -> dict[str, pl.DataType]:
+    below: dict[str, list[Path]] = {}
+    for path in paths:
+        below.setdefault(path[0], []).append(path[1:])
+    return {key: pl.Struct(_schema(rest)) if rest[0] else pl.String() for key, rest in below.items()}
+
+
+def _decoded(lines: pl.DataFrame, schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    data = io.BytesIO()
+    lines.select("text").write_csv(data, include_header=False, quote_style="never")
+    records = (
+        pl.read_ndjson(data.getvalue(), schema=schema, ignore_errors=True)
+        if len(lines)
+        else pl.DataFrame(schema=schema)
+    )
+    return lines.select("row", "line").with_columns(record=records.to_struct())
+
+
+def _decoded_in_halves(lines: pl.DataFrame, schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    """For the rare line that is JSON, but that Polars' reader refuses."""
+    try:
+        return _decoded(lines, schema)
+    except pl.exceptions.PolarsError:
+        halves = (
+            (lines.head(len(lines) // 2), lines.slice(len(lines) // 2)) if len(lines) > 1 else [lines.clear()]
+        )
+        return pl.concat(_decoded_in_halves(half, schema) for half in halves)
+
+
+def _value(records: pl.DataFrame, path: Path) -> pl.Series:
+    """Values as text. A header is a list of strings, of which the first is taken."""
+    values = records["record"]
+    for key in path:
+        values = values.struct.unnest()[key]
+    listed = values.str.starts_with('["')
+    return patched(values, listed, lambda some: some.str.slice(2).str.splitn('"', 2).struct[0])

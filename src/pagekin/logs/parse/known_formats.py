@@ -1,4 +1,4 @@
-"""The log formats that are recognised without help. They are data: `cutting` is their one reader."""
+"""The log formats that are recognised without help. They are data: `delimited` is their one reader."""
 
 import re
 from dataclasses import dataclass
@@ -60,6 +60,7 @@ _HEADS = (
 )
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[^ ]+"
 _PORT = (("client", ":[0-9]+$", ""),)  # always there, even after IPv6 without brackets
+_ENVOY = ("forwarded", None, "agent", None, None, None, "host", None)
 _BALANCED = rf"(?P<time>{_ISO}) [^ ]+ (?P<client>[^ ]+) [^ ]+ [^ ]+ [^ ]+ [^ ]+ (?P<status>[0-9]{{3}}|-) "
 
 
@@ -73,8 +74,7 @@ def w3c(directive: str, separator: str = " ") -> Layout:
         pieces.pop()
     gate = r"\t" if separator == "\t" else r"^[^\t]*$"
     if "x-edge-location" in names:
-        twice = tuple((name, "%25([0-9A-Fa-f]{2})", "%$1") for name in ("url", "query", "referrer"))
-        return Layout("CloudFront", gate, tuple(pieces), separator, escapes=twice)
+        return Layout("CloudFront", gate, tuple(pieces), separator)
     # IIS writes a space in a path as "+", and by default refuses a real one.
     escapes = (("url", r"\+", "%20"),) if "sc-substatus" in names else ()
     return Layout("W3C", gate, tuple(pieces), separator, escapes=escapes)
@@ -114,6 +114,19 @@ LAYOUTS = (
         escapes=_PORT,
         captures=True,
     ),
+    # Istio's default adds a quoted reason to Envoy's, and the address that connected.
+    Layout(
+        "Istio",
+        rf'^\[{_ISO}\] "',
+        (
+            *(f"^{_STAMP}", "request", r"^ (?P<status>[0-9]+)(?: [^ ]+){3} $", None, None),
+            *(*_ENVOY, None, r"^ ?[^ ]+ [^ ]+ [^ ]+ (?P<client>[^ ]+)"),
+        ),
+        escapes=_PORT,
+    ),
+    Layout(
+        "Envoy", rf'^\[{_ISO}\] "', (f"^{_STAMP}", "request", r"^ (?P<status>[0-9]+)(?: [^ ]+){5} $", *_ENVOY)
+    ),
     w3c(_CLOUDFRONT, "\t"),
 )
 
@@ -139,6 +152,8 @@ PREFIX = "^(?:{})".format(
         )
     )
 )
+# Caddy's console format: the time, level, logger and message, and then the record without its time.
+CONSOLE = r'^([0-9][^\t"]*)\t(?:[^\t"]*\t){2,4}\{'
 # Docker's json-file driver and log shippers put the whole line in a string.
 WRAPPER_KEYS = ("log", "message", "MESSAGE", "textPayload")
 

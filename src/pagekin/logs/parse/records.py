@@ -4,6 +4,12 @@ import polars as pl
 
 from pagekin.logs.parse.times import parse_times
 
+# What exports write where a visitor is not known. \N is NULL in MySQL's, PostgreSQL's and ClickHouse's dumps.
+_NOBODY = (
+    r"(?i)^(?:-?|-1|\\N|#?n/?a|nan|nil|null|none|undefined|unknown|anonymous|guest"
+    r"|\((?:not set|none)\)|[0-]{32,36})$"
+)
+
 
 def best(fields: pl.DataFrame) -> pl.DataFrame:
     """One column a field: the best-ranked source that has a value, or else the best."""
@@ -28,6 +34,7 @@ def with_headers(records: pl.DataFrame) -> pl.DataFrame:
 
 def complete(fields: pl.DataFrame, time_format: str | None, day_first: bool | None = None) -> pl.DataFrame:
     """The rows that say who asked for what and when, with `time` as a number."""
+    fields = _unpacked(_without_placeholders(fields))
     needs = (("time", "date"), ("request", "url"), ("client", "forwarded", "visitor", "session"))
     present = [[name for name in need if name in fields] for need in needs]
     if not all(present) or fields.is_empty():
@@ -35,6 +42,46 @@ def complete(fields: pl.DataFrame, time_format: str | None, day_first: bool | No
     times = parse_times(time_text(fields), time_format, day_first)
     fields = fields.with_columns(time=times).drop("date", strict=False)
     return fields.filter(pl.any_horizontal(pl.col(need).is_not_null()) for need in (["time"], *present[1:]))
+
+
+def _without_placeholders(fields: pl.DataFrame) -> pl.DataFrame:
+    names = [name for name in ("visitor", "session", "client") if name in fields]
+    for name in {"visitor", "session"} & set(names):
+        nobody = pl.col(name).str.contains(_NOBODY)
+        # User 0 is everyone who is not logged in, if the table says more. In our own output, 0 is a person.
+        if name != names[-1] and "search" not in fields:
+            nobody |= pl.col(name).is_in(["0", "0.0"])
+        fields = fields.with_columns(pl.when(~nobody).then(name))
+    return fields
+
+
+def _unpacked(fields: pl.DataFrame) -> pl.DataFrame:
+    """The usual fields, from the forms that some vendors give them."""
+
+    def column(name: str) -> pl.Expr:
+        return (
+            pl.when(~pl.col(name).is_in(["-", ""])).then(name) if name in fields else pl.lit(None, pl.String)
+        )
+
+    if "edge" in fields:  # CloudFront percent-encodes what was encoded already
+        twice = pl.selectors.by_name("url", "query", "referrer", require_all=False)
+        fields = fields.with_columns(twice.str.replace_all("%25([0-9A-Fa-f]{2})", "%$1"))
+    if "parameters" in fields:
+        keys = {"url": "page_location", "referrer": "page_referrer"}
+        value = {
+            name: pl.col("parameters").str.extract(rf'\b{key}\b[^|}}]*?(\w+://[^\s"]+)')
+            for name, key in keys.items()
+        }
+        fields = fields.with_columns(pl.coalesce(column(name), value[name]).alias(name) for name in keys)
+    if "referrer_host" in fields or "referrer_path" in fields:
+        apart = pl.concat_str(
+            "https://" + column("referrer_host"), column("referrer_path"), ignore_nulls=True
+        )
+        fields = fields.with_columns(referrer=pl.coalesce(column("referrer"), apart))
+    if "event_type" in fields:  # a number is surer than a name, which the site's owner may have chosen
+        numbered = pl.when(pl.col("event_type").str.contains("^[0-9]+$")).then("event_type")
+        fields = fields.with_columns(event=pl.coalesce(numbered, column("event"), column("event_type")))
+    return fields
 
 
 def time_text(fields: pl.DataFrame) -> pl.Series:

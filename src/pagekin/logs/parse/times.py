@@ -1,12 +1,12 @@
-"""Times in any spelling become microseconds since 1970, UTC. A time with no offset is taken as UTC."""
+"""Times in any spelling become microseconds since 1970, UTC. A time with no zone is taken as UTC."""
 
 import re
-from datetime import UTC, datetime, timedelta
-from functools import partial
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache, partial
 
 import polars as pl
 
-from pagekin._utils.frames import Change, once_each, patched
+from pagekin._utils.frames import Change, once_each
 from pagekin.errors import PagekinError
 
 SECOND = 1_000_000
@@ -21,11 +21,23 @@ _FIXED = (("%d/%b/%Y:%H:%M:%S", 20), ("%Y-%m-%dT%H:%M:%S", 19), ("%Y-%m-%d %H:%M
 _ZONE = r"\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?(?: UTC)?$"
 _TAIL = r"^(?:[.,](?P<fraction>[0-9]+))?" + _ZONE
 _TYPED = (
-    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.*?)(?:T|,? +(?:at )?)"
-    r"(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-9]{2})(?:[:.](?P<second>[0-9]{2}))?"
-    r"(?P<fraction>[.,][0-9]+)?\s*(?P<half>[ap])?(?:\.?m\.?)?(?P<zone>.*)$"
+    r"^(?P<day>[^:]{0,30}?[0-9])(?:T|[ ,:]+(?:at )?)(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-5][0-9])"
+    r"(?:[:.](?P<second>[0-6][0-9]))?(?P<fraction>[.,][0-9]+)?(?P<rest>.{0,60})$"
 )
-_DAYS = ("%Y %m %d", "%Y%m%d", "%b %d %Y", "%d %b %Y", "%Y %b %d")
+# Hours from UTC, by the tz database's abbreviations. It gives CST to China too, and IST to Ireland and
+# Israel; a wrong choice shifts all of a log's times alike, which changes no session.
+_ZONES = {
+    name: hours
+    for hours, names in {
+        -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "MST PDT", -6: "CST MDT", -5: "EST CDT", -4: "AST EDT",
+        -3.5: "NST", -3: "ADT BRT ART", -2.5: "NDT", 0: "WET", 1: "CET MET MEZ WEST BST WAT",
+        2: "CEST MEST MESZ EET CAT SAST", 3: "EEST MSK EAT IDT", 5: "PKT", 5.5: "IST", 7: "WIB ICT",
+        8: "HKT SGT AWST PHT WITA", 9: "JST KST WIT", 9.5: "ACST", 10: "AEST", 10.5: "ACDT", 11: "AEDT",
+        12: "NZST", 13: "NZDT",
+    }.items()
+    for name in names.split()
+}  # fmt: skip
+_REGION = r"\[?\b([A-Z][a-z]+/[A-Za-z_/-]+)\]?"  # such as Europe/Berlin
 # Day and month in numbers, before the year: their order differs between countries.
 NUMERIC_DAY = r"^([0-9]{1,2})([/.-])([0-9]{1,2})[/.-](?:[0-9]{4}|[0-9]{2})\b"
 
@@ -38,7 +50,7 @@ def parse_times(text: pl.Series, pattern: str | None = None, day_first: bool | N
     times = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
     ways: list[Change] = [partial(_patterned, pattern=pattern)] if pattern else []
     ways += [partial(_fixed, pattern=fixed, width=width) for fixed, width in _FIXED]
-    ways += [_counted, partial(once_each, change=partial(_typed, day_first=day_first))]
+    ways += [_counted, partial(_typed, day_first=day_first)]
     for way in ways:
         rows = (times.is_null() & text.is_not_null()).arg_true()
         if len(rows) == len(text):
@@ -98,21 +110,38 @@ def _counted(text: pl.Series) -> pl.Series:
 
 
 def _typed(text: pl.Series, day_first: bool | None) -> pl.Series:
-    """Times as spreadsheets and people write them: "4 Mar 2025, 9:05 pm"."""
+    """Times as spreadsheets and people write them: "4 Mar 2025, 9:05 pm CET".
+
+    dateutil is slow, so it reads each distinct hour once, and the minutes and seconds are added here.
+    """
     parts = text.str.extract_groups(_TYPED).struct.unnest()
-    day = parts["day"].str.replace_all(r"([0-9])(?:st|nd|rd|th)\b", "$1").str.replace_all(r"[ ,./-]+", " ")
-    day = day.str.replace(r"([A-Za-z]{3})[a-z]+", "$1").str.strip_chars()
-    short_year = day.str.contains("^[0-9]{1,2} [0-9A-Za-z]+ [0-9]{2}$")
-    day = patched(day, short_year, lambda days: days.str.replace("([0-9]{2})$", "20$1"))
-    patterns = _DAYS if day_first is None else (*_DAYS, "%d %m %Y" if day_first else "%m %d %Y")
-    readings = [day.str.to_date(pattern, strict=False) for pattern in patterns]
-    midnight = pl.coalesce(pl.when(one.dt.year() >= 1990).then(one) for one in readings).dt.epoch("us")
-    hour, minute, second = (pl.col(name).cast(pl.Int64) for name in ("hour", "minute", "second"))
-    afternoon = pl.col("half").str.to_lowercase() == "p"
-    hour = pl.when(afternoon.is_null()).then(hour).otherwise(hour % 12 + 12 * afternoon)
-    clock = hour * HOUR + minute * MINUTE + second.fill_null(0) * SECOND
-    tail = _tail(parts["fraction"].fill_null("") + parts["zone"])
-    return parts.select(pl.when(hour < 24, minute < 60).then(midnight + clock + tail)).to_series()
+    hours = once_each(
+        parts["day"] + " " + parts["hour"] + ":00 " + parts["rest"],
+        lambda each: pl.Series((one and _parsed(one, day_first) for one in each), dtype=pl.Int64),
+    )
+    minute, second = (parts[name].cast(pl.Int64).fill_null(0) for name in ("minute", "second"))
+    return hours + minute * MINUTE + second * SECOND + _tail(parts["fraction"].fill_null(""))
+
+
+@lru_cache(maxsize=1 << 14)
+def _parsed(text: str, day_first: bool | None) -> int | None:
+    from dateutil import parser, tz
+
+    numeric, region = re.match(NUMERIC_DAY, text), re.search(_REGION, text)
+    if numeric and day_first is None:
+        return None
+    # dateutil would read JavaScript's "GMT+0100 (Central European Time)" with POSIX's opposite sign.
+    text = re.sub(rf"(?:GMT|UTC)(?=[+-])|(?<=[+-][0-9]{{4}}) [A-Z]{{3,4}}$|\(.*\)|{_REGION}", "", text)
+    local = tz.gettz(region[1]) if region else UTC
+
+    def zone(name: str | None, offset: int | None) -> tzinfo | int | None:
+        return offset if offset is not None else round(_ZONES[name] * 3600) if name else local
+
+    try:
+        moment = parser.parse(text, default=datetime.min, dayfirst=bool(numeric and day_first), tzinfos=zone)
+        return (moment - _EPOCH) // timedelta(microseconds=1)
+    except (ValueError, OverflowError, KeyError, TypeError):  # no date, or no known zone
+        return None
 
 
 def checked_format(pattern: str) -> str:

@@ -9,11 +9,12 @@ from pagekin._utils.frames import distinct
 from pagekin.logs.identify import clients, request_urls
 from pagekin.logs.identify.agents import describe_agents, unescaped
 from pagekin.logs.identify.assets import files_by_type
+from pagekin.logs.identify.cdn import is_edge
 from pagekin.logs.parse.times import SECOND
 from pagekin.logs.rows import NAMES, ROW, Filters, Kind, Trait, section, was_shown
 
-_PAGE_EVENT = r"(?i)^(?:\$?page[ _-]?(?:view(?:ed)?|load)?|view|pv|action|1)$"
-_UNKNOWN = r"(?i)^(?:-?|#?n/?a|nan|null|none|undefined|unknown|anonymous|\(not set\))$"
+_PAGE_EVENT = r"(?i)^(?:(?:\$|\$mp_web_|\[Amplitude\] )?page[ _-]?(?:view(?:ed)?|load)?|view|pv|action|1)$"
+_OTHER_TYPES = ("track", "identify", "group", "alias", "screen")  # Segment's calls, besides "page"
 _WHO = ("client", "forwarded", "agent", "visitor", "session")
 _HEADERS = ("type", "destination", "purpose", "event", "search")
 
@@ -26,6 +27,7 @@ class Requests:
     rows: list[pl.DataFrame] = field(default_factory=list)
     names: list[pl.DataFrame] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
+    without_status: int = 0  # a server's requests that are taken to have succeeded
 
     def without(self, frame: pl.DataFrame, reason: str, which: pl.Expr) -> pl.DataFrame:
         which_ = frame.select(which.fill_null(False)).to_series()
@@ -50,6 +52,8 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
     fields = into.without(fields, "outside the dates", ~pl.col("time").is_between(*filters.period))
     if fields.is_empty():
         return
+    if not {"status", "visitor", "session"} & set(fields.columns):
+        into.without_status += len(fields)
     logged, url = distinct(fields.select(name for name in request_urls.COLUMNS if name in fields))
     urls = request_urls.describe_targets(logged, filters)
     logged, who = distinct(fields.select(name for name in _WHO if name in fields))
@@ -77,6 +81,8 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
         )
     if "event" in frame:
         frame = into.without(frame, "other event", ~pl.col("event").str.contains(_PAGE_EVENT))
+    if "type" in frame:
+        frame = into.without(frame, "other event", pl.col("type").is_in(_OTHER_TYPES))
     if not filters.keep_bots:
         is_bot = people["bot"].is_not_null().gather(frame["who"])
         _add_crawlers(frame.filter(is_bot), people["bot"], urls["url"], filters, into)
@@ -110,16 +116,18 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
     frame = describe_agents(agent).with_columns(agent=agent.hash(seed + 5), logged=agent.is_not_null())[which]
     frame = frame.with_columns(
         text=clients.client_addresses(client, forwarded),
-        name=pl.coalesce(name.set(name.str.contains(_UNKNOWN), None) for name in (visitor, session)),
+        name=pl.coalesce(visitor, session),
     )
+    networks = clients.networks(frame["text"])
     # A table's own name for a visitor is better than their address.
     address = pl.when(pl.col("name").is_null()).then("text").fill_null("")
     frame = frame.with_columns(
-        edge=address.str.contains(clients.EDGE), private=address.str.contains(clients.PRIVATE)
+        edge=pl.lit(is_edge(networks)) & pl.col("name").is_null(),
+        private=address.str.contains(clients.PRIVATE),
     )
     # Behind a CDN one person comes from many addresses, so those all count as one.
     address = pl.coalesce("name", "text").hash(seed) * ~pl.col("edge")
-    network = pl.coalesce(pl.lit(clients.networks(frame["text"])), "name")
+    network = pl.coalesce(pl.lit(networks), "name")
     return frame.select(
         "bot",
         "agent",

@@ -77,7 +77,7 @@ def filter_views(bucket: tuple[int, list[list[Part]]], rules: FilterRules) -> Bu
     # The addresses of a CDN or proxy say nothing of its visitors, but each agent is another browser.
     network, agent = visitors.select("network", pl.col("agent").cast(pl.UInt32, wrap_numerical=True))
     views = views.select(
-        *("visitor", "time", "page", "referrer", "traits", "target", "spelling"),
+        *("visitor", "time", "page", "referrer", "outside", "traits", "target", "spelling"),
         shared=pl.col("proxied") | pl.col("crowd"),
         network=agent.gather(views["visitor"]).zip_with(views["proxied"], network.gather(views["visitor"])),
     )

@@ -44,6 +44,7 @@ class Scan:
     crawls: list[Batch] = field(default_factory=list)  # declared bots' requests, by line
     names: Accumulator = field(default_factory=lambda: Accumulator(merged))
     lines: int = 0
+    without_status: int = 0
     stored: int = 0  # bytes of the files
     dropped: Counter[str] = field(default_factory=Counter)
     formats: Counter[str] = field(default_factory=Counter)
@@ -57,6 +58,7 @@ class Scan:
         self.crawls += other.crawls
         self.names.add(*other.names.frames)
         self.lines += other.lines
+        self.without_status += other.without_status
         self.stored += other.stored
         self.dropped += other.dropped
         self.formats += other.formats
@@ -139,6 +141,7 @@ def _read(plan: Plan, block: Block) -> tuple[Scan, Requests]:
         add_requests(fields, plan.filters, requests)
         scan.times += fields.select(first=pl.min("time"), last=pl.max("time")).row(0)
     scan.names.add(*requests.names)
+    scan.without_status = requests.without_status
     scan.lines, scan.example = parsed.lines, parsed.example
     scan.formats, scan.unreadable = parsed.formats, parsed.unreadable
     scan.dropped = parsed.dropped + requests.dropped

@@ -30,12 +30,17 @@ def sessionize(views: pl.DataFrame, timeout: int, referrers: bool) -> pl.DataFra
     # A browser that reloads a page sends its first referrer again.
     referred_alike = (col("referrer") == col("referrer").shift()) | (col("referrer") == 0)
     reload = (col("previous") == col("page")) & referred_alike
-    by_order = pl.when(col("first") | has(Trait.SEARCH)).then(0).otherwise("previous")
+    # Some analytics tools repeat a visit's first referrer on each of its views.
+    stuck = (
+        has(Trait.COUNTED) & ~col("first") & (col("outside") > 0) & (col("outside") == col("outside").shift())
+    )
+    search = has(Trait.SEARCH) & ~(stuck & (not referrers))
+    by_order = pl.when(col("first") | search).then(0).otherwise("previous")
     source = pl.when(has(Trait.REFERRER_LOGGED) & referrers).then(col("referrer")).otherwise(by_order)
     return views.with_columns(
         visitor=col("visitor").rle_id(),
         source=pl.when(reload | (source == col("page"))).then(0).otherwise(source).cast(pl.UInt32),
-        search=has(Trait.SEARCH),
+        search=search,
     )
 
 
@@ -57,7 +62,7 @@ def _ties_in_order(views: pl.DataFrame) -> pl.DataFrame:
         depths[level] = depth
         level = parent.is_in(own.filter(level).implode())
     order = np.arange(len(views))
-    ranked = ties.with_columns(depth=depths).sort("tick", "depth", "page", "referrer", "traits")
+    ranked = ties.with_columns(depth=depths).sort("tick", "depth", "page", "referrer", "outside", "traits")
     order[ties["row"]] = ranked["row"]
     return views[order]
 
