@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 
 import polars as pl
 
-from pagekin.advice import KINDS, MISSING_LINK
+from pagekin.advice import KINDS, MISSING_LINK, kind_named
 from pagekin.advice.finding import ID_DIGITS, listed
 from pagekin.errors import PagekinError
 
@@ -59,7 +59,7 @@ def _names(table: pl.DataFrame) -> pl.DataFrame:
 def _normalized(entry: str) -> str:
     match = re.fullmatch(rf"(.*?)(-[0-9a-f]{{{ID_DIGITS}}})?", entry.strip().lower(), re.DOTALL)
     assert match
-    kind = re.sub("[- ]", "_", match[1]).removesuffix("s")
+    kind = kind_named(match[1])
     if kind not in _KINDS:
         raise PagekinError(
             f"dismiss holds {entry!r}, but takes ids from advice.csv and links.csv, "

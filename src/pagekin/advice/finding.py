@@ -47,7 +47,6 @@ class Finding:
     reason: str
     visits: int
     cause_text: str | None = None
-    brief: str | None = None
     _: KW_ONLY
     cause_subject: str | None = None
     source: str | None = None

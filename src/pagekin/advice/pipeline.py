@@ -1,14 +1,17 @@
 """Runs every check, and turns what they find into one ranked table."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
 import polars as pl
 
 from pagekin._utils import progress
+from pagekin.advice import BROKEN
 from pagekin.advice.checks import bounce_back, broken_links, duplicates, filing, navigation, unfocused
-from pagekin.advice.finding import REDIRECTS, Finding, Unchecked, advice_table
+from pagekin.advice.checks.broken_visits import dead_targets
+from pagekin.advice.finding import advice_table
+from pagekin.advice.structural import page_checks, run_checks
+from pagekin.advice.structure import Structure
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
 from pagekin.settings import DEFAULTS, Settings
@@ -32,24 +35,24 @@ def find_advice(
     previous: Site | None = None,
 ) -> Advice:
     """Everything to fix but missing links, most traffic first."""
-    checks: dict[str, Callable[[], Iterable[Finding]]] = {
-        "broken_link": partial(broken_links.broken_links, site),
-        "orphan": partial(navigation.orphans, site),
-        "dead_end": partial(navigation.dead_ends, site),
-        "buried": partial(navigation.buried, site),
+    structure = Structure.of_site(site)
+    checks = {
+        **page_checks(structure),
+        "buried": partial(navigation.buried, structure),
         "bounce_back": partial(bounce_back.turning_back, site),
         "duplicate": partial(duplicates.duplicates, site, content),
         "misfiled": partial(filing.misfiled, site, content, clustering),
         "scattered": partial(filing.scattered, site, content, clustering),
         "unfocused": partial(unfocused.unfocused, site, content, clustering),
     }
-    found: list[tuple[str, Finding]] = []
-    unchecked = {}
-    with progress.stage("Looking for things to fix", len(checks)) as advance:
-        for kind, check in checks.items():
-            try:
-                found += [(kind, finding) for finding in check()]
-            except Unchecked as lack:
-                unchecked[kind] = str(lack)
-            advance(1)
-    return Advice(advice_table(found), pl.DataFrame(schema=REDIRECTS), unchecked)
+    with progress.stage("Looking for things to fix"):
+        dead = dead_targets(site, previous)
+        found, unchecked = run_checks(checks)
+    lacking = [kind for kind in BROKEN if structure.lacks]
+    if site.audit is None and len(site.views):  # the log alone shows the dead links that people follow
+        lacking.remove("broken_link")
+    return Advice(
+        advice_table([*broken_links.broken(dead), *found]),
+        broken_links.redirect_list(dead),
+        dict.fromkeys(lacking, structure.lacks or "") | unchecked,
+    )

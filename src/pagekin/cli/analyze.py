@@ -4,18 +4,16 @@ from typing import TYPE_CHECKING
 import click
 
 from pagekin._utils.wording import counted
-from pagekin.advice import KINDS
-from pagekin.cli import options
+from pagekin.advice import BROKEN, KINDS
+from pagekin.cli import gate, options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
-from pagekin.errors import PagekinError
 from pagekin.settings import METHODS, Settings
 
 if TYPE_CHECKING:
     from pagekin._utils.parallel import Workers
     from pagekin.analysis.run import Run
 
-FINDINGS_STATUS = 3  # 1 is an error, and 2 a mistyped command
-CLUSTERS_SHOWN = 10
+CLUSTERS_SHOWN = 10  # with the totals, they fit a terminal of 24 lines
 
 
 @click.command()
@@ -31,6 +29,7 @@ CLUSTERS_SHOWN = 10
     metavar="DIR",
     help="An earlier run: keep its cluster ids and labels, and show what changed.",
 )
+@gate.BASELINE
 @options.with_settings(
     click.option("--title", help="The report's heading.  [default: the site's host name]"),
     click.option("--method", type=click.Choice(METHODS), help="How to cluster.  [default: graph]"),
@@ -40,12 +39,9 @@ CLUSTERS_SHOWN = 10
     click.option(
         "--prune/--no-prune", help="Leave scattered sessions out of the clustering.  [default: prune]"
     ),
-    click.option(
-        "--fail-on",
-        multiple=True,
-        metavar="KIND",
-        help=f"Exit with status {FINDINGS_STATUS} on this advice: {', '.join(KINDS)} or any. Repeatable.",
-    ),
+    gate.fail_on_option(KINDS),
+    *gate.LINK_CHECK,
+    options.PUBLIC,
     *options.LOGS,
     *options.PAGES,
     *options.INPUT,
@@ -56,6 +52,7 @@ def command(
     pages: str | None,
     out: str,
     previous: str | None,
+    baseline: str | None,
     settings: Settings,
     workers: "Workers",
 ) -> None:
@@ -63,23 +60,24 @@ def command(
 
     Give access logs, --pages, or both.
     """
-    fail_on = settings.fail_on
-    if unknown := [kind for kind in fail_on if kind not in (*KINDS, "any")]:
-        raise PagekinError(f"--fail-on is {unknown[0]!r}, but must be {', '.join(KINDS)} or any.")
+    # A baseline has no use but for a gate, so it asks for the one that `check` has.
+    gated = gate.gated_kinds(settings.fail_on or (BROKEN if baseline else ()), KINDS)
+    from pagekin.advice.baseline import Baseline
     from pagekin.analysis.pipeline import analyze
 
+    known = Baseline.read(baseline)  # first, as it may be the advice.csv that this run replaces
     with progress_bars():
         run = analyze(logs, pages, out=out, previous=previous, settings=settings, workers=workers)
     show(run, out)
     unchecked = run.summary["unchecked"]
-    warn(
-        f"--fail-on {kind} was not checked, for want of {unchecked[kind]}."
-        for kind in fail_on
-        if kind in unchecked
-    )
-    if failing := [kind for kind in run.advice["kind"] if kind in fail_on or "any" in fail_on]:
-        say(f"Failing on {counted(len(failing), 'finding')}: {', '.join(dict.fromkeys(failing))}.", err=True)
-        raise SystemExit(FINDINGS_STATUS)
+    if not pages:
+        gated = [kind for kind in gated if settings.fail_on or kind not in unchecked]
+    # That a check needs logs or pages, when none were given, is no news.
+    surprises = {
+        k: lack for k, lack in unchecked.items() if pages and lack != "access logs" and k not in gated
+    }
+    warn(gate.lack_sentences(surprises))
+    gate.close(known.new(run.advice), unchecked, gated)
 
 
 def show(run: "Run", out: str) -> None:
@@ -95,7 +93,13 @@ def show(run: "Run", out: str) -> None:
         if len(run.clusters) > CLUSTERS_SHOWN:
             say(f"... and {len(run.clusters) - CLUSTERS_SHOWN:,} more in clusters.csv")
     say()
-    say(f"{counted(len(run.advice), 'finding')} in advice.csv")
+    dismissed = sum(summary["dismissed"].values())
+    say(
+        f"{counted(len(run.advice), 'finding')} in advice.csv"
+        + f", and {dismissed:,} dismissed" * bool(dismissed)
+    )
+    if len(run.redirects):
+        say(f"{counted(len(run.redirects), 'likely redirect')} in redirects.csv")
     say(f"{counted(len(run.links), 'missing link')} in links.csv")
     if summary["previous"]:
         say(f"{counted(len(run.changes), 'change')} since the previous run in changes.csv")

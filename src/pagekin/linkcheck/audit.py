@@ -35,9 +35,11 @@ class Audit:
             if that is what is missing): its `kind` of advice, the `href`, `role` and `text` of the reference,
             the `reason`, a likely `fix` with its `evidence`, and `is_external`.
         pages: A row for each HTML page: `key`, `url`, `title`, `length` and `linked` (characters of text, and
-            of links' text), `depth` (clicks from a home page; null if it cannot be reached), `parent` (the
-            URL before it on that way), `is_home`, `is_linked`, `leads_on` (to another page of the site),
-            `has_scripts`, and `is_indexed` (it is open to search engines, and no redirect or declared copy).
+            of links' text), `depth` (clicks from a home page; null if it cannot be reached) and `parent` (the
+            URL before it on that way). Also `is_home`, `is_linked`, `is_indexed` (it is open to search
+            engines, and no redirect or declared copy), `is_scripted` (a script names it), `has_scripts`,
+            `has_menu`, `leads_on` (to another page of the site) and `refers_on` (to a reachable one that is
+            not in the menu).
         deleted: The keys of dead targets that lie among the folder's own pages, so were not served elsewhere.
         alive: The keys of the logged URLs that the source serves, by a file or a redirect.
         unverified: The keys of link targets that are neither known to work nor in `dead`.

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from pagekin.linkcheck.fixes import Fix, Fixes, Speller
+from pagekin.linkcheck.fixes import Fix, Fixes, Speller, is_distinctive
 from pagekin.linkcheck.inventory import Inventory
 from pagekin.linkcheck.references import References, missing_anchors
 from pagekin.linkcheck.server import State
@@ -34,7 +34,8 @@ def dead_links(inventory: Inventory, references: References) -> pl.DataFrame:
         *(pl.when("is_external").then("address").otherwise(own[name]).alias(name) for name in ("key", "url")),
         "is_external",
     )
-    broken = _on_pages(references.links.join(dead, on="target"), documents).with_columns(
+    broken = references.links.filter(pl.col("target").is_in(dead["target"].implode())).join(dead, on="target")
+    broken = _on_pages(broken, documents).with_columns(
         kind=pl.when(pl.col("role") == LINK).then(pl.lit("broken_link")).otherwise(pl.lit("broken_file")),
     )
     anchors = missing_anchors(references, documents)
@@ -57,12 +58,9 @@ def dead_links(inventory: Inventory, references: References) -> pl.DataFrame:
 
 def _on_pages(links: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
     """`links` with their pages named and their words tidied, without those that the settings leave out."""
+    text = pl.col("text").cast(pl.String).str.replace_all(r"\s+", " ").str.head(MAX_TEXT)
     named = links.with_columns(documents.select(source_key="key", source="url")[links["source"]])
-    return named.drop_nulls(["source_key", "key"]).with_columns(_tidy_text())
-
-
-def _tidy_text() -> pl.Expr:
-    return pl.col("text").str.replace_all(r"\s+", " ").str.head(MAX_TEXT)
+    return named.drop_nulls(["source_key", "key"]).with_columns(pl.col("href").cast(pl.String), text)
 
 
 def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: References) -> pl.DataFrame:
@@ -74,12 +72,12 @@ def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: Refere
         [url for url, status in inventory.notes.statuses.items() if status == 200], dtype=pl.String
     )
     files = inventory.names(page_urls(files, inventory.prefix))["url"].drop_nulls()
-    worded = references.links.filter(
-        pl.col("text").is_in(broken["text"].unique().implode()), pl.col("text") != ""
+    texts = broken["text"].unique().cast(pl.Categorical).implode()
+    worded = references.links.select("text", "target").filter(
+        pl.col("text").is_in(texts), pl.col("text") != ""
     )
-    worded = worded.join(references.targets.select("target", "page"), on="target").join(
-        pages.select("page", "url"), on="page"
-    )
+    worded = worded.join(references.targets.select("target", "page"), on="target")
+    worded = worded.join(pages.select("page", "url"), on="page")
     targets_by_text: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for text, url, count in worded.group_by("text", "url").len().sort("url").iter_rows():
         targets_by_text[text][url] = count
@@ -115,7 +113,7 @@ def _anchor_fixes(anchors: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFram
     def fix(page: int, url: str, fragment: str) -> Fix | None:
         if same := speller(page).same(fragment):
             return Fix(f"{url}#{same}", "same name")
-        if fragment in moved and not fragment[-1].isdigit():  # footnotes are numbered afresh on each page
+        if fragment in moved and is_distinctive(fragment):
             return Fix(f"{moved[fragment]}#{fragment}", "same name")
         close = speller(page).close(fragment)
         return Fix(f"{url}#{close}", "similar name") if close else None

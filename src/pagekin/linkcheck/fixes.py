@@ -9,6 +9,8 @@ from urllib.parse import unquote
 
 CLOSE = 0.82  # difflib's ratio. A judgement: one slip in six letters passes, and one in five does not
 MOST_COMPARED = 200  # names. A judgement: among more that start alike, a near one is a coincidence
+NEARBY = 2  # folders. A judgement: a page is moved this far, and a link is a step or two out
+DISTINCTIVE = 8  # letters. A judgement: shorter names, such as "start" and "usage", recur by chance
 AGREEMENT = 0.8  # a judgement: the share of the links with some words that must lead to one page
 
 
@@ -37,7 +39,11 @@ class Speller:
         folded = _folded(name)
         buckets = (self._buckets.get(bucket, []) for bucket in _buckets(folded))
         others = {other for bucket in buckets if len(bucket) <= MOST_COMPARED for other in bucket}
-        found = difflib.get_close_matches(folded, sorted(others), 2, CLOSE)
+        found = [
+            one
+            for one in difflib.get_close_matches(folded, others, len(others) or 1, CLOSE)
+            if _is_slip(folded, one)
+        ]
         return self._names[found[0]] if len(found) == 1 else None
 
 
@@ -78,10 +84,12 @@ class Fixes:
             if other != url
         ]
         scored.sort(reverse=True)
-        # A number names a page only together with its folder.
-        is_telling = scored and (re.search(r"[^\W\d]", name) or scored[0][0][0])
-        if is_telling and (len(scored) == 1 or scored[0][0] > scored[1][0]):
-            return Fix(scored[0][1], "same name")
+        if scored and (len(scored) == 1 or scored[0][0] > scored[1][0]):
+            (shared_end, shared_start), other = scored[0]
+            # A number names a page only with its folder, and a common word only nearby.
+            is_near = re.search(r"[^\W\d]", name) and len(folders) - shared_start <= NEARBY
+            if shared_end or is_near or (is_distinctive(name) and len(_words(name)) > 1):
+                return Fix(other, "same name")
         if (place := (*folders, suffix)) not in self._spellers:
             self._spellers[place] = Speller(self._siblings.get(place, ()))
         close = self._spellers[place].close(name)
@@ -103,6 +111,20 @@ class Fixes:
             if is_agreed and 2 * len(describes) > len(_words(text))
             else None
         )
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether two things of this name are likely to be one. Footnotes are numbered afresh on each page."""
+    return sum(map(str.isalpha, name)) >= DISTINCTIVE and not name[-1].isdigit()
+
+
+def _is_slip(name: str, other: str) -> bool:
+    """Letters or words were lost, added or mistyped singly. "extern" is another word than "intern"."""
+    edits = difflib.SequenceMatcher(None, name, other).get_opcodes()
+    return (
+        all(tag != "replace" or max(b - a, d - c) == 1 for tag, a, b, c, d in edits)
+        and sum(tag != "equal" for tag, *_ in edits) <= 2
+    )
 
 
 def _parts(url: str) -> tuple[list[str], str, str]:

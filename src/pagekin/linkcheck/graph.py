@@ -2,62 +2,60 @@
 
 from collections import deque
 
+import numpy as np
 import polars as pl
 
 from pagekin.linkcheck.inventory import Inventory
 from pagekin.linkcheck.references import References
 from pagekin.linkcheck.server import STUB_LETTERS, Server, State
 from pagekin.pages.parse.outline import FRAME, LINK, SCRIPT
-from pagekin.pages.sources.documents import HTML
 from pagekin.urls.editions import unmarked
 from pagekin.urls.resolve import page_urls, resolved
+
+MENU_SHARE = 0.5  # a judgement: a page to which this share of all pages link is in the site's menu
 
 
 def page_graph(inventory: Inventory, references: References, server: Server) -> pl.DataFrame:
     """A row for each HTML page that the settings want. See `Audit.pages`."""
-    documents, page, role = inventory.documents, pl.col("page"), pl.col("role")
-    targets = references.targets.select("target", "page", "state", "is_external")
-    links = references.links.filter(role.is_in([LINK, FRAME]))
-    links = links.select("source", "target", "role", letters=pl.col("text").str.len_chars()).join(
-        targets, on="target"
-    )
-    edges = links.filter(page != pl.col("source"))
-    homes = _homes(inventory, server)
-    depths, parents = _breadth_first(edges, homes, _scripted(inventory, server), len(documents))
-    # A link to what is served from elsewhere on the site leads on too.
-    onward = links.filter(page.ne_missing(pl.col("source")), ~pl.col("is_external"))
+    documents, targets = inventory.documents, references.targets
+    source, page, length = pl.col("source"), pl.col("page"), pl.col("length")
+    links = references.links.select(
+        source,
+        "role",
+        *targets.select("page", "is_external")[references.links["target"]],
+        letters=pl.col("text").cat.len_chars(),
+    ).filter(pl.col("role").is_in([LINK, FRAME]))
+    edges = links.filter(page != source)
+    homes, scripted = _homes(inventory, server), _scripted(inventory, server)
+    depths, parents = _breadth_first(edges, homes, scripted, len(documents))
+    cited = edges.group_by(page).agg(source.n_unique())
+    menu = cited.filter(source >= MENU_SHARE * documents["length"].count())["page"]
+    is_menu = page.is_in(menu.implode())
 
     def among(pages: pl.Series | list[int]) -> pl.Expr:
         return page.is_in(pl.Series(pages, dtype=pl.UInt32).unique().implode())
 
     canonicals = inventory.names(resolved(documents["canonical"], documents["base"]))["key"]
-    is_stub = pl.col("redirect").is_not_null() & (pl.col("length") < STUB_LETTERS)
     is_copy = canonicals.is_in(documents["key"].implode()) & (canonicals != documents["key"])
-    linked_letters = links.group_by(page="source").agg(linked=pl.col("letters").sum())
-    pages = documents.with_columns(
+    is_stub = pl.col("redirect").is_not_null() & (length < STUB_LETTERS)
+    pages = documents.select(
+        *("page", "key", "url", length, pl.col("title").fill_null("").str.replace_all(r"\s+", " ")),
         depth=depths,
         parent=documents["url"].gather(parents),
         is_home=among(homes),
-        is_linked=among(edges.filter(role == LINK)["page"]),
-        leads_on=among(onward["source"]),
+        is_linked=among(edges["page"].filter(edges["role"] == LINK)),
+        is_indexed=~is_stub & ~is_copy.fill_null(False) & ~inventory.closed(),
+        is_scripted=among(scripted),
         has_scripts=pl.col("roles").list.contains(SCRIPT),
-        is_indexed=~pl.col("noindex") & ~is_stub & ~is_copy.fill_null(False) & ~inventory.closed(),
-    ).join(linked_letters, on="page", how="left", maintain_order="left")
-    pages = pages.filter(pl.col("media") == HTML, pl.col("length").is_not_null(), pl.col("key").is_not_null())
-    return (
-        pages.sort("key", pl.col("depth").is_null(), maintain_order=True)
-        .unique("key", keep="first", maintain_order=True)
-        .select(
-            "key",
-            "url",
-            pl.col("title").fill_null("").str.replace_all(r"\s+", " "),
-            "length",
-            pl.col("linked").fill_null(0),
-            "depth",
-            "parent",
-            pl.selectors.by_name("is_home", "is_linked", "leads_on", "has_scripts", "is_indexed"),
-        )
+        has_menu=among(edges.filter(is_menu)["source"]),
+        # A link to what is served from elsewhere on the site leads on too.
+        leads_on=among(links.filter(page.ne_missing(source), ~pl.col("is_external"))["source"]),
+        refers_on=among(edges.filter(~is_menu, depths.gather(edges["page"]).is_not_null())["source"]),
     )
+    linked = links.group_by(page=source).agg(linked=pl.col("letters").sum())
+    pages = pages.join(linked, on="page", how="left").with_columns(pl.col("linked").fill_null(0))
+    pages = pages.drop_nulls(["key", "length"]).sort("key", pl.col("depth").is_null(), "page")
+    return pages.unique("key", keep="first", maintain_order=True).drop("page")
 
 
 def _homes(inventory: Inventory, server: Server) -> list[int]:
@@ -95,20 +93,17 @@ def _scripted(inventory: Inventory, server: Server) -> list[int]:
 def _breadth_first(
     edges: pl.DataFrame, homes: list[int], scripted: list[int], size: int
 ) -> tuple[pl.Series, pl.Series]:
-    """Each page's depth and parent. A page that a script names counts as one click from the home page."""
-    onward = dict(edges.group_by("source").agg(pl.col("page").unique().sort()).iter_rows())
-    depths: list[int | None] = [None] * size
-    parents: list[int | None] = [None] * size
-    queue = deque[int]()
-    for depth, starts in enumerate((homes, scripted if homes else [])):
-        for page in starts:
-            if depths[page] is None:
-                depths[page] = depth
-                queue.append(page)
+    """Each page's depth and parent, or null. A page that a script names is one click from home."""
+    starts = np.searchsorted(edges["source"].to_numpy(), np.arange(size + 1))
+    onward = edges["page"].to_numpy()
+    depths, parents = np.full(size, -1), np.full(size, -1)
+    depths[scripted if homes else []] = 1
+    depths[homes] = 0
+    queue = deque([*homes, *np.flatnonzero(depths == 1)])
     while queue:
         source = queue.popleft()
-        for page in onward.get(source, ()):
-            if depths[page] is None:
-                depths[page], parents[page] = (depths[source] or 0) + 1, source
-                queue.append(page)
-    return pl.Series(depths, dtype=pl.UInt32), pl.Series(parents, dtype=pl.UInt32)
+        pages = onward[starts[source] : starts[source + 1]]
+        if len(new := pages[depths[pages] < 0]):
+            depths[new], parents[new] = depths[source] + 1, source
+            queue.extend(np.unique(new))
+    return pl.Series(depths).cast(pl.UInt32, strict=False), pl.Series(parents).cast(pl.UInt32, strict=False)

@@ -82,9 +82,9 @@ class Inventory:
         return self.documents["address"].str.extract(r"//(?:www\.)?([^/:]*)").drop_nulls().n_unique() > 1
 
     def closed(self) -> pl.Series:
-        """Whether robots.txt closes each document. A staging site's closes all, which singles none out."""
-        closed = closed_by_robots(self.documents["address"], self.notes.robots)
-        return closed & (not closed.all())
+        """Whether each document is closed to search engines. On a staging site all are, so none counts."""
+        closed = closed_by_robots(self.documents["address"], self.notes.robots) | self.documents["noindex"]
+        return closed & (not closed.filter(self.documents["length"] > 0).all())
 
     def names(self, urls: pl.Series, rules: UrlRules | None = None) -> pl.DataFrame:
         """The `key` and `url` of URLs on the site, with a host only if it has several. Null if unwanted."""
@@ -109,8 +109,7 @@ def read_inventory(source: Source, settings: Settings, workers: Workers = LOCAL)
     )
     for url in unparsed["url"].drop_nulls():
         notes.skip("nested too deeply", url)
-    hrefs = pl.concat([outlines["hrefs"].explode(), outlines["canonical"]]).drop_nulls()
-    hrefs = hrefs.filter(hrefs.str.starts_with("/") | hrefs.str.starts_with("http")).unique()
+    hrefs = outlines["hrefs"].explode().unique().cast(pl.String).append(outlines["canonical"]).drop_nulls()
     prefix, hosts = find_mount(outlines["url"].drop_nulls(), hrefs, bool(outlines["is_file"].all()), settings)
     return Inventory.of(outlines, notes, rules, prefix, hosts)
 

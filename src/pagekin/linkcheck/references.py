@@ -22,8 +22,8 @@ _ANSWERS = {"state": pl.String, "page": pl.UInt32, "reason": pl.String, "keeps_f
 class References:
     """
     Attributes:
-        links: A row for each reference: `source` (a page), `href`, `text`, `role`, `fragment` (or null) and
-            `target` (a row of `targets`). Those such as mailto: are left out.
+        links: A row for each reference, by `source` (a page): `href`, `text`, `role`, `fragment` (or null)
+            and `target` (a row of `targets`). Those such as mailto: are left out. Strings are categorical.
         targets: A row for each distinct URL: `target`, `address`, `is_external`, the fields of `Answer`, and
             `is_doubted`: the source does not show it to be alive, and the settings do not exempt it.
     """
@@ -64,9 +64,14 @@ def missing_anchors(references: References, documents: pl.DataFrame) -> pl.DataF
     readable = documents.filter(pl.col("ids").is_not_null(), ~is_shell)
     targets = references.targets.filter("keeps_fragment", pl.col("page").is_in(readable["page"].implode()))
     fragment = pl.col("fragment")
-    links = references.links.filter(fragment != "").join(targets.select("target", "page"), on="target")
+    page_of = targets.select("target", "page")
     ids = readable.select("page", fragment="ids").explode("fragment")
-    left = links.join(ids, on=["page", "fragment"], how="anti")
+    asked = (
+        references.links.select("target", written="fragment").drop_nulls().unique().join(page_of, on="target")
+    )
+    left = asked.with_columns(fragment=pl.col("written").cast(pl.String)).join(
+        ids, on=["page", "fragment"], how="anti"
+    )
     # A text directive follows ":~:", and "#/" and "#!" are a script's routes.
     left = left.with_columns(fragment.str.replace("(?s):~:.*", "")).filter(
         ~fragment.str.contains("(?i)^(top$|$|[/!])")
@@ -75,7 +80,8 @@ def missing_anchors(references: References, documents: pl.DataFrame) -> pl.DataF
         spellings = {one: spelling(one) for one in left["fragment"].unique()}
         left = left.with_columns(tried=fragment.replace_strict(spellings, return_dtype=pl.String))
         left = left.join(ids, left_on=["page", "tried"], right_on=["page", "fragment"], how="anti")
-    return left.drop("tried")
+    links = references.links.filter(pl.col("target").is_in(left["target"].implode()))
+    return links.rename({"fragment": "written"}).join(left, on=["target", "written"]).drop("tried", "written")
 
 
 def _first_line(fragment: str) -> str:
@@ -84,27 +90,64 @@ def _first_line(fragment: str) -> str:
 
 
 def _resolved_links(documents: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """Pages in one folder repeat each other's links, so each distinct one is resolved only once."""
-    base, path = pl.col("base"), pl.col("path")
-    pages = documents.select(base, folder=base.str.replace(r"/[^/?]*(\?.*)?$", "/"))
-    bases = pl.concat([pages["base"], pages["folder"]])
-    first = (
-        bases.to_frame("base").with_row_index("row").select(pl.col("row").first().over("base")).to_series()
-    )
+    """`References.links`, and the distinct URLs that they lead to.
+
+    A menu's links are written from each page's own folder. With their leading "../" steps taken first, they
+    are the same for all pages, and are resolved once.
+    """
     links = documents.select(source="page", href="hrefs", text="texts", role="roles")
     links = links.explode("href", "text", "role").filter(pl.col("href") != "")
-    parts = pl.col("href").str.strip_chars().str.splitn("#", 2).struct.rename_fields(["path", "fragment"])
-    links = links.with_columns(parts=parts).unnest("parts")
-    needs_page = (path == "") | path.str.starts_with("?")
-    row = pl.when(needs_page).then("source").otherwise(pl.col("source") + len(documents))
-    links = links.with_columns(base=first.gather(links.select(row).to_series()))
-    distinct = links.select("base", "path").unique().sort("base")
-    distinct = distinct.with_columns(
-        address=resolved(distinct["path"], bases.gather(distinct["base"]))
-    ).drop_nulls()
-    distinct = distinct.with_columns(target=pl.col("address").rank("dense") - 1)
-    links = links.join(distinct.drop("address"), on=["base", "path"], maintain_order="left")
-    return links.drop("base", "path"), distinct["address"].unique().sort()
+    bases, levels = _ancestors(documents["base"])
+    hrefs = _taken_apart(links["href"].unique(), levels)
+    spelling = (
+        links["href"]
+        .to_physical()
+        .replace_strict(hrefs["href"].to_physical(), hrefs["spelling"], return_dtype=pl.UInt32)
+    )
+    # Each base and rest is numbered by the first row that has it.
+    base = _first_rows(bases).gather(hrefs["level"].gather(spelling) * len(documents) + links["source"])
+    pairs = base.cast(pl.UInt64) * len(hrefs) + _first_rows(hrefs["rest"]).gather(spelling)
+    distinct = pairs.unique().sort()
+    size = max(len(hrefs), 1)
+    addresses = resolved(hrefs["rest"].gather(distinct % size), bases.gather(distinct // size))
+    target = (addresses.rank("dense") - 1).gather(distinct.search_sorted(pairs))
+    links = links.with_columns(hrefs["fragment"].gather(spelling), target=target)
+    return links.drop_nulls("target"), addresses.drop_nulls().unique().sort()
+
+
+def _ancestors(bases: pl.Series) -> tuple[pl.Series, int]:
+    """The bases, then their folders, then the folders above those, up to the root; and how many levels."""
+    levels = [bases, bases.str.replace(r"/[^/?]*(\?.*)?$", "/")]
+    while not (above := levels[-1].str.replace(r"(^|[^/:])/[^/]+/$", "$1/")).equals(levels[-1]):
+        levels.append(above)
+    return pl.concat(levels), len(levels)
+
+
+def _taken_apart(hrefs: pl.Series, levels: int) -> pl.DataFrame:
+    """For each href, numbered as `spelling`: the `level` of its base, its `rest` and its `fragment`."""
+    path = pl.col("path")
+    parts = (
+        hrefs.cast(pl.String).str.strip_chars().str.splitn("#", 2).struct.rename_fields(["path", "fragment"])
+    )
+    climb = path.str.extract(r"^(?:\.\./)*", 0)
+    level = (
+        pl.when((path == "") | path.str.starts_with("?")).then(0)
+        .when(path.str.starts_with("/") | path.str.contains("^https?:")).then(levels - 1)
+        .otherwise((1 + climb.str.len_bytes() // len("../")).clip(0, levels - 1))
+    )  # fmt: skip
+    rest = pl.when(climb == "").then(path).otherwise("./" + path.str.strip_prefix(climb))
+    table = parts.struct.unnest().with_row_index("spelling")
+    return table.select(
+        "spelling",
+        pl.col("fragment").cast(pl.Categorical),
+        href=hrefs,
+        level=level.cast(pl.UInt32),
+        rest=rest,
+    )
+
+
+def _first_rows(values: pl.Series) -> pl.Series:
+    return values.to_frame("value").with_row_index().select(pl.col("index").first().over("value")).to_series()
 
 
 def _table(answers: Sequence[Answer]) -> pl.DataFrame:

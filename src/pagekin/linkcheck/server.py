@@ -79,10 +79,8 @@ class Server:
         moved = documents.filter(
             pl.col("redirect").is_not_null(), pl.col("length").fill_null(0) < STUB_LETTERS
         )
-        # A refresh is among its page's own links, so that page answers for a dead one.
-        by_refresh = pl.col("hrefs").list.first().fill_null("") != ""
         self._moved = {
-            row[0]: row[1:] for row in moved.select("page", "base", "redirect", by_refresh).iter_rows()
+            row[0]: row[1:] for row in moved.select("page", "base", "redirect", "refreshes").rows()
         }
 
     def answer(self, url: str, trail: tuple[Place, ...] = ()) -> Answer:
@@ -192,6 +190,7 @@ class Server:
             return found
         base, redirect, by_refresh = self._moved[found.page]
         answer = self._redirected(urljoin(base, redirect), trail, "It redirects")
+        # A refresh is among its page's own links, so that page answers for a dead one.
         return found._replace(keeps_fragment=False) if by_refresh and answer.page is None else answer
 
     def _redirected(self, target: str, trail: tuple[Place, ...], how: str) -> Answer:

@@ -1,89 +1,91 @@
-"""Links that lead nowhere: those that visitors followed, and those in the pages themselves."""
+"""Dead links, anchors and files as findings, and the redirects that would mend them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import polars as pl
 
-from pagekin._utils.wording import counted
-from pagekin.advice.finding import Finding, Unchecked, listed
-from pagekin.site.model import GONE, PUBLIC_VISITORS, Site
+from pagekin.advice.finding import REDIRECTS, Finding
 from pagekin.urls.editions import unmarked
-
-# Visitors needed when no supplied page shows the link. Fewer may be a typing slip or a private link.
-FROM_THE_SITE = 2
-FROM_OUTSIDE = 5
-FROM_NOWHERE = 10
+from pagekin.urls.private import holds_secret
 
 
-def broken_links(site: Site) -> Iterator[Finding]:
-    if site.views.is_empty() and not site.whole:
-        raise Unchecked("access logs or the whole site's pages")
-    pages = site.pages.select("work", "original", "offered", "generated", "edition", "section", origin="url")
-    pages = pages.with_row_index("source")
-    # A page that answered later was down for a while, or has been put back.
-    working = site.pages.filter(~pl.col("gone"), pl.col("supplied") | (pl.col("views") > 0))
-    asked = site.broken.filter(pl.col("status").is_in(GONE)).join(working, on="url", how="anti")
-    absent = pl.col("missing") & site.whole
-    shown = site.dangling.filter(absent | pl.col("url").is_in(asked["url"].implode()))
-    ways = pl.concat(
-        [
-            asked.select("url", "source", "referrer", "visitors"),
-            shown.select("url", "source", "anchor", shown=True),
-        ],
-        how="diagonal_relaxed",
-    ).join(pages, on="source", how="left")
-    ways = ways.with_columns(pl.col("visitors").fill_null(0).cast(pl.Int64), pl.col("shown").fill_null(False))
-    # The same link in each language or version of a page is one fault.
-    ways = ways.with_columns(target=unmarked(pl.col("url")), origin=pl.when("offered").then("origin"))
-
-    visitors, origin = pl.col("visitors"), pl.col("origin")
-    order = (-visitors, origin.is_null(), "generated", ~pl.col("original"), "url", origin, "referrer")
-    ways = ways.sort(*order, nulls_last=True)
-    targets = ways.group_by("target").agg(
-        pl.col("url", "edition", "section").first(),
-        pl.col("shown").any(),
-        pl.col("anchor").filter(pl.col("anchor") != "").first(),
-        visitors.sum(),
-        inside=visitors.filter(origin.is_not_null()).sum(),
-        outside=visitors.filter(pl.col("referrer").is_not_null()).sum(),
-        origins=origin.filter(pl.col("work").is_first_distinct()).drop_nulls(),
-        referrers=pl.col("referrer").drop_nulls().unique(maintain_order=True),
+def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
+    """`Audit.dead` with `visits` and `private`. A link may hold a secret, even on a public page."""
+    return dead.with_columns(
+        visits=pl.lit(0, pl.UInt32), private=holds_secret(pl.col("url")) & (pl.col("role") == "link")
     )
-    enough = (
-        (pl.col("inside") >= FROM_THE_SITE) | (pl.col("outside") >= FROM_OUTSIDE) | (visitors >= FROM_NOWHERE)
+
+
+def broken(dead: pl.DataFrame) -> Iterator[tuple[str, Finding]]:
+    """The kind and finding for each row of `Audit.dead` with `visits` and `private`."""
+    kind, url, href = pl.col("kind"), pl.col("url"), pl.col("href")
+    fragment = ("#" + pl.col("fragment")).fill_null("")
+    # The same target in each language or version is one cause.
+    dead = dead.with_columns(cause=pl.when("is_external").then(url).otherwise(unmarked(url)))
+    target = url.min().over(kind, "cause")
+    target += (
+        pl.when(url.n_unique().over(kind, "cause") > 1)
+        .then(pl.lit(" (in several editions)"))
+        .otherwise(pl.lit(""))
     )
-    for row in targets.filter((pl.col("shown") & (pl.col("origins").list.len() > 0)) | enough).iter_rows(
-        named=True
-    ):
-        urls = [row["url"], *row["origins"]]
-        private = not (row["shown"] and row["origins"]) and row["visitors"] < PUBLIC_VISITORS
-        yield Finding(row["target"], urls, _reason(row), row["visitors"], _group(row), private=private)
+    cause = (
+        pl.when(kind == "broken_anchor").then(pl.format("links lead to missing anchors in {}", target))
+        .when(kind == "broken_file").then(pl.format("pages load {}, which is missing", target))
+        .otherwise(pl.format("links lead to {}, which does not exist", target))
+    )  # fmt: skip
+    # An editor searches the page for the link as it is written. A query may be personal.
+    written = pl.format(" The {} is written as “{}”.", "role", href.str.replace(r"\?[^#]*", ""))
+    rows = dead.select(
+        "kind",
+        subject=pl.format("{} {}{}", pl.col("source_key").fill_null(""), "key", fragment),
+        url=url + fragment,
+        source=pl.col("source").fill_null(""),
+        reason=pl.col("reason")
+        + pl.when(href.str.replace(r"\?[^#]*", "") != url + fragment).then(written).otherwise(pl.lit("")),
+        cause_text=cause,
+        cause="cause",
+        text=pl.when(pl.col("text") != "").then("text"),
+        fix="fix",
+        visits="visits",
+        private="private",
+    )
+    for (
+        name,
+        subject,
+        to,
+        source,
+        reason,
+        cause_text,
+        cause_subject,
+        text,
+        fix,
+        visits,
+        private,
+    ) in rows.iter_rows():
+        urls = [to, source] if source else [to]
+        details = {
+            "cause_subject": cause_subject,
+            "source": source,
+            "text": text,
+            "fix": fix,
+            "private": private,
+        }
+        yield name, Finding(subject, urls, reason, visits, cause_text, **details)
 
 
-def _reason(row: dict[str, Any]) -> str:
-    said = [
-        f"{counted(row['visitors'], 'visitor')} asked for it and it was not found."
-        if row["visitors"]
-        else "It does not exist."
-    ]
-    if row["origins"]:
-        anchor = f', as "{row["anchor"]}"' if row["anchor"] else ""
-        said.append(
-            f"{'It is linked' if row['shown'] else 'They came'} from {listed(row['origins'])}{anchor}."
+def redirect_list(dead: pl.DataFrame) -> pl.DataFrame:
+    """The likeliest fix for each dead page or file, by visits lost. A server cannot redirect an anchor."""
+    dead = dead.filter(pl.col("kind") != "broken_anchor", ~pl.col("is_external"))
+    dead = dead.with_columns(votes=pl.col("fix").count().over("url", "fix"))
+    best = (
+        dead.sort("votes", "fix", "evidence", descending=[True, False, False])
+        .group_by("url")
+        .agg(
+            pl.col("fix", "evidence").first(),
+            pl.col("visits").sum(),
+            links=pl.col("source").count(),
+            private=pl.col("private").all(),
         )
-    if row["referrers"]:
-        said.append(f"{row['outside']:,} came from {listed(row['referrers'])}, so a redirect would help.")
-    if len(said) == 1:
-        said.append("The log does not show where they came from.")
-    return " ".join(said)
-
-
-def _group(row: dict[str, Any]) -> str | None:
-    if not row["visitors"]:
-        place = f"the {row['edition']} edition" if row["edition"] else row["section"]
-        return f"links in {place} lead to pages that do not exist"
-    if len(row["origins"]) == 1:
-        return f"links that visitors follow from {row['origins'][0]} lead to pages that do not exist"
-    folder = row["target"].partition("?")[0].rstrip("/").rpartition("/")[0]
-    return f"URLs that visitors ask for under {folder}/ do not exist" if folder else None
+    )
+    best = best.drop_nulls("fix").select(REDIRECTS.names()).cast(REDIRECTS)
+    return best.sort("visits", "links", "url", descending=[True, True, False])

@@ -1,98 +1,85 @@
-"""Pages that links fail: orphans, dead ends, and popular pages far from the home page.
-
-These need every page of the site, and count the links in its menus.
-"""
+"""Pages that links fail: orphans, dead ends, and popular pages far from the home page. Menus count."""
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
-from scipy.sparse import csgraph
 
 from pagekin._utils.wording import counted
-from pagekin.advice.finding import Finding, Unchecked, articles, need_logs
-from pagekin.site.model import Site
+from pagekin.advice.finding import Finding, Unchecked
+from pagekin.advice.structure import Structure
 
-# When more than this share of the pages lack links, the menus are probably drawn by a script.
-MOST_UNLINKED = 0.3
-UNSEEN_LINK = 3  # visitors who, by stepping between two pages, show a link that the HTML does not
-DEEP = 4  # clicks from the home page
+# Judgements.
+MOST_UNREACHED = 0.5  # of the pages; past this, on a site with scripts, the scripts draw the menus
+WITH_MENU = 0.9  # of the pages that have links; under this, the site is a set of documents with no menu
+FEW_DEAD_ENDS = 0.02  # of the pages; so few stand out even there
+SIGNPOST = 0.15  # of the usual page's length; a shorter one that points to another is kept for its old URL
+DEEP = 4  # clicks from the home page: one more than the usual rule of three
 POPULAR_SHARE = 0.25
 POPULAR_VISITORS = 10
-# Pages that are meant to be reached, or left, without a link.
-_BY_DESIGN = (
-    r"(?i)/(40[0-4]|50[0-4x]|error|offline|thanks|thank-?you|success|log-?(in|out)|google[0-9a-f]{8,}"
-    r"|images|icons|assets|static)$|/_?(includes|partials|fragments)/"
-)
 
 
-def orphans(site: Site) -> Iterator[Finding]:
-    lonely = _unlinked(site, "target").filter(~pl.col("work").is_in(_homes(site)))
-    for work in lonely.iter_rows(named=True):
-        found = f", yet {counted(work['visitors'], 'visitor')} found it" if work["visitors"] else ""
-        reason = f"No other page or menu links to it{found}."
-        group = f"pages in {work['section']} have no link to them"
-        yield Finding(work["key"], [work["url"]], reason, work["visitors"], group)
+def orphans(structure: Structure) -> Iterator[Finding]:
+    """Pages to which no chain of links leads from the home page, nor to any copy of them."""
+    pages = _navigable(structure)
+    is_found = (pl.col("depth").is_not_null() | pl.col("clicked_to")).any().over("work")
+    length = pl.col("length")
+    is_signpost = pl.col("refers_on") & (length < SIGNPOST * length.filter(is_found).median())
+    for page in pages.filter("is_content", ~is_found, ~is_signpost, pl.col("title") != "").iter_rows(
+        named=True
+    ):
+        found = f", yet {counted(page['visitors'], 'visitor')} found it" if page["visitors"] else ""
+        if page["is_linked"]:
+            reason = f"Only pages that cannot be reached from the home page link to it{found}."
+            cause = f"pages in {page['section']} are linked only from pages that cannot be reached"
+        else:
+            reason = f"No other page or menu links to it{found}."
+            cause = f"pages in {page['section']} have no link to them"
+        yield Finding(page["key"], [page["url"]], reason, page["visitors"], cause)
 
 
-def dead_ends(site: Site) -> Iterator[Finding]:
-    # A page that nobody can reach strands nobody: it is reported as an orphan.
-    is_reached = pl.col("work").is_in(site.work_links["target"].implode()) | (pl.col("visitors") > 0)
-    for work in _unlinked(site, "source").filter(is_reached).iter_rows(named=True):
-        left = f" {counted(work['exits'], 'visit')} ended there." if work["exits"] else ""
+def dead_ends(structure: Structure) -> Iterator[Finding]:
+    # A page that nobody reaches strands nobody, and one that is only framed has its frame's menu.
+    is_reached = (pl.col("depth").is_not_null() & pl.col("is_linked")) | (pl.col("visitors") > 0)
+    pages = _navigable(structure).filter("is_content", is_reached)
+    is_drawn = pl.col("has_scripts") & pl.col("is_scripted").any()  # its menu, by a script
+    ends = pages.filter(~pl.col("leads_on"), ~pl.col("clicked_from"), ~is_drawn)
+    has_menu = pages.select(pl.col("has_menu").filter("leads_on").mean() >= WITH_MENU).item()
+    if not has_menu and len(ends) > max(FEW_DEAD_ENDS * len(pages), 2):
+        ends = ends.filter(pl.col("exits") >= POPULAR_VISITORS)
+    for page in ends.iter_rows(named=True):
+        left = f" {counted(page['exits'], 'visit')} ended there." if page["exits"] else ""
         reason = f"It links to no other page of the site, even in a menu.{left}"
-        group = f"pages in {work['section']} link to no other page of the site"
-        yield Finding(work["key"], [work["url"]], reason, work["visitors"], group)
+        cause = f"pages in {page['section']} link to no other page of the site"
+        yield Finding(page["key"], [page["url"]], reason, page["visitors"], cause)
 
 
-def buried(site: Site) -> Iterator[Finding]:
-    _unlinked(site, "target")  # depth means nothing where orphans cannot be judged
-    need_logs(site)
-    if not (homes := _homes(site)):
-        raise Unchecked("the home page")
-    graph = site.matrix(site.work_links["source"], site.work_links["target"])
-    # The depth of a page that an excluded page links to is unknown, so it gets the benefit of the doubt.
-    homes += site.works.filter("linked_aside")["work"].to_list()
-    depths, parents, _ = csgraph.dijkstra(
-        graph, indices=np.unique(homes), unweighted=True, min_only=True, return_predecessors=True
-    )
-    rank = pl.col("visitors").rank("min", descending=True)
-    works = articles(site).with_columns(rank=rank, popular=rank <= max(POPULAR_SHARE * len(site.works), 1))
-    works = works.with_columns(depth=depths[works["work"].to_numpy()]).filter(pl.col("depth").is_finite())
+def buried(structure: Structure) -> Iterator[Finding]:
+    pages = _navigable(structure)
+    if not pages["visitors"].sum():
+        raise Unchecked("access logs")
+    depth, visitors = pl.col("depth"), pl.col("visitors")
+    pages = pages.with_columns(rank=visitors.rank("min", descending=True))
+    is_popular = (pl.col("rank") <= max(POPULAR_SHARE * len(pages), 1)) & (visitors >= POPULAR_VISITORS)
     # On a large site most pages are deep, and cannot all move up.
-    deep = pl.col("depth") >= max(DEEP, np.median(depths[np.isfinite(depths)]) + 1)
-    for work in works.filter("popular", deep, pl.col("visitors") >= POPULAR_VISITORS).iter_rows(named=True):
-        parent = site.works.row(int(parents[work["work"]]), named=True)
-        last = f", the last from {parent['url']}" if parent["offered"] else ""
+    is_deep = (depth >= DEEP) & (depth > depth.median())
+    for page in pages.filter("is_content", is_popular, is_deep).iter_rows(named=True):
+        last = f", the last from {page['parent']}" if page["parent"] else ""
         reason = (
-            f"With {work['visitors']:,} visitors it is the site's number {work['rank']:,} page, "
-            f"but it is {work['depth']:.0f} clicks from the home page{last}."
+            f"With {page['visitors']:,} visitors it is the site's number {page['rank']:,} page, "
+            f"but it is {page['depth']} clicks from the home page{last}."
         )
-        group = f"popular pages in {work['section']} are {DEEP} or more clicks from the home page"
-        yield Finding(work["key"], [work["url"]], reason, work["visitors"], group)
+        cause = f"popular pages in {page['section']} are {DEEP} or more clicks from the home page"
+        yield Finding(page["key"], [page["url"]], reason, page["visitors"], cause)
 
 
-def _unlinked(site: Site, end: str) -> pl.DataFrame:
-    """The articles that are the `end` ("source" or "target") of no link."""
-    if not site.whole:
-        raise Unchecked("the whole site's pages")
-    works = articles(site).filter(~pl.col("key").str.contains(_BY_DESIGN))
-    aside = pl.col("linked_aside" if end == "target" else "links_aside")
-    found = works.filter(~pl.col("work").is_in(site.work_links[end].implode()), ~aside)
-    if site.work_links.is_empty() or len(found) > max(MOST_UNLINKED * len(works), 2):
+def _navigable(structure: Structure) -> pl.DataFrame:
+    """The pages, if their HTML shows how visitors get about."""
+    pages = structure.whole()
+    reached = pl.col("depth").is_not_null()
+    if not pages.select(reached.any()).item():
+        raise Unchecked("the home page")
+    homes, content = pages.filter("is_home"), pages.filter("is_content")
+    may_be_scripted = homes["has_scripts"].any() or not homes["leads_on"].any()
+    if may_be_scripted and len(content.filter(~reached)) > max(MOST_UNREACHED * len(content), 2):
         raise Unchecked("menus that are in the pages' HTML")
-    if site.summary.get("referrers"):
-        steps = site.work_views.filter(pl.col("source") != pl.col("page")).rename({"page": "target"})
-        steps = steps.filter(pl.col(end).is_in(found["work"].implode()))
-        used = steps.filter(pl.col("visitor").n_unique().over("source", "target") >= UNSEEN_LINK)
-        found = found.filter(~pl.col("work").is_in(used[end].implode()))
-    return found
-
-
-def _homes(site: Site) -> list[int]:
-    """The supplied works that are home pages, or that a home page redirects to."""
-    redirected = site.pages["work"].gather(
-        site.aliases.filter(pl.col("key").str.contains("^[^/]*/$"))["page"]
-    )
-    is_home = pl.col("work").is_in(redirected.implode()) | pl.Series(site.homes)
-    return site.works.filter("supplied", is_home)["work"].to_list()
+    return pages

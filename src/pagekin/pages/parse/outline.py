@@ -1,7 +1,7 @@
 """What a link check needs of a page: the ids that it defines and the URLs that it refers to."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -14,8 +14,10 @@ from pagekin.pages.sources.documents import media_type
 LINK, FRAME, IMAGE, SCRIPT, STYLE, FILE = "link", "frame", "image", "script", "style sheet", "file"
 ROLES = pl.Enum([LINK, FRAME, IMAGE, SCRIPT, STYLE, FILE])
 
-_LOADERS = "img, script, link, iframe, frame, source, video, audio, track, embed, object, input, noscript"
+_LOADERS = "img, script, link, iframe, frame, source, video, audio, track, embed, object, input"
 _ROLE_OF_TAG = {"img": IMAGE, "input": IMAGE, "script": SCRIPT, "iframe": FRAME, "frame": FRAME}
+_UNSEEN = ("script", "style", "noscript")
+_REFERS = re.compile("href|src|refresh", re.IGNORECASE)
 _LOADING_RELATIONS = {"icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload"}
 # A candidate's URL runs to white space, and may hold commas (HTML, "Parsing a srcset attribute").
 _SRCSET_URL = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)")
@@ -30,7 +32,7 @@ class Outline(NamedTuple):
     canonical: str | None = None
     redirect: str | None = None
     noindex: bool = False
-    length: int | None = None  # characters of visible text, without white space
+    length: int | None = None  # characters of visible text
     ids: str | None = None
     hrefs: str | None = None
     texts: str | None = None
@@ -48,24 +50,25 @@ _OUTLINE = pl.Schema(dict.fromkeys(Outline._fields, pl.String) | {"noindex": pl.
 
 def read_outline(tree: LexborHTMLParser, head: Head) -> Outline:
     """Each distinct reference once, with the first words that the page gives it. `tree` is not changed."""
-    links, files, redirect = _links(tree), {}, head.redirect
-    nodes = tree.css(_LOADERS)
-    for node in nodes:
-        if node.tag != "noscript":
-            files.update(_files(node))
-        elif "<" in (markup := node.text()):  # parsed with scripting on, its tags are text
-            inner = LexborHTMLParser(markup)
-            links = _links(inner) | links
-            files.update(file for one in inner.css(_LOADERS) for file in _files(one))
-            redirect = redirect or read_head(inner).redirect
+    links, files, redirect = _links(tree), dict[tuple[str, str], str](), head.redirect
+    length = len(tree.root.text(strip=True)) - len(head.title or "") if tree.root else 0
+    for node in tree.css(f"{_LOADERS}, style, noscript"):
+        if (tag := node.tag) in _UNSEEN and (text := node.text(strip=True)):
+            length -= len(text)
+            if tag == "noscript" and _REFERS.search(text):  # parsed with scripting on, its tags are text
+                inner = LexborHTMLParser(text)
+                links = _links(inner) | links
+                for one in inner.css(_LOADERS):
+                    _add_files(one, files)
+                redirect = redirect or read_head(inner).redirect
+        _add_files(node, files)
     if redirect:
         links.setdefault(redirect, "")
     ids = [node.id or "" for node in tree.css("[id]")]
     ids += [node.attrs.get("name") or "" for node in tree.css("a[name]")]
-    unseen = sum(_letters(node) for node in tree.css("body script, body style, body noscript"))
     return Outline(
         *(head.title, head.base, head.canonical, redirect, head.noindex),
-        length=max(_letters(tree.body) - unseen, 0),
+        length=max(length, 0),
         ids=_SEPARATOR.join(ids),
         hrefs=_SEPARATOR.join([*links, *(href for href, _ in files)]),
         texts=_SEPARATOR.join([*links.values(), *files.values()]),
@@ -76,7 +79,8 @@ def read_outline(tree: LexborHTMLParser, head: Head) -> Outline:
 def outline_table(batch: pl.DataFrame, outlines: Sequence[Outline | None]) -> pl.DataFrame:
     """A row for each document of a source's `batch`, whose outline is None unless it is HTML.
 
-    The columns are `url`, `media` (its media type), `is_file`, and the fields of `Outline`, as real lists.
+    The columns are `url`, `media` (its media type), `is_file`, `refreshes` (its redirect is in its HTML), and
+    the fields of `Outline`, as real lists. Menus repeat `hrefs` and `texts`, so those are categorical.
     """
     rows = [outline or Outline() for outline in outlines]
     read = pl.DataFrame(dict(zip(_OUTLINE, zip(*rows, strict=True), strict=False)), _OUTLINE)
@@ -84,7 +88,9 @@ def outline_table(batch: pl.DataFrame, outlines: Sequence[Outline | None]) -> pl
     read = read.with_columns(pl.col(_LISTS).str.split(_SEPARATOR))
     return read.with_columns(
         batch["url"],
+        pl.col("hrefs", "texts").cast(pl.List(pl.Categorical)),
         pl.col("roles").cast(pl.List(ROLES), strict=False),
+        refreshes=pl.col("redirect").is_not_null(),
         title=pl.coalesce(batch["title"], "title"),
         redirect=pl.coalesce(batch["redirect"], "redirect"),
         noindex=pl.col("noindex") | batch["noindex"].fill_null(False),
@@ -95,33 +101,30 @@ def outline_table(batch: pl.DataFrame, outlines: Sequence[Outline | None]) -> pl
 
 def _links(tree: LexborHTMLParser) -> dict[str, str]:
     links: dict[str, str] = {}
-    for node in tree.css("a[href], area[href]"):
+    for node in tree.tags("a") + tree.tags("area"):
         if (href := node.attrs.get("href")) and not links.get(href):
             links[href] = node.text().strip() or _label(node.css_first("[alt]") or node)
     return links
 
 
-def _files(node: LexborNode) -> Iterator[tuple[tuple[str, str], str]]:
-    """The URL and role of each file that an element loads, with the element's words."""
-    attributes, role = node.attributes, _ROLE_OF_TAG.get(node.tag or "", FILE)
-    if node.tag == "link":
-        relations = set((attributes.get("rel") or "").lower().split())
+def _add_files(node: LexborNode, files: dict[tuple[str, str], str]) -> None:
+    """Add the URL and role of each file that an element loads, with the element's words."""
+    get, tag = node.attributes.get, node.tag or ""
+    if tag == "link":
+        relations = (get("rel") or "").lower().split()
         role = STYLE if "stylesheet" in relations else FILE
-        found = [(attributes.get("href"), role)] if role == STYLE or relations & _LOADING_RELATIONS else []
+        found = [(get("href"), role)] if role == STYLE or _LOADING_RELATIONS.intersection(relations) else []
     else:
-        found = [(attributes.get("data" if node.tag == "object" else "src"), role)]
-        found += [(url, IMAGE) for url in _SRCSET_URL.findall(attributes.get("srcset") or "")]
-        found.append((attributes.get("poster"), IMAGE))
-    for href, used_as in found:
+        found = [(get("data" if tag == "object" else "src"), _ROLE_OF_TAG.get(tag, FILE))]
+    if poster := get("poster"):
+        found.append((poster, IMAGE))
+    if srcset := get("srcset"):
+        found += [(url, IMAGE) for url in _SRCSET_URL.findall(srcset)]
+    for href, role in found:
         if href and not href.startswith("data:"):
-            yield (href, used_as), _label(node)
+            files[href, role] = get("alt") or get("title") or ""
 
 
 def _label(node: LexborNode) -> str:
     attributes = node.attrs
     return attributes.get("alt") or attributes.get("aria-label") or attributes.get("title") or ""
-
-
-def _letters(node: LexborNode | None) -> int:
-    text = node.text() if node else ""
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")

@@ -1,0 +1,189 @@
+"""What the log and the previous run add to the link check: who met each fault, and where they meant to go."""
+
+from functools import cache
+
+import polars as pl
+
+from pagekin._utils.wording import counted
+from pagekin.advice.checks.broken_links import without_traffic
+from pagekin.advice.finding import listed
+from pagekin.advice.structure import audit_keys, pages_by_audit_key
+from pagekin.linkcheck.dead_links import DEAD
+from pagekin.linkcheck.fixes import Fix, Fixes
+from pagekin.pages.sources.documents import GONE
+from pagekin.site.model import Site
+from pagekin.site.public import MANY_NETWORKS
+from pagekin.urls.editions import resemblance
+from pagekin.urls.private import holds_secret, in_account_area, is_account_page
+
+# Visitors needed when no supplied page shows the link. Judgements: fewer may be a typing slip.
+FROM_THE_SITE = 2
+FROM_OUTSIDE = 5
+FROM_NOWHERE = 10
+WENT_ON = 3  # visitors, and half of all who went on, must agree on where
+SAME_TEXT = 0.5  # a judgement: the resemblance at which a new page is an old one, moved and edited
+MOST_COMPARED = 20  # new pages for each lost one, which bounds the time that a large move takes
+
+
+def dead_targets(site: Site, previous: Site | None) -> pl.DataFrame:
+    """`Audit.dead` and the dead URLs that only the log knows, with `visits` and `private`."""
+    pages = pages_by_audit_key(site)
+    errors = _errors(site)
+    shown = without_traffic(site.audit.dead if site.audit else pl.DataFrame(schema=DEAD))
+    shown = shown.filter(~_lives_elsewhere(site, pages) | pl.col("key").is_in(errors["key"].implode()))
+    sources = pages.select(source_key="key", spelled="url", is_named="named")
+    shown = shown.join(sources, on="source_key", how="left", maintain_order="left").with_columns(
+        source=pl.coalesce("spelled", "source"),
+        private=pl.col("private") | ~pl.col("is_named").fill_null(True),
+    )
+    on = ["key", "source_key"]
+    followed = (
+        errors.group_by(on).agg(visits=pl.col("visitors").sum()).with_columns(kind=pl.lit("broken_link"))
+    )
+    shown = shown.update(followed, on=[*on, "kind"]).drop("spelled", "is_named")
+    unshown = _from_the_log(errors.join(shown, on=on, how="anti"), shown)
+    dead = pl.concat([shown, unshown], how="diagonal_relaxed")
+    return _with_fixes(dead, site, errors, previous)
+
+
+def _errors(site: Site) -> pl.DataFrame:
+    """What `Site.broken` holds that is still lost, with `key`, and its source's `source_key` and `origin`."""
+    errors = site.broken.filter(pl.col("status").is_in(GONE))
+    errors = errors.with_columns(key=audit_keys(errors["url"], site)).drop_nulls("key")
+    # A page that answered later was down for a while, or has been put back or redirected.
+    working = site.pages.filter(~pl.col("gone"), pl.col("supplied") | (pl.col("views") > 0))
+    alive = pl.concat(
+        [
+            audit_keys(working["url"], site),
+            pl.Series(site.audit.alive if site.audit else [], dtype=pl.String),
+        ]
+    )
+    errors = errors.filter(~pl.col("key").is_in(alive.implode()))
+    origins = site.pages.with_row_index("source").select(
+        "source",
+        "supplied",
+        "offered",
+        "named",
+        source_key=audit_keys(site.pages["url"], site),
+        origin="url",
+    )
+    return errors.join(origins, on="source", how="left", maintain_order="left")
+
+
+def _lives_elsewhere(site: Site, pages: pl.DataFrame) -> pl.Expr:
+    """Whether the log shows something else to serve a target, or the top folder that it is in."""
+    key = pl.col("key")
+    top = key.str.extract(r"^[^/]*/[^/?]+", 0)
+    served = pages.filter(~pl.col("supplied"), ~pl.col("gone"), pl.col("views") > 0)
+    apps = served.select(top).to_series()
+    apps = apps.filter(~apps.is_in(pages.filter("supplied").select(top).to_series().implode()))
+    # The log saw it redirected. The key of a page whose link is misspelt is not an alias.
+    redirected = key.is_in(site.aliases["key"].implode())
+    gone = key.is_in(pages.filter("gone")["key"].implode())
+    is_served = key.is_in(served["key"].implode()) | top.is_in(apps.implode()).fill_null(False) | redirected
+    return is_served & ~gone & (pl.col("kind") != "broken_anchor")
+
+
+def _from_the_log(errors: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:
+    """A row for each page that visitors came from and that was not supplied, and one for all other ways."""
+    visitors, key, url = pl.col("visitors"), pl.col("key"), pl.col("url")
+    inside, outside = pl.col("named").fill_null(False), pl.col("referrer").is_not_null()
+
+    def total(where: pl.Expr) -> pl.Expr:
+        return (visitors * where).sum().over(key)
+
+    is_known = key.is_in(shown.filter(pl.col("kind") != "broken_anchor")["key"].implode())
+    is_linked = key.is_in(shown.filter(~pl.col("private"))["key"].implode())
+    is_common = visitors.sum().over(key) >= max(FROM_NOWHERE, MANY_NETWORKS)
+    is_sensitive = holds_secret(url) | is_account_page(key) | in_account_area(key)
+    errors = errors.with_columns(private=~is_linked & (is_sensitive | ~is_common))
+    errors = errors.filter(
+        is_known | is_common | (total(inside) >= FROM_THE_SITE) | (total(outside) >= FROM_OUTSIDE)
+    )
+    # A supplied page that does not show the link has been mended, so it is not the page to edit.
+    is_source = inside & ~pl.col("supplied")
+    errors = errors.sort(visitors, "referrer", "origin", descending=[True, False, False], nulls_last=True)
+    rows = errors.with_columns(
+        url.min().over(key), pl.when(is_source).then("source_key"), source=pl.when(is_source).then("origin")
+    )
+    rows = rows.group_by(key, "source_key").agg(
+        pl.col("url", "source", "private").first(),
+        visits=visitors.sum(),
+        outside=visitors.filter(outside).sum(),
+        referrers=pl.col("referrer").drop_nulls().unique(maintain_order=True),
+        origins=pl.col("origin").filter(inside, ~is_source).unique(maintain_order=True),
+    )
+    reasons = [_reason(*row) for row in rows.select("visits", "outside", "referrers", "origins").iter_rows()]
+    return rows.drop("outside", "referrers", "origins").with_columns(
+        kind=pl.lit("broken_link"), reason=pl.Series(reasons, dtype=pl.String), is_external=False
+    )
+
+
+def _reason(visits: int, outside: int, referrers: list[str], origins: list[str]) -> str:
+    said = [f"{counted(visits, 'visitor')} asked for it and it was not found."]
+    if origins:
+        said.append(f"Some came from {listed(origins)}, whose HTML does not link to it now.")
+    if referrers:
+        said.append(f"{outside:,} came from {listed(referrers)}, so a redirect would help.")
+    return " ".join(said)
+
+
+def _with_fixes(dead: pl.DataFrame, site: Site, errors: pl.DataFrame, previous: Site | None) -> pl.DataFrame:
+    """What the URL held before is the best evidence, then its spelling, and then where visitors went next."""
+    live = site.pages.filter("offered", ~pl.col("gone"))
+    lost = dead.filter(pl.col("kind") == "broken_link", ~pl.col("is_external"))
+    if lost.is_empty():
+        return dead
+    moved = _moved(site, previous, lost["key"]) if previous else {}
+    went_on, by_url = _went_on(site, errors), cache(Fixes(live["url"], {}).by_url)
+
+    def best(key: str, url: str, fix: str | None, evidence: str, href: str | None) -> Fix | None:
+        spelled = Fix(fix, evidence) if fix else None if href else by_url(url)
+        return moved.get(key) or spelled or went_on.get(key)
+
+    lost = lost.select("kind", "key", "url", "fix", "evidence", "href").unique(maintain_order=True)
+    found = [best(*row[1:]) or (None, None) for row in lost.iter_rows()]
+    found_columns = pl.DataFrame(
+        [tuple(one) for one in found], {"best": pl.String, "why": pl.String}, orient="row"
+    )
+    dead = dead.join(
+        lost.hstack(found_columns), on=lost.columns, how="left", nulls_equal=True, maintain_order="left"
+    )
+    return dead.with_columns(fix=pl.coalesce("best", "fix"), evidence=pl.coalesce("why", "evidence")).drop(
+        "best", "why"
+    )
+
+
+def _went_on(site: Site, errors: pl.DataFrame) -> dict[str, Fix]:
+    """Visitors who are lost often go to the home page, which is not what they were looking for."""
+    steps = errors.drop_nulls("next").group_by("key", "next").agg(visitors=pl.col("next_visitors").sum())
+    visitors = pl.col("visitors")
+    steps = steps.filter(visitors >= WENT_ON, 2 * visitors > visitors.sum().over("key"))
+    pages = site.pages[steps["next"]]
+    is_meant = pages["offered"] & ~pages["generated"] & ~pl.Series(site.homes).gather(pages["work"])
+    pairs = zip(steps["key"].filter(is_meant), pages["url"].filter(is_meant), strict=True)
+    return {key: Fix(url, "visitors went there next") for key, url in pairs}
+
+
+def _moved(site: Site, previous: Site, lost: pl.Series) -> dict[str, Fix]:
+    """The pages that now hold what the lost ones held, or that the previous run took for their fixes."""
+    before = pages_by_audit_key(previous).filter("supplied")
+    now = pages_by_audit_key(site).filter("supplied", "offered")
+    new = now.join(before, on="key", how="anti")
+    by_text = dict(now.filter(pl.col("text").is_unique()).select("text", "url").iter_rows())
+    found = {}
+    for key, title, text in (
+        before.filter(pl.col("key").is_in(lost.implode())).select("key", "title", "text").iter_rows()
+    ):
+        likeliest = new.sort(
+            pl.col("title") != title,
+            (pl.col("text").str.len_bytes().cast(pl.Int64) - len(text.encode())).abs(),
+            "url",
+        )
+        others = [] if text in by_text else likeliest.select("text", "url").head(MOST_COMPARED).rows()
+        alike, url = max(
+            ((resemblance(text, other), url) for other, url in others), default=(1.0, by_text.get(text))
+        )
+        if text and url and alike >= SAME_TEXT:
+            found[key] = Fix(url, "holds what it held")
+    return found

@@ -1,0 +1,44 @@
+"""Titles that do not tell a page from the others in search results, tabs and bookmarks."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from pagekin.advice.finding import EXAMPLES, Finding, Unchecked
+from pagekin.advice.structure import Structure
+from pagekin.urls.editions import unmarked
+
+LIST_SHARE = 0.5  # a judgement: a page with more of its text in links is an index, often in several parts
+
+
+def empty_titles(structure: Structure) -> Iterator[Finding]:
+    for page in _shown(structure).filter(pl.col("title") == "").iter_rows(named=True):
+        reason = "Its <title> is missing or empty, so search results and tabs show its URL."
+        yield Finding(
+            page["key"], [page["url"]], reason, page["visitors"], f"pages in {page['section']} have no title"
+        )
+
+
+def duplicate_titles(structure: Structure) -> Iterator[Finding]:
+    """Copies, versions, translations and the numbered parts of one list rightly share a title."""
+    title, key = pl.col("title"), pl.col("key")
+    pages = _shown(structure).filter(title != "", pl.col("linked") <= LIST_SHARE * pl.col("length"))
+    subject = unmarked(key + "/").str.replace(r"/page/\d+/$|[?&]paged?=\d+/$", "/")
+    pages = pages.sort(key.str.len_bytes(), key).unique("work", keep="first", maintain_order=True)
+    pages = pages.filter(pl.struct(title, subject=subject).is_first_distinct()).filter(title.is_duplicated())
+    for (words,), twins in pages.group_by("title"):
+        firsts = twins["url"].head(EXAMPLES + 1).to_list()
+        for page in twins.iter_rows(named=True):
+            others = [url for url in firsts if url != page["url"]][:EXAMPLES]
+            more = f" and {len(twins) - 2:,} more" if len(twins) > 2 else ""
+            reason = f"Its title, “{words}”, is also that of {others[0]}{more}."
+            cause = f"pages have the title “{words}”"
+            yield Finding(page["key"], [page["url"], *others], reason, page["visitors"], cause)
+
+
+def _shown(structure: Structure) -> pl.DataFrame:
+    """The pages that visitors open. An HTML file that nothing leads to may be a fragment of one."""
+    if structure.pages.is_empty():
+        raise Unchecked(structure.lacks)
+    is_opened = pl.col("is_linked") | pl.col("is_home") | (pl.col("visitors") > 0) | pl.col("leads_on")
+    return structure.pages.filter("is_content", is_opened)

@@ -1,0 +1,106 @@
+"""What the structural checks read: the link check's result, with whatever else is known of the pages."""
+
+import posixpath
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import polars as pl
+
+from pagekin.advice.finding import Unchecked
+from pagekin.linkcheck.audit import Audit
+from pagekin.urls.identity import UrlRules
+from pagekin.urls.resolve import identified
+
+if TYPE_CHECKING:
+    from pagekin.site.model import Site
+
+# Judgements, made by reading the unlinked pages of Debian's documentation sites.
+FEWEST_LETTERS = 100  # a page with less is a stub, a search result or a site's proof of ownership
+UNSEEN_LINK = 3  # visitors who, by stepping between two pages, show a link that the HTML does not
+# Pages that are meant to be reached, or left, without a link.
+_BY_DESIGN = (
+    r"(?i)/(40[0-4]|410|50[0-4x]|_?not-?found|error|offline|search|thanks|thank-?you|success|log-?(in|out))$"
+    r"|/(legal-?notice|licen[cs]e)$"
+    r"|/_?(includes|partials|fragments|static)/"
+)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """
+    Attributes:
+        pages: `Audit.pages`, with `section`, `visitors`, `exits`, `work` (shared by a page's copies),
+            `is_content` (someone wrote it to be read), and `clicked_to` and `clicked_from` (visitors used
+            a link that the HTML does not show).
+        lacks: What the pages would need to be the whole site, if anything.
+    """
+
+    pages: pl.DataFrame
+    lacks: str | None
+
+    @classmethod
+    def of_audit(cls, audit: Audit) -> Self:
+        key = pl.col("key")
+        top = posixpath.commonpath(audit.pages["key"].to_list() or [""]).rstrip("/")
+        folder = key.str.extract(f"^{pl.escape_regex(top)}[^/]*/(?:[^/?]+/)?", 0).fill_null(f"{top}/")
+        pages = audit.pages.with_columns(
+            section=folder,
+            work=pl.struct("title", "length").rank("dense"),
+            is_content=pl.col("is_indexed")
+            & (pl.col("length") >= FEWEST_LETTERS)
+            & ~key.str.contains(_BY_DESIGN),
+            visitors=0,
+            exits=0,
+            clicked_to=False,
+            clicked_from=False,
+        )
+        return cls(pages, audit.lacks)
+
+    @classmethod
+    def of_site(cls, site: "Site") -> Self:
+        """With the traffic, kinds and editions that an analysis knows, and its spelling of each URL."""
+        if site.audit is None:
+            return cls(pl.DataFrame(), "the whole site's pages")
+        plain = cls.of_audit(site.audit)
+        steps = site.views.filter(pl.col("source").is_not_null(), bool(site.summary.get("referrers")))
+        steps = steps.group_by("source", "page").agg(pl.col("visitor").n_unique())
+        steps = steps.filter(pl.col("visitor") >= UNSEEN_LINK)
+        unseen = steps.join(site.links, left_on=["source", "page"], right_on=["source", "target"], how="anti")
+        known = (
+            pages_by_audit_key(site)
+            .filter("supplied")
+            .select(
+                *("key", "url", "visitors", "exits", "work"),
+                is_written=~pl.col("generated"),
+                clicked_to=pl.col("page").is_in(unseen["page"].implode()),
+                clicked_from=pl.col("page").is_in(unseen["source"].implode()),
+            )
+        )
+        pages = plain.pages.drop(known.drop("key", "is_written").columns).join(
+            known, on="key", maintain_order="left"
+        )
+        return cls(
+            pages.with_columns(pl.col("is_content") & pl.col("is_written")).drop("is_written"), plain.lacks
+        )
+
+    def whole(self) -> pl.DataFrame:
+        """`pages`, for a check that needs them all."""
+        if self.lacks:
+            raise Unchecked(self.lacks)
+        return self.pages
+
+
+def pages_by_audit_key(site: "Site") -> pl.DataFrame:
+    """`Site.pages`, numbered as `page` and keyed as the link check keys them."""
+    return site.pages.with_row_index("page").with_columns(pl.col("key").str.strip_prefix(_sole_host(site)))
+
+
+def audit_keys(urls: pl.Series, site: "Site") -> pl.Series:
+    """The link check's keys for URLs as outputs write them."""
+    return identified(urls, UrlRules(params=site.rules.params))["key"].str.strip_prefix(_sole_host(site))
+
+
+def _sole_host(site: "Site") -> str:
+    """Where a log covers several hosts and the pages one, the link check's keys lack that one."""
+    hosts = site.pages.filter("supplied")["key"].str.extract("^[^/]*", 0).unique()
+    return hosts.item() if len(hosts) == 1 else ""
