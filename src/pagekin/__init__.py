@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pagekin._utils.parallel import Workers as Workers
+    from pagekin.advice.structural import Check as Check
+    from pagekin.advice.structural import check_site as check_site
     from pagekin.analysis.held_out import evaluate_run as evaluate_run
     from pagekin.analysis.pipeline import analyze as analyze
     from pagekin.analysis.run import Run as Run
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _PUBLIC = {
+    "advice.structural": ["Check", "check_site"],
     "analysis.pipeline": ["analyze"],
     "classify.estimator": ["DocumentClassifier"],
     "classify.evaluation": ["evaluate_classifier"],

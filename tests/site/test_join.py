@@ -19,7 +19,7 @@ def views(site):
 def test_a_page_is_written_as_its_visitors_spell_it():
     site = read_site(write("a.log", *visits("/tea/0", "/tea/1.html?utm_source=x")), samples.site())
     assert views(site) == {"/tea/0": 1, "/tea/1.html": 1}
-    assert len(site.pages) == 8 and site.summary["matched"] == 1 and site.whole
+    assert len(site.pages) == 8 and site.summary["matched"] == 1
 
 
 def test_a_folder_served_under_a_prefix_is_matched_to_its_log():
@@ -34,7 +34,7 @@ def test_a_poor_match_is_said_with_examples_but_no_private_url():
     site = read_site(log, samples.site())
     warning = next(warning for warning in site.summary["warnings"] if "Only 0%" in warning)
     assert "/leaf-0" in warning and "/sailing/0.html" in warning and "--rewrite" in warning
-    assert "k9x2" not in warning and not site.whole
+    assert "k9x2" not in warning
     mended = read_site(log, "site", Settings(rewrite=[r"^/leaf-(\d)=/tea/\1"]))
     assert mended.summary["matched"] > 0.9
 

@@ -1,4 +1,4 @@
-"""A run of format 1, given the tables and columns that were added since. Nothing that it held is changed."""
+"""A run of format 1, given the tables and columns that were added since."""
 
 from typing import Any
 
@@ -42,9 +42,8 @@ def site(old: dict[str, Any]) -> Site:
         headings=pl.lit([], HEADINGS),
         breadcrumbs=pl.lit([], pl.List(pl.String)),
     )
-    return Site(
-        **old | {"rules": UrlRules(**rules), "pages": pages, "links": _with_text(old["links"], "fragment")}
-    )
+    kept = {name: old[name] for name in ("views", "broken", "aliases", "crawlers", "summary")}
+    return Site(pages, _with_text(old["links"], "fragment"), rules=UrlRules(**rules), **kept)
 
 
 def _with_text(table: pl.DataFrame, *columns: str) -> pl.DataFrame:

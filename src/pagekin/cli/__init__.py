@@ -12,7 +12,18 @@ from pagekin.errors import PagekinError
 
 # Each command is `command` in the module of its name. Those modules import the library only
 # when run, which keeps --help quick.
-COMMANDS = ("demo", "analyze", "sessions", "pages", "recommend", "train", "classify", "evaluate", "serve")
+COMMANDS = (
+    "demo",
+    "analyze",
+    "check",
+    "sessions",
+    "pages",
+    "recommend",
+    "train",
+    "classify",
+    "evaluate",
+    "serve",
+)
 
 
 class _Commands(click.Group):

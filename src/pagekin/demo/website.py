@@ -12,6 +12,10 @@ FOOTER = ("/", "/about.html")
 
 _LINK = re.compile(r"\[([^]]+)\]\(([^)]+)\)")
 _MISSING_LINK = re.compile(r"\{([^}]+)\}\(([^)]+)\)")
+_FAULTS = {
+    "pictured": '\n<img src="/assets/espalier.jpg" alt="Three tiers on wires">',
+    "jumps": '\n<p><a href="#top-tips">Back to the tips</a></p>',
+}
 _STYLE = """\
 body { font: 18px/1.6 Georgia, serif; max-width: 40rem; margin: 2rem auto; padding: 0 1rem; }
 nav a, footer a { margin-right: 1em; }
@@ -65,12 +69,14 @@ def site_files(pages: dict[str, Page]) -> dict[str, str]:
     menu = " ".join(_anchor(url, pages[url].title) for url in MENU)
     footer = " ".join(_anchor(url, pages[url].title) for url in FOOTER)
     files = {STYLESHEET: _STYLE}
+    title = NAME
     for url, page in pages.items():
-        content = f"<main>\n<h1>{page.title}</h1>\n{page.body}\n</main>"
+        content = f"<main>\n<h1>{page.title}</h1>\n{page.body}{_FAULTS.get(page.trait, '')}\n</main>"
         if page.trait != "bare":
             note = "<p>A simulated site, written for the pagekin demo.</p>"
             content = f"<nav>{menu}</nav>\n{content}\n<footer>{footer}{note}</footer>"
-        title = NAME if url == "/" else f"{page.title} | {NAME}"
+        usual = NAME if url == "/" else f"{page.title} | {NAME}"
+        title = {"untitled": "", "cloned": title}.get(page.trait, usual)
         files[f"{url}index.html" if url.endswith("/") else url] = (
             f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>{title}</title>\n'
             f'<link rel="stylesheet" href="{STYLESHEET}">\n{content}\n</html>\n'

@@ -9,24 +9,16 @@ from pagekin.pages import Pages
 from pagekin.settings import Settings
 from pagekin.urls.identity import split_key
 
-# Of logged views, and of linked pages, that were supplied. A judgement: a whole site still has a few pages
-# that a program serves.
-WHOLE_SHARE = 0.8
 POOR_MATCH = 0.5  # most views are of other pages than those given
 EXAMPLES = 3  # URLs in a warning: enough to show a pattern
 
 _NO_LOG = {"lines": 0, "views": 0, "sessions": 0, "visitors": 0, "dropped": {}, "warnings": []}
 
 
-def coverage(
-    frame: pl.DataFrame,
-    links: pl.DataFrame,
-    dangling: pl.DataFrame,
-    pages: Pages | None,
-    traffic: Traffic | None,
-    settings: Settings,
-) -> tuple[bool, dict[str, Any]]:
-    """Whether the pages supplied seem to be the whole site, and the summary of both inputs."""
+def summarize(
+    frame: pl.DataFrame, pages: Pages | None, traffic: Traffic | None, settings: Settings
+) -> dict[str, Any]:
+    """The counts and warnings of both inputs, and how well they match."""
     summary: dict[str, Any] = dict(traffic.summary if traffic else _NO_LOG)
     warnings = [*summary["warnings"], *(pages.summary["warnings"] if pages else ())]
     supplied = frame.filter("supplied")
@@ -35,7 +27,7 @@ def coverage(
         warnings.append(_poor_match(frame, matched))
     hosts = [*(traffic.hosts if traffic else ()), *(pages.hosts if pages else ())]
     hosts = list(dict.fromkeys(filter(None, hosts)))
-    summary |= {
+    return summary | {
         "site": settings.title or ", ".join(hosts[:EXAMPLES]) or "Your site",
         "hosts": hosts,
         "supplied_pages": len(supplied),
@@ -45,12 +37,6 @@ def coverage(
         "links_known": pages.summary["links_known"] if pages else True,
         "warnings": warnings,
     }
-    if not pages or pages.summary["partial"] or settings.include:
-        return False, summary
-    # Links to files that are not pages say nothing of what is missing.
-    missing = dangling.filter(~pl.col("key").str.contains(r"\.\w{2,4}$"))["key"].n_unique()
-    linked = len(supplied) + missing + int((~frame["supplied"].gather(links["target"].unique())).sum())
-    return len(supplied) >= WHOLE_SHARE * linked and (matched is None or matched >= WHOLE_SHARE), summary
 
 
 def _poor_match(frame: pl.DataFrame, matched: float) -> str:

@@ -5,7 +5,8 @@ import dataclasses
 import polars as pl
 
 from pagekin.linkcheck.audit import CUT_SHORT
-from pagekin.site.model import GONE, Site
+from pagekin.pages.sources.documents import GONE
+from pagekin.site.model import Site
 
 # Of the supplied pages. A judgement: more pages than this without a file are served by a program.
 MOST_DELETED = 0.1

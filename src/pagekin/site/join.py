@@ -11,7 +11,7 @@ from pagekin.pages import Pages, kinds, looks_generated
 from pagekin.pages.parse.marks import HEADINGS
 from pagekin.pages.parse.topics_tag import TOPICS
 from pagekin.settings import Settings
-from pagekin.site.coverage import coverage
+from pagekin.site.coverage import summarize
 from pagekin.site.gone import not_found, with_gone
 from pagekin.site.model import Site
 from pagekin.site.public import with_access, withheld_warnings
@@ -32,20 +32,16 @@ _PAGES: dict[str, Any] = dict.fromkeys(
     "topics": TOPICS,
     "noindex": pl.Boolean,
     "unlisted": pl.Boolean,
-    "linked_aside": pl.Boolean,
-    "links_aside": pl.Boolean,
     "generated": pl.Boolean,
     "alternates": pl.List(_TEXT),
 }
 _LINKS = {
     "source": _NUMBER,
     "key": _TEXT,
-    "url": _TEXT,
     "fragment": _TEXT,
     "anchor": _TEXT,
     "position": _NUMBER,
     "template": pl.Boolean,
-    "missing": pl.Boolean,
 }
 _ALIASES = {"key": _TEXT, "target": _TEXT}
 _LOGGED = {"key": _TEXT, "url": _TEXT}
@@ -110,25 +106,20 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
         source=number(supplied["key"]).gather(links["source"]), target=number(links["key"])
     )
     broken = broken.with_columns(of_logged.gather(broken[name]).alias(name) for name in ("source", "next"))
-    dangling = links.filter(pl.col("target").is_null())
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
     frame = _with_works(with_access(_with_traffic(frame, views), links, settings.public))
     audit = pages and audit_pages(pages, settings, traffic.hosts if traffic else (), broken["url"])
-    frame, broken, dangling = _written(rules, frame, broken, dangling)
-    whole, summary = coverage(frame, links, dangling, pages, traffic, settings)
+    frame, broken = _written(rules, frame, broken)
+    summary = summarize(frame, pages, traffic, settings)
     site = Site(
         pages=frame.with_columns(gone=False).drop("clicked_visitors", "onward_visitors", *_NETWORKS),
-        links=links.unique(["source", "target"], keep="first", maintain_order=True).drop(
-            "key", "url", "missing"
-        ),
+        links=links.unique(["source", "target"], keep="first", maintain_order=True).drop("key"),
         views=views.select("session", "visitor", "time", "page", "source"),
         broken=broken.drop("key", "last"),
-        dangling=dangling.select("source", "url", "anchor", "template", "missing"),
         aliases=aliases,
         crawlers=crawlers,
         rules=rules,
-        whole=whole,
         summary=summary,
         audit=audit,
     )
@@ -192,7 +183,7 @@ def _every_page(supplied: pl.DataFrame, logged: pl.DataFrame, overrules: Mapping
             pl.col(*_NETWORKS).fill_null(0),
             pl.col("title", "text", "prose").fill_null(""),
             pl.col("topics", "alternates", "headings", "breadcrumbs").fill_null([]),
-            pl.col("supplied", "noindex", "unlisted", "linked_aside", "links_aside").fill_null(False),
+            pl.col("supplied", "noindex", "unlisted").fill_null(False),
         )
     )
 

@@ -14,11 +14,10 @@ from pagekin.linkcheck.audit import Audit
 from pagekin.site.clickstream import Clickstream
 from pagekin.urls.identity import UrlRules
 
-GONE = (404, 410)  # HTTP's Not Found and Gone
 PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
 
 
-@stored("Site", "pages links views broken dangling aliases crawlers rules whole summary audit")
+@stored("Site", "pages links views broken aliases crawlers rules summary audit")
 @dataclass(frozen=True)
 class Site:
     """Pages that were supplied or logged, and what joins them.
@@ -27,27 +26,21 @@ class Site:
     vectors and traffic statistics are per work; what is shown to people is per page.
 
     Attributes:
-        pages: A row per page, sorted by `key`; a page's number is its row. `key`, `url`, `title`
-            (the URL's words where there is none), `text` ("" unless supplied), `lang`, `topics`
-            (the designer's, as `{topic, weight}`), `supplied`, `noindex`, `generated`, `offered`
-            (may be named in public), `named` (may be named in the report), `gone` (it was viewed, and has
-            since been removed), `linked_aside`
-            and `links_aside` (it has a link from, or to, a page that was excluded), `section`, `work`
-            (numbered from 0), `original` (true for the one page that stands for its work), `edition`
-            ("" or a name such as "2.0" or "de"), `views`, `visitors`, `entrances`, `search_entrances`,
-            `exits`.
-        links: Distinct `source` and `target` pages, with `anchor`, `position` (the link's rank
+        pages: A row per page, sorted by `key`; a page's number is its row. It has the columns of
+            `Pages.frame`, empty unless the page was `supplied`, except that `title` is the URL's words where
+            there is none. Also `offered` and `named` (see `public`), `gone` (see `gone`), `section`, `work`
+            (numbered from 0), `original` (true for the one page that stands for its work), `edition` ("" or
+            a name such as "2.0" or "de"), `views`, `visitors`, `entrances`, `search_entrances` and `exits`.
+        links: Distinct `source` and `target` pages, with `fragment`, `anchor`, `position` (the link's rank
             among those of its source, from 0) and `template` (it is only in a menu or the like).
         views: `session`, `visitor`, `time`, `page` and `source` (the page that the click came from,
             or null for an entrance or reload), by session and time. Empty without logs.
         broken: What people asked for and did not get: `url`, `status`, `source` (the page that
-            they came from, or null), `referrer` (an outside host, or null), `hits`, `visitors`.
-        dangling: Links to what is no page of the site: `source`, `url`, `anchor`, `template`, and
-            `missing` (the target is known not to exist).
+            they came from, or null), `referrer` (an outside host, or null), `hits`, `visitors`, and the
+            page that most opened `next`, with its `next_visitors`.
         aliases: Each other `key` that leads to a `page`, by a redirect or a canonical link.
         crawlers: What bots fetched: `bot`, `section`, `status`, `hits`.
         rules: What turns any spelling of a URL into a `key`.
-        whole: The pages supplied seem to be the whole site.
         summary: Counts and warnings from reading the input.
         audit: What the link check found, if pages were supplied.
     """
@@ -56,11 +49,9 @@ class Site:
     links: pl.DataFrame
     views: pl.DataFrame
     broken: pl.DataFrame
-    dangling: pl.DataFrame
     aliases: pl.DataFrame
     crawlers: pl.DataFrame
     rules: UrlRules
-    whole: bool
     summary: dict[str, Any]
     audit: Audit | None = None
 
