@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -6,7 +7,12 @@ import samples
 from samples import prose, write
 from walks import walks
 
+from pagekin.advice.missing_links.suggest import missing_links
 from pagekin.analysis.pipeline import analyze
+from pagekin.cluster.pipeline import cluster_site
+from pagekin.content.vectors import read_content
+from pagekin.settings import Settings
+from pagekin.site.pipeline import read_site
 
 
 def page(name, title, body, subject="tea"):
@@ -29,7 +35,8 @@ def pairs(run):
         ("Gongfu ceremony", "We hold two gongfu ceremonys a week.", "gongfu ceremonys"),
         ("Чайная церемония", "Здесь чайная церемония, как всегда.", "чайная церемония"),
         ("茶道入門", "まず茶道入門を読む。", "茶道入門"),
-        ("tea.brew_time", "Call tea.brew_time() first.", "tea.brew_time"),
+        ("tea.brew_time", "Call tea.brew_time() first.", "tea.brew_time()"),
+        ("steep(1)", "Then run steep(1) again.", "steep(1)"),
     ],
 )
 def test_a_mention_gives_the_words_to_link(title, sentence, anchor):
@@ -39,7 +46,7 @@ def test_a_mention_gives_the_words_to_link(title, sentence, anchor):
     page("linked", "More notes", sentence.replace(anchor, f'<a href="target.html">{anchor}</a>'))
     run = analyze(pages="site")
     assert pairs(run) == [("/source", "/target")]
-    assert run.links["anchor"][0] == anchor and f'mentions "{anchor}"' in run.links["reason"][0]
+    assert run.links["anchor", "context"].row(0) == (anchor, sentence)
 
 
 def test_a_word_inside_another_and_a_private_page_are_not_suggested():
@@ -53,6 +60,96 @@ def test_a_word_inside_another_and_a_private_page_are_not_suggested():
     assert pairs(analyze(pages="site")) == []
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "</p><pre>we start the cold brewing at night.</pre>",
+        "</p><h2>We start the cold brewing at night.</h2>",
+        'We start the <a href="https://example.net/">cold brewing</a> at night, and cold brewing is slow.',
+        'Read <a href="tea/0.html">our notes on cold brewing at night</a> before you start.',
+        "We run <code>make cold brewing --fast --now</code> at night.",
+        "We keep it in /srv/cold-brewing/notes at night.",
+        "</p><ul><li>Cold brewing</li></ul>",
+        "</p><p>void pour(const Cold Brewing &amp;pot, int n = 0, int m = 1);",
+        "We start the cold brewing at night.</p><h2>Cold brewing</h2>",
+        "We start the cold brewing kit at night.",
+        "We wash the counters at night.",
+    ],
+)
+def test_words_that_cannot_be_linked_or_mean_something_else_are_left(body):
+    samples.site()
+    for name, title in {"target": "Cold brewing", "kit": "Cold brewing kit", "class": "Counters"}.items():
+        page(name, title, "")
+    page("source", "Notes", body)
+    page("control", "More notes", "We start the cold brewing at night.")
+    found = pairs(analyze(pages="site"))
+    assert ("/control", "/target") in found
+    assert not {("/source", "/target"), ("/source", "/class")} & set(found)
+
+
+def test_it_points_at_the_section_that_a_heading_or_the_sites_own_links_name():
+    samples.site()
+    page("guide", "Guide", '</p><h2 id="pot">Warming the clay pot</h2><p>So.<h2 id="s2">Time</h2><p>Thus.')
+    page("first", "First", "Begin by warming the clay pot, e.g. with steam. Then pour.")
+    page("second", "Second", "We never use the <code>STEEP_LIMIT</code> setting.")
+    for n in range(3):
+        page(
+            f"other{n}",
+            f"Other {n}",
+            'Raise <a href="guide.html#s2"><code>STEEP_LIMIT</code></a> for oolong.',
+        )
+    links = analyze(pages="site").links.sort("source")
+    assert links.select("target", "fragment", "context").rows() == [
+        ("/guide.html", "pot", "Begin by warming the clay pot, e.g. with steam."),
+        ("/guide.html", "s2", "We never use the STEEP_LIMIT setting."),
+    ]
+
+
+def test_a_long_sentence_is_cut_between_words():
+    page("target", "Cold brewing", "")
+    page("source", "Notes", f"{'Thé à côté ' * 40}cold brewing{' à côté' * 60}.")
+    context = analyze(pages=samples.site()).links["context"].item()
+    assert context[0] == context[-1] == "…" and len(context) < 400
+    assert set(context[1:-1].split()) == {"Thé", "à", "côté", "cold", "brewing"}
+
+
+def test_an_id_outlasts_other_changes_and_dismisses_its_link():
+    samples.site()
+    page("target", "Cold brewing", "")
+    page("source", "Notes", "We start the cold brewing at night.")
+    first = analyze(pages="site").links["id"].item()
+    page("another", "More notes", "In summer, cold brewing takes longer.")
+    assert pairs(analyze(pages="site", settings=Settings(dismiss=[first]))) == [("/another", "/target")]
+
+
+def test_no_link_is_suggested_to_or_on_a_page_that_is_not_content():
+    samples.site()
+    page("target", "Cold brewing", "")
+    page("source", "Notes", "We start the cold brewing at night.")
+    for url in ("/source.html", "/target.html"):
+        assert pairs(analyze(pages="site", settings=Settings(kinds={url: "print"}))) == []
+
+
+def test_a_short_menu_is_a_link_but_a_table_of_contents_is_not():
+    urls = ["/target.html", *(f"/tea/{n}.html" for n in range(12))]
+    samples.site(["tea"], each=12)
+    page("target", "Cold brewing", "")
+    for name, menu in {"short": urls[:2], "long": urls}.items():
+        items = "".join(f'<a href="{url}">{url}</a>' for url in menu)
+        page(name, name, f"We start the cold brewing on a {name} night.</p><nav>{items}</nav>")
+    assert pairs(analyze(pages="site")) == [("/long", "/target")]
+
+
+def test_advice_is_withheld_where_the_sources_hide_their_links():
+    page("target", "Cold brewing", "")
+    page("source", "Notes", "We start the cold brewing at night.")
+    site = read_site([], samples.site())
+    content = read_content(site)
+    found = content, cluster_site(site, content)
+    hidden = replace(site, summary=site.summary | {"links_known": False})
+    assert (len(missing_links(site, *found)), len(missing_links(hidden, *found))) == (1, 0)
+
+
 def test_a_long_way_round_is_evidence_and_ranks_first():
     page("start", "Start", '<a href="middle.html">On</a> to other things, such as cold brewing.')
     page("middle", "Middle", '<a href="goal.html">On</a>', "chess")
@@ -64,7 +161,7 @@ def test_a_long_way_round_is_evidence_and_ranks_first():
 
 
 def test_from_a_log_alone_a_step_that_was_taken_is_a_link():
-    run = analyze(walks(*[["/a", "/b", "/c"], ["/x", "/y", "/z"]] * 9, ["/x", "/z"]))
+    run = analyze(walks(*[["/a", "/b", "/c"], ["/x", "/y", "/z"]] * 12, ["/x", "/z"]))
     assert pairs(run) == [("/a", "/c")]
 
 

@@ -1,18 +1,13 @@
-"""Normalisations and a spectral embedding of count graphs, regularised for nodes with few edges."""
+"""The normalisation and a spectral embedding of count graphs, regularised for nodes with few edges."""
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from pagekin._utils.arrays import Floats
-from pagekin._utils.sparse import scale_rows, unit_rows
+from pagekin._utils.sparse import unit_rows
 
 PSEUDO_COUNT = 4  # added to each degree; a judgement, so that one or two visits or links prove little
 POWER_ITERATIONS = 4  # of two products each; Halko et al. (2011) find that a few suffice
-
-
-def transition_probabilities(counts: csr_array) -> csr_array:
-    """Each row over its regularised degree, so that rows with few counts sum to well under 1."""
-    return scale_rows(counts, (1 / (counts.sum(axis=1) + PSEUDO_COUNT)).astype(np.float32))
 
 
 def normalized_adjacency(counts: csr_array) -> csr_array:

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import (
+    entries,
     keep,
     keys_of,
     paired_dots,
@@ -16,7 +17,6 @@ from pagekin._utils.sparse import (
     rows_of,
     top_per_row,
     unit_rows,
-    values_at,
     with_values,
 )
 from pagekin.cluster.pipeline import Clustering
@@ -66,7 +66,7 @@ def build_index(
     for first, end in pairwise(np.unique(edges)):
         block, span = pairs[first:end], slice(*pairs.indptr[[first, end]])
         source, target = rows_of(block) + first, block.indices
-        values = {name: values_at(matrix[first:end], block) for name, matrix in matrices.items()}
+        values = {name: entries(matrix, source, target) for name, matrix in matrices.items()}
         values["text"] = paired_dots(content.vectors, source, target)
         values["graph"] = paired_dots(vectors[:, 1], vector_rows[source], vector_rows[target])
         visitors[span] = values["steps"]

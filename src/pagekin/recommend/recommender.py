@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pagekin._utils.arguments import checked
 from pagekin._utils.arrays import Floats, Ints
 from pagekin.errors import PagekinError
 from pagekin.io import run_folder, serialize
@@ -107,17 +108,21 @@ class Recommender:
         """Leave the caches out when a copy goes to another process."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
+    @checked
     def recommend(self, history: str | Sequence[str], top: int = DEFAULT_TOP) -> Answer:
         """Up to `top` pages that the visitor has not seen. `history` is their URLs, oldest first."""
         return next(self.recommend_many([history], top))
 
+    @checked
     def recommend_many(
         self, histories: Iterable[str | Sequence[str]], top: int = DEFAULT_TOP
     ) -> Iterator[Answer]:
         """`recommend` for each history in turn, several times faster."""
         if top < 1:
             raise PagekinError(f"top is {top}, but must be at least 1.")
-        listed = ([urls] if isinstance(urls, str) else urls for urls in histories)
+        if isinstance(histories, str) or not isinstance(histories, Iterable):
+            raise PagekinError(f"histories must be a list of visits, not {type(histories).__name__}.")
+        listed = map(_urls_of, histories)
         while block := list(islice(listed, BLOCK_VISITS)):
             found = [list(map(self._find, urls)) for urls in block]
             visits = [[page for page in pages if page is not None] for pages in found]
@@ -232,10 +237,18 @@ class Recommender:
         return ranks
 
 
+@checked
 def load_recommender(folder: PathLike) -> Recommender:
     """The recommender of the run that `analyze` saved in `folder`."""
     with run_folder.reading(folder) as current:
         return serialize.load_folder(current / "recommender")
+
+
+def _urls_of(history: object) -> list[str]:
+    urls = list(history) if isinstance(history, Iterable) and not isinstance(history, str) else [history]
+    if wrong := [url for url in urls if not isinstance(url, str)]:
+        raise PagekinError(f"A history must be a URL or a list of URLs, but holds {wrong[0]!r}.")
+    return cast("list[str]", urls)
 
 
 def _reasons(features: Floats, steps: Ints) -> list[str]:

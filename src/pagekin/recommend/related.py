@@ -8,11 +8,11 @@ from pagekin._utils.arrays import Ints
 from pagekin._utils.progress import stage
 from pagekin._utils.sparse import (
     best_of_rows,
+    entries,
     keep,
     paired_dots,
     rows_of,
     top_per_row,
-    values_at,
     with_values,
 )
 from pagekin.cluster.pipeline import Clustering
@@ -86,13 +86,13 @@ def _scores(site: Site, content: Content, clustering: Clustering, works: Ints) -
         source, target = rows[rows_of(pairs)], pairs.indices
         parts = {
             "text": paired_dots(content.vectors, source, target).clip(0, 1),
-            "visits": np.sqrt(values_at(covisits[rows], pairs)).clip(0, 1),
-            "links": values_at(links[rows], pairs),
+            "visits": np.sqrt(entries(covisits, source, target)).clip(0, 1),
+            "links": entries(links, source, target),
             "cluster": (cluster[source] == cluster[target]) & (cluster[source] >= 0),
         }
         # Without text, visits are all there is to go by.
         joined = (parts["text"] >= MIN_COSINE) | ((parts["visits"] > 0) & (unread[source] | unread[target]))
-        allowed = joined & wanted[target] & (source != target) & (values_at(menus[rows], pairs) == 0)
+        allowed = joined & wanted[target] & (source != target) & (entries(menus, source, target) == 0)
         score = np.sum([WEIGHTS[name] * part for name, part in parts.items()], axis=0).astype(np.float32)
         blocks.append(top_per_row(keep(with_values(pairs, score), allowed), CANDIDATES))
     return vstack(blocks, format="csr")

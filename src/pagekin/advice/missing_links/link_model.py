@@ -1,114 +1,108 @@
-"""Learn which links a site would have, and which get clicked, by hiding some of its own."""
+"""Learn from a site's own links which mentions it would link, and how many clicks each link would get."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
+from scipy.special import expit
 
-from pagekin._utils.arrays import Array, Floats, Ints, look_up
-from pagekin._utils.sparse import keys_of
-from pagekin.advice.missing_links.link_features import PRIORS, Candidates, LinkEvidence
-from pagekin.cluster.pipeline import Clustering
-from pagekin.content.vectors import Content
+from pagekin._utils.arrays import Floats, Ints
+from pagekin._utils.sparse import entries
+from pagekin.advice.missing_links.link_features import Features, click_features
 from pagekin.ranking.network import Ranker
+from pagekin.site.clickstream import Clickstream
 from pagekin.site.model import Site
 
-FOLDS = 6  # links are hidden a sixth at a time
-MIN_LINKS, ENOUGH_LINKS = 100, 40_000  # hidden links: fewer teach nothing, and more add nothing
-MAX_SOURCES = 5_000
-MAX_OTHERS = 80_000  # candidates that are not hidden links, drawn to stand for all of them
-# A link is worth its clicks to this power, which stops a few busy ones from deciding everything,
-# plus a little for being a link at all, which is all there is to learn from without a log.
-CLICK_POWER, UNCLICKED_WORTH = 0.8, 0.1
-BELIEF = 25  # hidden links' worth of trust in `PRIORS`
-COMMITTEE = 2  # rankers whose mean score is steadier than one's
-PRIOR_WORTH, PRIOR_ODDS = -6.0, -6.0  # the constants that go with `PRIORS`
+# The weights that hold until a site's links overrule them, in the log odds of a link and the log of its
+# clicks. They are judgements. Other features start at 0.
+LINK_PRIOR = {"rate": 0.6, "words": 1.3, "count": 0.3, "in_name": -2.0, "is_heading": -1.0}
+LINK_PRIOR |= {"text": 3.0, "cluster": 0.3, "peers link": 0.5, "link back": 0.3}
+CLICK_PRIOR = {
+    "log probability": 1.0,
+    "reached": 0.7,
+    "source views": 0.5,
+    "target views": 0.1,
+    "place": -0.1,
+}
+LINK_INTERCEPT, CLICK_INTERCEPT = -2.3, -3.0
+MIN_LINKS = 100  # a judgement: a few for each feature
+
+# Chosen on Wikispeedia, where three times the examples did no better.
+L2 = 25
+MAX_EXAMPLES, MAX_HIDDEN_LINKS = 50_000, 30_000
+FOLDS = 6  # hiding more links at a time would leave a different site
+# A link is worth its clicks to this power, so that a few busy ones do not decide everything, and a little
+# for being a link at all. The gradient is damped where much is expected, for the same reason.
+CLICK_POWER, UNCLICKED_WORTH, DAMPING = 0.8, 0.1, 0.3
+MAX_LOG = 10  # keeps exp() finite
 
 
-@dataclass(frozen=True)
-class LinkModel:
-    """Rankers of the log of a link's `worth`, and of the log `odds` that the site would have it."""
-
-    worth: tuple[Ranker, ...]
-    odds: Ranker
-
-    def worth_of(self, features: Floats) -> Floats:
-        logs = np.mean([ranker.score(features) for ranker in self.worth], axis=0)
-        return (FOLDS - 1) * np.exp(np.minimum(logs + PRIOR_WORTH, 20))
-
-    def chance_of(self, features: Floats) -> Floats:
-        return _sigmoid(self.odds.score(features) + PRIOR_ODDS)
-
-
-_WORTH, _ODDS = (Ranker.of(list(weights)) for weights in zip(*PRIORS.values(), strict=True))
-PRIOR = LinkModel((_WORTH,), _ODDS)
-
-
-def learn_links(
-    site: Site, content: Content, clustering: Clustering, mentions: pl.DataFrame, sources: Array
-) -> LinkModel:
-    """A model fitted to the links of some of `sources`, or the prior one if those links are too few."""
-    links = site.work_links.select("source", "target", "template")
-    in_text = len(links) - int(links["template"].sum())
-    if in_text < MIN_LINKS:
-        return PRIOR
-    random = np.random.default_rng(0)
-    folds = pl.Series(random.integers(FOLDS, size=len(links)))
-    sources = sources[site.works["supplied"].to_numpy()[sources]]
-    busy = np.sqrt(site.works["views"].to_numpy()[sources] + 1)
-    sources = np.sort(sources[np.argsort(random.exponential(1 / busy))[:MAX_SOURCES]])
-    rounds = int(np.clip(ENOUGH_LINKS * FOLDS // in_text, 1, FOLDS))
-    examples = []
-    for fold in range(rounds):
-        hidden = (folds == fold) & ~links["template"]
-        views, clicks = views_without(site, links.filter(hidden))
-        found = LinkEvidence(site, content, clustering, mentions, links.filter(~hidden), views).candidates(
-            sources
+def link_probabilities(features: Features, linked: pl.Series) -> Floats:
+    """The probability that the site links a pair with these features, fitted by the logistic loss."""
+    matrix, model = _stacked(features), Ranker.of(LINK_PRIOR.get(name, 0) for name in features)
+    if linked.sum() >= MIN_LINKS:
+        rows = np.random.default_rng(0).permutation(len(linked))[:MAX_EXAMPLES]
+        labels = linked.to_numpy()[rows, None].astype(np.float32)
+        model = model.fitted(
+            matrix[rows, None], lambda scores, batch: expit(scores + LINK_INTERCEPT) - labels[batch], L2
         )
-        examples.append(_examples(site, found, links.filter(hidden), clicks, MAX_OTHERS // rounds))
-    features, values, rates = map(np.concatenate, zip(*examples, strict=True))
-    if np.count_nonzero(values) < MIN_LINKS:
-        return PRIOR
-    return _fitted(features[:, None], values[:, None], rates[:, None])
+    return expit(model.score(matrix) + LINK_INTERCEPT)
+
+
+def expected_clicks(
+    site: Site, candidates: pl.DataFrame, features: Features, absent: Ints, links: csr_array
+) -> Floats:
+    """The clicks to expect if each `absent` row of `candidates` were linked, by Poisson regression."""
+    source, target = candidates["source"].to_numpy(), candidates["target"].to_numpy()
+
+    def describe(rows: Ints, clicks: Clickstream, visible: csr_array) -> Features:
+        of_clicks = click_features(site, clicks, visible, source[rows], target[rows])
+        return {name: values[rows] for name, values in features.items()} | of_clicks
+
+    asked = describe(absent, site.clickstream, links)
+    matrix, model = _stacked(asked), Ranker.of(CLICK_PRIOR.get(name, 0) for name in asked)
+    if candidates["linked"].sum() >= MIN_LINKS:
+        # Likely candidates teach more, so they are drawn more often and weighed less.
+        importance = np.exp(model.score(matrix) / 2)
+        examples, worth, weights = _examples(site, candidates, absent, importance, links, describe)
+
+        def gradient(scores: Floats, batch: Ints) -> Floats:
+            expected = np.exp(np.minimum(scores + CLICK_INTERCEPT, MAX_LOG))
+            return weights[batch] * (expected - worth[batch]) / (1 + DAMPING * expected)
+
+        # One link's many clicks are not that many pieces of evidence.
+        dispersion = float(np.square(worth).sum() / worth.sum())
+        model = model.fitted(examples, gradient, L2 * dispersion)
+    return (FOLDS - 1) * np.exp(np.minimum(model.score(matrix) + CLICK_INTERCEPT, MAX_LOG))
 
 
 def _examples(
-    site: Site, found: Candidates, hidden: pl.DataFrame, clicks: pl.DataFrame, others: int
-) -> tuple[Floats, Floats, Floats]:
-    """The hidden links and a sample of other candidates: features, worth, and the rate of that sample."""
-    count = len(site.works)
-    keys = found.source.astype(np.int64) * count + found.target
-    links = site.matrix(hidden["source"], hidden["target"]) + site.matrix(clicks["source"], clicks["page"])
-    # 1 for the link itself, and 1 more for each visitor who clicked it.
-    tally = look_up(keys_of(links), links.data, keys)
-    value = np.maximum(tally - 1, 0) ** CLICK_POWER + UNCLICKED_WORTH * (tally > 0)
-    # Likely candidates teach more, so they are drawn more often and weighed less.
-    promise = np.sqrt(PRIOR.worth_of(found.features))
-    rate = np.minimum(1, promise * others / (promise.sum() + 1e-9))
-    rows = np.flatnonzero((tally > 0) | (np.random.default_rng(0).random(len(rate)) < rate))
-    return found.features[rows], value[rows].astype(np.float32), rate[rows].astype(np.float32)
+    site: Site,
+    candidates: pl.DataFrame,
+    absent: Ints,
+    importance: Floats,
+    links: csr_array,
+    describe: Callable[[Ints, Clickstream, csr_array], Features],
+) -> list[Floats]:
+    """Features, worth and weight of links hidden a fold at a time, and of a sample of absent ones."""
+    linked, random = np.flatnonzero(candidates["linked"].to_numpy()), np.random.default_rng(0)
+    rounds = int(np.clip(MAX_HIDDEN_LINKS * FOLDS // len(linked), 1, FOLDS))
+    rate = np.minimum(1, importance * MAX_EXAMPLES / rounds / importance.sum())
+    parts = []
+    for fold in np.array_split(random.permutation(linked), FOLDS)[:rounds]:
+        hidden, drawn = candidates["source", "target"][fold], random.random(len(rate)) < rate
+        views, lost = views_without(site, hidden)
+        visible = links - site.matrix(hidden["source"], hidden["target"])
+        features = describe(np.append(fold, absent[drawn]), Clickstream.of(views, len(site.works)), visible)
+        clicks = entries(site.matrix(lost["source"], lost["page"]), *hidden.to_numpy().T)
+        worth = np.pad(clicks**CLICK_POWER + UNCLICKED_WORTH, (0, drawn.sum()))
+        parts.append((_stacked(features), worth, np.append(np.ones(len(fold)), 1 / rate[drawn])))
+    return [np.concatenate(part, dtype=np.float32)[:, None] for part in zip(*parts, strict=True)]
 
 
-def _fitted(examples: Floats, values: Floats, rates: Floats) -> LinkModel:
-    is_link = values > 0
-    weights = np.where(is_link, 1, 1 / rates)
-    # Only one link in `FOLDS` was hidden at a time, and only some of the other candidates were drawn.
-    offsets = PRIOR_ODDS - np.log(rates * (FOLDS - 1))
-
-    def of_odds(scores: Floats, chosen: Ints) -> Floats:
-        return _sigmoid(scores + offsets[chosen]) - is_link[chosen]
-
-    def of_worth(scores: Floats, chosen: Ints) -> Floats:
-        # Poisson regression's slope, damped where it expects much.
-        expected = np.exp(np.minimum(scores + PRIOR_WORTH, 10))
-        return weights[chosen] * (expected - values[chosen]) / (1 + 0.3 * expected)
-
-    # One link's many clicks are not that many pieces of evidence.
-    scatter = float(np.square(values).sum() / values.sum())
-    worth = tuple(
-        PRIOR.worth[0].fitted(examples, of_worth, BELIEF * scatter, seed) for seed in range(COMMITTEE)
-    )
-    return LinkModel(worth, PRIOR.odds.fitted(examples, of_odds, BELIEF))
+def _stacked(features: Features) -> Floats:
+    return np.stack(list(features.values()), dtype=np.float32).T
 
 
 def views_without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -129,7 +123,3 @@ def views_without(site: Site, hidden: pl.DataFrame) -> tuple[pl.DataFrame, pl.Da
     clicks = views.filter(cut).unique(["visitor", "source", "page"])
     unknown = cut | pl.col("index").is_in(stranded["index"].implode())
     return views.with_columns(source=pl.when(~unknown).then("source")).drop("index", "lost"), clicks
-
-
-def _sigmoid(logs: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(logs / 2)

@@ -1,113 +1,181 @@
-"""Where one page's text names another page, found in one pass over the text."""
+"""Where one page's prose names another page, found by Aho-Corasick in one pass over the site.
 
-from itertools import pairwise
+Places are byte offsets into `prose`, whose links and inline code lie between marks.
+"""
+
+import string
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
+from ahocorasick_rs import BytesAhoCorasick
+from numpy.typing import NDArray
 
-from pagekin._utils.arrays import Array
+from pagekin._utils.arrays import Ints
 from pagekin._utils.parallel import LOCAL
-from pagekin.advice.missing_links.page_names import MAX_CHARS, NUMBERING, flat, phrases_of
+from pagekin.advice.missing_links.page_names import PUNCTUATION
+from pagekin.pages.parse.marks import CODE_END, CODE_START, LINK_END, LINK_START
 from pagekin.site.model import Site
 from pagekin.text.tokens import UNSPACED
 
-# Small blocks of text reuse memory, but each builds the search automaton anew.
-# Building it for a byte of phrases takes as long as searching thirty of text.
-BLOCK_BYTES, BLOCK_BYTES_PER_PHRASE_BYTE = (8_000_000, 100_000_000), 120
-# Words that are not a page's title name it only if they link to it on this share of the pages that
-# use them. "Options" links to the page on options now and then, but mostly means something else.
-MIN_ANCHOR_SHARE = 0.15
-MAX_ITEM_BYTES = 40  # between commas, on average, in a line that may be a list of links
+Flags = NDArray[np.bool_]
+
+BLOCK_BYTES = 4_000_000  # small blocks reuse memory
+# Judgements, in bytes.
+MAX_EXTRA = 6  # that a link or inline code may hold beside a phrase, as "{% tag %}" does
+MIN_AROUND = 12  # of other unlinked text in a line: with less it is a label, or a list of links
 
 
-def find_mentions(site: Site, sources: Array) -> pl.DataFrame:
-    """A row for each phrase in the text of each of the `sources` works.
+def _one_of(characters: str) -> Flags:
+    return np.isin(np.arange(256), list(characters.encode()))
 
-    The columns are `source`, `phrase`, `target`, `count`, `words` (as the text spells it), their
-    `length` and `capital`, and the `place` and `depth` (0 to 1) of its first among the source's phrases.
+
+_ENDS_WORD = bytes(range(ord(" "))) + PUNCTUATION.encode("ascii", "ignore")
+_FOLD = bytes.maketrans(_ENDS_WORD, b" " * len(_ENDS_WORD)).lower()
+_WIDE_PUNCTUATION = [mark for mark in PUNCTUATION if not mark.isascii()]
+_JOINER = _one_of("-./\\:@$=")  # of a path, an option, an address or a compound
+_JOINED = _one_of(string.ascii_letters + string.digits + ":_" + LINK_START + CODE_START)
+_CAPITAL, _DIGIT = _one_of(string.ascii_uppercase + string.digits), _one_of(string.digits)
+_MARGIN = "\n" * 4  # so that the bytes around any match can be looked at
+
+
+def find_mentions(site: Site, phrases: pl.DataFrame, sources: Ints) -> pl.DataFrame:
+    """A row for each spelling of each phrase in the prose of each of the `sources` works.
+
+    A mention is a whole link, a whole span of inline code, or whole words, in a line of running text.
+    The columns are `source`, `phrase` (a row of `phrases`), `words`, `in_code`, `count`, `is_link` (they are
+    a link somewhere on the page) and, of the best place to link them: `start`, `line`, `opens_sentence`,
+    `in_name` (they are quoted, or a capital or number follows) and `link_gap` (to the nearest other link).
     """
-    phrases, links = phrases_of(site), site.work_links
     patterns = _patterns(phrases)
-    texts = site.works.select("title", "text", source=pl.col("work").cast(pl.UInt32))[sources]
-    size = np.clip(BLOCK_BYTES_PER_PHRASE_BYTE * int(patterns.str.len_bytes().sum()), *BLOCK_BYTES)
-    block = np.cumsum(texts["text"].str.len_bytes().to_numpy(), dtype=np.int64) // size
+    automaton = BytesAhoCorasick(patterns["pattern"].cast(pl.Binary).to_list())
+    texts = site.works.select("prose", source="work")[sources]
+    block = np.cumsum(texts["prose"].str.len_bytes().to_numpy(), dtype=np.int64) // BLOCK_BYTES
     edges = [0, *(np.flatnonzero(np.diff(block)) + 1), len(texts)]
-
-    def search(texts: pl.DataFrame) -> pl.DataFrame:
-        return _search(texts, _anchors(texts, links), patterns, phrases)
-
-    found = pl.concat(LOCAL.map(search, (texts[start:end] for start, end in pairwise(edges))))
-    usual = (pl.col("uses") == 0) | (pl.col("uses") >= MIN_ANCHOR_SHARE * pl.len().over("phrase"))
-    found = found.filter(pl.col("is_title") | usual).drop("is_title", "uses").sort("source", "place")
-    place = pl.col("place").rank("ordinal").over("source")
-    return found.with_columns(place=place, depth=place / pl.len().over("source"))
+    blocks = (texts[start:end] for start, end in pairwise(edges))
+    return pl.concat(LOCAL.map(lambda texts: _search(texts, automaton, patterns), blocks))
 
 
-def _patterns(phrases: pl.DataFrame) -> pl.Series:
-    """What to search flat text for. The search ignores the case of ASCII letters only."""
-    keys, written = phrases["key"], flat(phrases["spelling"]).str.strip_chars()
-    cased = pl.concat([written, keys.str.head(1).str.to_uppercase() + keys.str.slice(1)])
-    forms = pl.concat([keys, cased.filter(cased.str.contains(r"[\p{Lu}--A-Z]"))]).unique()
-    return forms.zip_with(forms.str.contains(UNSPACED), " " + forms + " ")
-
-
-def _anchors(texts: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
-    """The `text` of links, titles and numbered headings, and any target that it `stays` a mention of.
-
-    Those words cannot be linked to another page. A link's would still name its own target if it were
-    removed, unless it is in a list of links, as under "See also".
-    """
-    own = links.filter(~pl.col("template"), pl.col("source").is_in(texts["source"].implode()))
-    own = own.select(pl.col("source").cast(pl.UInt32), "target", text=pl.col("anchor").fill_null(""))
-    text = pl.col("text")
-    lines = texts.select("source", text.str.split("\n")).explode("text")
-    commas = text.str.count_matches(", ", literal=True)
-    lines = lines.filter(text.str.len_bytes() <= MAX_CHARS + MAX_ITEM_BYTES * commas)
-    items = lines.with_row_index("line").with_columns(text.str.split(", ")).explode("text")
-    items = items.with_columns(text.str.strip_suffix("."), items=pl.len().over("line"))
-    listed = items.join(own, on=["source", "text"]).filter(2 * pl.len().over("line") >= pl.col("items"))
-    headings = lines.filter(text.str.contains(NUMBERING + "[^.]*$")).join(own, ["source", "text"], "anti")
-    parts = [
-        own.join(listed, on=["source", "target"], how="anti").rename({"target": "stays"}),
-        own.join(listed, on=["source", "target"], how="semi").drop("target"),
-        headings,
-        texts.select("source", text="title"),
-    ]
-    return pl.concat(parts, how="diagonal")
-
-
-def _search(
-    texts: pl.DataFrame, anchors: pl.DataFrame, patterns: pl.Series, phrases: pl.DataFrame
-) -> pl.DataFrame:
-    both = pl.concat([texts.with_columns(count=1), anchors.with_columns(count=-1)], how="diagonal")
-    matches = flat(both["text"]).str.extract_many(
-        patterns.implode(), ascii_case_insensitive=True, overlapping=True
+def _folded(texts: pl.Series) -> list[bytes]:
+    """UTF-8 with spaces for punctuation, and ASCII in lower case. Every byte keeps its place."""
+    spaced = texts.str.replace_many(
+        _WIDE_PUNCTUATION, [" " * len(mark.encode()) for mark in _WIDE_PUNCTUATION]
     )
-    found = both.select("source", "count", "stays", match=matches).explode("match", empty_as_null=False)
-    forms = _forms(found["match"].unique(), phrases)
-    found = (
-        found.with_row_index("place")
-        .join(forms.select("match", "form", "phrase", "target"), on="match", maintain_order="left")
-        .filter(pl.col("target").ne_missing(pl.col("stays")), pl.col("target") != pl.col("source"))
-        .group_by("source", "phrase")
-        .agg(pl.col("form", "place").first(), pl.col("count").sum())
-        .filter(pl.col("count") > 0)
-        .join(forms.drop("match", "phrase"), on="form")
+    return [text.translate(_FOLD) for text in spaced.cast(pl.Binary)]
+
+
+def _patterns(phrases: pl.DataFrame) -> pl.DataFrame:
+    """Each folded `pattern`, its `phrase`, and its `padding`: a space at each end finds only whole words."""
+    spelling, lower = pl.col("spelling"), pl.col("spelling").str.to_lowercase()
+    cased = pl.concat_list(spelling, lower, lower.str.head(1).str.to_uppercase() + lower.str.slice(1))
+    forms = phrases.select(cased).with_row_index("phrase").explode("spelling", empty_as_null=False)
+    folded = pl.Series(_folded(forms["spelling"]), dtype=pl.Binary).cast(pl.String).str.strip_chars()
+    spaced = ~folded.str.contains(UNSPACED)
+    forms = forms.select(
+        "phrase", pattern=(" " + folded + " ").zip_with(spaced, folded), padding=spaced.cast(int)
     )
-    # The search saw no punctuation, so "<Location>" has matched every "location".
-    marked = found.filter("marked").join(texts.drop("title"), on="source")
-    exact = marked.filter(pl.col("text").str.contains(pl.col("words"), literal=True)).drop("text")
-    return pl.concat([found.filter(~pl.col("marked")), exact]).drop("form", "marked")
+    return forms.unique("pattern", keep="last", maintain_order=True)
 
 
-def _forms(matches: pl.Series, phrases: pl.DataFrame) -> pl.DataFrame:
-    """Each way that the text spells a phrase."""
-    words, marked = pl.col("match").str.strip_chars(), pl.col("spelling").str.to_lowercase() != pl.col("key")
-    forms = matches.to_frame().with_columns(key=words.str.to_lowercase()).join(phrases, on="key")
-    return forms.with_row_index("form").select(
-        *("form", "match", "phrase", "target", "is_title", "uses"),
-        marked=marked,
-        words=pl.when(marked).then("spelling").otherwise(words),
-        length=words.str.count_matches(" +") + 1,
-        capital=words.str.contains(r"^\p{Lu}"),
+def _longest_matches(folded: bytes, automaton: BytesAhoCorasick, padding: Ints) -> tuple[Ints, Ints, Ints]:
+    """The pattern, start and end of each match not inside another, as "Africa" is in "South Africa"."""
+    matches = automaton.find_matches_as_indexes(folded, overlapping=True)
+    pattern, start, end = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3).T
+    start, end = start + padding[pattern], end - padding[pattern]
+    order = np.argsort(start * len(folded) - end, kind="stable")
+    longest = order[np.diff(np.maximum.accumulate(end[order]), prepend=0) > 0]
+    return pattern[longest], start[longest], end[longest]
+
+
+class _Prose:
+    """Texts joined into one array of bytes, with the places of their marks."""
+
+    def __init__(self, joined: bytes) -> None:
+        self.bytes = np.frombuffer(joined, np.uint8)
+        self.marks = np.flatnonzero(self.bytes < ord(" "))
+        self.breaks, self.link_starts, self.link_ends = map(self._places, ("\n", LINK_START, LINK_END))
+
+    def _places(self, mark: str) -> Ints:
+        return self.marks[self.holds(self.marks, mark)]
+
+    def holds(self, places: Ints, character: str) -> Flags:
+        """Whether the byte at each place is the last of `character`."""
+        return self.bytes[places] == character.encode()[-1]
+
+    def enclosing(self, places: Ints, opening: str, closing: str) -> tuple[Flags, Ints, Ints]:
+        """Whether each place is between these marks, and where the text between them starts and ends."""
+        opens, closes = self._places(opening), self._places(closing)
+        opened, closed = np.searchsorted(opens, places), np.searchsorted(closes, places)
+        return opened > closed, np.append(0, opens)[opened] + 1, np.append(closes, 0)[closed]
+
+    def with_brackets(self, end: Ints) -> Ints:
+        """`end`, moved past a function's "()" or a manual page's "(1)"."""
+        numbered = _DIGIT[self.bytes[end + 1]]
+        return end + (self.holds(end, "(") & self.holds(end + 1 + numbered, ")")) * (2 + numbered)
+
+    def is_joined(self, start: Ints, end: Ints) -> Flags:
+        """Whether each span is part of a longer token."""
+        before, after = self.bytes[start - 1], self.bytes[end]
+        return _JOINER[before] | (_JOINER[after] & _JOINED[self.bytes[end + 1]]) | _one_of("<>")[after]
+
+    def unlinked_bytes(self) -> Ints:
+        """Of each line."""
+        line = np.searchsorted(self.breaks, self.link_starts) - 1
+        linked = np.bincount(line, self.link_ends - self.link_starts, len(self.breaks) - 1)
+        return np.diff(self.breaks) - linked.astype(np.int64)
+
+    def link_gaps(self, start: Ints, end: Ints) -> Ints:
+        """The bytes between each span and the nearest link outside it."""
+        before = np.append(0, self.link_ends)[np.searchsorted(self.link_ends, start)]
+        after = np.append(self.link_starts, len(self.bytes))[np.searchsorted(self.link_starts, end)]
+        return np.minimum(start - before, after - end)
+
+
+def _search(texts: pl.DataFrame, automaton: BytesAhoCorasick, patterns: pl.DataFrame) -> pl.DataFrame:
+    """`find_mentions` for a block of texts, which are searched as one."""
+    joined = _MARGIN + texts["prose"].str.join("\n") + _MARGIN
+    raw = joined.cast(pl.Binary)
+    prose = _Prose(raw[0])
+    pattern, start, end = _longest_matches(_folded(joined)[0], automaton, patterns["padding"].to_numpy())
+    unbroken = np.searchsorted(prose.marks, start) == np.searchsorted(prose.marks, end)
+    end = prose.with_brackets(end)
+
+    in_code, code_start, code_end = prose.enclosing(start, CODE_START, CODE_END)
+    in_link, link_start, link_end = prose.enclosing(start, LINK_START, LINK_END)
+    whole = ~in_code | (code_end - code_start - (end - start) <= MAX_EXTRA)
+    # Inline code is linked whole. It may enclose its link, or the link enclose it.
+    start = np.where(in_code, code_start + prose.holds(code_start, LINK_START), start)
+    end = np.where(in_code, code_end - prose.holds(code_end - 1, LINK_END), end)
+    whole &= ~in_link | (link_end - link_start - (end - start) <= MAX_EXTRA)
+    outer_start, outer_end = start - in_link - in_code, end + in_link + in_code
+    line = np.searchsorted(prose.breaks, start) - 1
+    in_sentence = prose.unlinked_bytes()[line] - (end - start) * ~in_link >= MIN_AROUND
+
+    page_starts = np.cumsum(
+        np.append(len(_MARGIN), texts["prose"].str.len_bytes().to_numpy() + 1), dtype=np.int64
+    )
+    page = np.searchsorted(page_starts, start, "right") - 1
+    quoted = np.any([prose.holds(outer_start - 1, mark) for mark in '"“„'], axis=0)
+    found = pl.DataFrame(
+        {
+            "source": texts["source"].gather(page),
+            "phrase": patterns["phrase"].gather(pattern),
+            "in_code": in_code,
+            "is_link": in_link,
+            "start": (start - page_starts[page]).astype(np.uint32),
+            "line": (line + 1 - np.searchsorted(prose.breaks, page_starts)[page]).astype(np.uint32),
+            "opens_sentence": prose.holds(outer_start - 1, "\n") | prose.holds(outer_start - 2, "."),
+            "in_name": quoted | (prose.holds(outer_end, " ") & _CAPITAL[prose.bytes[outer_end + 1]]),
+            "link_gap": prose.link_gaps(start, end).astype(np.uint32),
+        }
+    )
+    usable = unbroken & whole & in_sentence & ~prose.is_joined(outer_start, outer_end)
+    words = pl.lit(raw[0]).bin.slice(pl.Series(start[usable]), pl.Series((end - start)[usable]))
+    best_place = pl.col("start", "line", "opens_sentence", "in_name", "link_gap").first()
+    return (
+        found.filter(usable)
+        .with_columns(words=words.cast(pl.String))
+        .sort(2 * pl.col("in_name").cast(pl.UInt8) + pl.col("opens_sentence"), maintain_order=True)
+        .group_by("source", "phrase", "words", "in_code")
+        .agg(best_place, pl.col("is_link").any(), count=pl.len())
     )

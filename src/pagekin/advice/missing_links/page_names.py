@@ -1,78 +1,118 @@
-"""The phrases that name a page: its title, and the words that link to it."""
-
-import string
+"""The anchor dictionary: phrases that name a page, or a section of one."""
 
 import polars as pl
 
+from pagekin.pages.kinds import ARTICLE
 from pagekin.site.model import Site
+from pagekin.site.popularity import worth_offering
 from pagekin.text import stop_words
 from pagekin.text.tokens import UNSPACED
 
-MAX_WORDS, MAX_CHARS = 8, 80
-MAX_PHRASES = 200_000  # those of the busiest pages; this bounds the memory of searching for them
-MAX_NAMESAKES = 2  # a part that more titles share is the site's or a section's name
+# Judgements, from reading the suggestions for eight of Debian's manuals and a blog.
+MAX_WORDS, MAX_CHARS = 8, 80  # anything longer is a sentence
+MAX_NAMESAKES = 2  # a part that more titles share is a section's name
+MIN_HEADING_WORDS = 3  # a shorter heading, such as "Local files", is also an everyday phrase
+MIN_LINKS = 3  # before words name a page that does not use them as a name itself
+MAX_PHRASES = 200_000  # those of the busiest pages; bounds the automaton's memory
 
-_PUNCTUATION = (string.punctuation.translate(str.maketrans("", "", "_+#")) + "\n\t").encode()
-_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_OTHER_PUNCTUATION = "[\u00a0«»\u2010-\u2027।、。，]"
-_TITLE_BREAK = r"\s+[-|–—·•»:]+\s+|:\s+|\s+\(.*\)"
-NUMBERING = r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+"  # "Chapter 3. ", "B.4. "
-
-
-def flat(texts: pl.Series) -> pl.Series:
-    """Texts with a space for each punctuation mark and at each end, so that spaces bound every word."""
-    encoded = texts.str.replace_all(_OTHER_PUNCTUATION, " ").cast(pl.Binary)
-    spaced = [b" %b " % text.translate(_TO_SPACES) for text in encoded]
-    return pl.Series(texts.name, spaced, pl.Binary).cast(pl.String)
+# What ends a word. "_", "+" and "#" do not, as in brew_time, C++ and C#.
+PUNCTUATION = "!\"$%&'()*,-./:;<=>?@[\\]^`{|}~\u00a0«»‐‑–—‘’‚“”„…।、。，"
+_TITLE_BREAK = r"\s+[-|–—·•»:]+\s+|:\s+|\s*\(.*\)$"
+_NUMBERING = r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+"  # "Chapter 3. ", "B.4. "
+_ARGUMENTS = r"[(\[][^ ]*[)\]]$"  # as in git-add(1)
 
 
-def names_of(site: Site) -> pl.DataFrame:
-    """Each `target` work's own `name`: its title without the site's name, a number or a subtitle."""
-    parts = pl.col("title").str.replace(NUMBERING, "").str.replace_all(_TITLE_BREAK, "\n").str.split("\n")
-    works = site.works.filter("offered", ~pl.col("generated"))
-    names = works.select(target=pl.col("work").cast(pl.UInt32), name=parts).explode("name")
+def page_names(site: Site) -> pl.DataFrame:
+    """Each supplied `target` work's own `name`: its title without a number or a subtitle."""
+    parts = pl.col("title").str.replace(_NUMBERING, "").str.replace_all(_TITLE_BREAK, "\n").str.split("\n")
+    works = site.works.select("title", target="work").filter(
+        worth_offering(site) & site.works["supplied"].to_numpy()
+    )
+    names = works.select("target", name=parts).explode("name", empty_as_null=False)
     names = names.filter(pl.col("name") != "", pl.len().over("name") <= MAX_NAMESAKES)
     return names.unique("target", keep="first", maintain_order=True)
 
 
-def phrases_of(site: Site) -> pl.DataFrame:
-    """Phrases that name one work each: `phrase` (the row), `key` (flat, in lower case), `spelling`,
-    `target`, `is_title`, and how many links have it as their words (`uses`)."""
-    titles = names_of(site).select("target", spelling="name", is_title=True)
-    links = site.work_links.filter(~pl.col("template"))
-    anchors = links.select(pl.col("target").cast(pl.UInt32), spelling="anchor", is_title=False)
-    named = pl.concat([titles, anchors]).filter(pl.col("spelling").str.len_chars() <= MAX_CHARS)
-    named = named.group_by("spelling", "target").agg(
-        pl.col("is_title").any(), uses=(~pl.col("is_title")).sum()
+def section_names(site: Site) -> pl.DataFrame:
+    """The `work`, `kind`, `level`, `id`, `text` (without its number) and `key` of every short heading."""
+    headings = site.works.select("work", "kind", "headings").filter(
+        site.works["supplied"] & ~site.works["generated"]
     )
-    named = named.with_columns(key=flat(named["spelling"]).str.strip_chars().str.to_lowercase())
-    phrases = (
-        named.filter(_telling(site))
+    headings = headings.explode("headings", empty_as_null=False).unnest("headings")
+    text = pl.col("text").str.replace(_NUMBERING, "")
+    return headings.filter(pl.col("text").str.len_chars() <= MAX_CHARS).with_columns(text, key=_key(text))
+
+
+def find_phrases(site: Site, sections: pl.DataFrame) -> pl.DataFrame:
+    """A row for each phrase that names a work: its title, one of its headings, or the words of links to it.
+
+    The columns are `key` (what its spellings share), `spelling`, `target`, `fragment` (the section meant,
+    or null), `is_title`, `is_plural`, `is_heading`, and `spare_links`: how many of the links with these words
+    could go before it ceased to be a name. Words that lead to several works name the commonest.
+    """
+    titles = page_names(site).select("target", spelling="name", is_title=True)
+    in_text = site.work_links.filter(~pl.col("template"), pl.col("anchor").str.len_chars() <= MAX_CHARS)
+    anchors = in_text.group_by("target", "fragment", spelling="anchor").len("links")
+    anchors = anchors.with_columns(pl.col("spelling").str.replace(_ARGUMENTS, ""))
+    named = pl.concat([titles, _other_numbers(titles), anchors, _headings(sections)], how="diagonal_relaxed")
+    links, flags = pl.col("links"), pl.col("is_title", "is_heading", "is_plural")
+    named = named.with_columns(flags.fill_null(False), links.fill_null(0), key=_key(pl.col("spelling")))
+    # Sorted so, the last row of a phrase has its usual spelling, section and target.
+    senses = (
+        named.filter(pl.col("spelling").str.len_chars() <= MAX_CHARS)
+        .sort(links, "is_title", "is_heading", "spelling", "fragment")
         .group_by("key", "target")
-        .agg(
-            pl.col("spelling").sort_by("uses", "spelling").last(),
-            pl.col("is_title").any(),
-            pl.col("uses").sum(),
-        )
-        .filter(pl.col("is_title") | (pl.col("uses") > 1))
+        .agg(pl.col("spelling", "fragment").last(), flags.any(), links.sum())
     )
-    ranked = pl.concat([phrases, _other_numbers(phrases)]).sort(
-        pl.col("uses") + pl.col("is_title"), "target", "spelling"
+    phrases = senses.sort(links + pl.col("is_title"), "is_title", "is_heading", "target").unique(
+        "key", keep="last"
     )
-    ranked = ranked.unique("key", keep="last")
-    views = pl.lit(site.works["views"].gather(ranked["target"]))
-    return ranked.sort(views, "key").tail(MAX_PHRASES).with_row_index("phrase")
+    phrases = phrases.filter(worth_offering(site)[phrases["target"].to_numpy()]).filter(_is_telling(site))
+
+    target = site.works["title", "key", "views"][phrases["target"]]
+    needed = pl.when(_within_name(phrases, target)).then(1).otherwise(MIN_LINKS)
+    phrases = phrases.with_columns(
+        views=target["views"],
+        fragment=pl.when(~pl.col("is_title")).then("fragment"),
+        spare_links=pl.when(pl.any_horizontal(flags)).then(links).otherwise(links.cast(pl.Int64) - needed),
+    )
+    best = phrases.filter(pl.col("spare_links") >= 0).sort("views", "links", "key").tail(MAX_PHRASES)
+    return best.drop("views", "links")
 
 
-def _other_numbers(phrases: pl.DataFrame) -> pl.DataFrame:
+def _key(words: pl.Expr) -> pl.Expr:
+    return words.str.replace_many(list(PUNCTUATION), [" "]).str.strip_chars().str.to_lowercase()
+
+
+def _headings(sections: pl.DataFrame) -> pl.DataFrame:
+    """Headings that can be linked to, and are specific: long or an identifier, and the only one so named."""
+    key = pl.col("key")
+    specific = key.str.contains("_", literal=True) | (
+        pl.col("text").str.count_matches("[^ ]+") >= MIN_HEADING_WORDS
+    )
+    linkable = pl.col("id").is_not_null() & (pl.col("level") > 1) & (pl.col("kind") == ARTICLE)
+    found = sections.filter(key.is_unique(), specific, linkable)
+    return found.select(target="work", spelling="text", fragment="id", is_heading=True)
+
+
+def _other_numbers(titles: pl.DataFrame) -> pl.DataFrame:
     """Short titles with an "s" added or taken off. How often each is linked shows if it means the page."""
-    plain = phrases.filter("is_title", pl.col("spelling").str.contains(r"^(\p{L}+ )?\p{L}*[a-z]{4}$"))
-    both = pl.col("key", "spelling")
-    other = pl.when(pl.col("key").str.ends_with("s")).then(both.str.head(-1)).otherwise(both + "s")
-    return plain.with_columns(other, is_title=False, uses=pl.col("uses") * 0)
+    spelling = pl.col("spelling")
+    plain = titles.filter(spelling.str.contains(r"^(\p{L}+ )?\p{L}*[a-z]{4}$"))
+    other = pl.when(spelling.str.ends_with("s")).then(spelling.str.head(-1)).otherwise(spelling + "s")
+    return plain.select("target", spelling=other, is_plural=True)
 
 
-def _telling(site: Site) -> pl.Expr:
+def _within_name(phrases: pl.DataFrame, target: pl.DataFrame) -> pl.Series:
+    """Whether every word of each phrase is in its target's title or URL, or its section's id."""
+    name = pl.concat_str(target["title"], target["key"], "fragment", separator=" ", ignore_nulls=True)
+    words = phrases.select(name=name.str.to_lowercase(), word=pl.col("key").str.split(" ")).with_row_index()
+    within = pl.col("name").str.contains(pl.col("word"), literal=True)
+    found = words.explode("word", empty_as_null=False).select("index", within=within)
+    return found.group_by("index", maintain_order=True).agg(pl.col("within").all())["within"]
+
+
+def _is_telling(site: Site) -> pl.Expr:
     """Whether a key could name a page: it is not "here", a number or a sentence."""
     languages = {"en", *site.works["lang"].drop_nulls().unique()}
     common = sorted({word for language in languages for word in stop_words(language)})

@@ -1,102 +1,170 @@
-"""Links that a site lacks, ranked by the visits they would help."""
+"""Links that a site lacks: words that name another page, and detours that many visitors take."""
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from pagekin._utils.arrays import Array
+from pagekin._utils.arrays import Ints
 from pagekin._utils.progress import stage
-from pagekin._utils.sparse import best_of_rows
-from pagekin.advice.missing_links.link_features import COLUMN, Candidates, LinkEvidence
-from pagekin.advice.missing_links.link_model import LinkModel, learn_links
-from pagekin.advice.missing_links.mentions import find_mentions
-from pagekin.advice.missing_links.page_names import names_of
+from pagekin._utils.sparse import entries, keep, rows_of
+from pagekin.advice import MISSING_LINK
+from pagekin.advice.finding import finding_id
+from pagekin.advice.missing_links.candidates import MIN_WITNESSES, candidate_links
+from pagekin.advice.missing_links.context import contexts
+from pagekin.advice.missing_links.link_features import mention_features, pair_features
+from pagekin.advice.missing_links.link_model import expected_clicks, link_probabilities
+from pagekin.advice.missing_links.page_names import page_names
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
+from pagekin.pages.kinds import SERIES
 from pagekin.site.edition_index import EditionIndex
 from pagekin.site.model import Site
+from pagekin.site.popularity import menu_links, worth_offering
 from pagekin.text import url_words
 
-PER_PAGE = 5
+PER_PAGE = 5  # as many as an editor adds at one sitting
 MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
-BLOCK_SOURCES = 1_000
-# A link is suggested if the site links this share of pairs like it. A page that is read gets longer shots.
-MIN_CHANCE, MIN_CHANCE_IF_READ = 0.3, 0.1
-# It is also suggested if so many visitors, and this share of the page's, got there by a longer way.
-MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15
-DETOUR_WORTH = 0.5  # of a visitor who took the longer way; twice this where the text mentions the target
+
+# Judgements, from reading the suggestions for eight of Debian's manuals and a blog.
+# A mention is suggested if the site links this share of those like it. Less will do for a title, or for
+# words that several pages link to the target, as their sense is not in doubt.
+MIN_PROBABILITY, MIN_PROBABILITY_IF_ATTESTED = 0.5, 0.15
+MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15  # of a page's, who must take a detour for that alone to count
+DETOUR_WORTH = 0.5  # clicks, for each visitor who took one
+# Without clicks to go by: release notes are seldom edited again, and one page should not fill the list.
+SERIES_DISCOUNT, REPEAT_DISCOUNT = 0.5, 0.95
+
+_PAIR = ["source", "target"]
+_SCORE = pl.col("score")
 
 
 def missing_links(site: Site, content: Content, clustering: Clustering) -> pl.DataFrame:
-    """`source`, `target`, `score`, `anchor` and `reason`: up to five a page, the best of the site first."""
-    editable = site.works.filter("offered", ~pl.col("generated"))
-    sources = np.sort(
-        editable.sort("views", "work", descending=[True, False])["work"].head(MAX_SOURCES).to_numpy()
+    """`Run.links`: up to five links a page, the best of the site first."""
+    with stage("Finding missing links"):
+        sources = _editable(site)
+        in_text = site.work_links.filter(~pl.col("template"))
+        links, steps = site.matrix(in_text["source"], in_text["target"]), site.clickstream.steps
+        # A referrer proves a link that the pages given may lack. Two views in a row do not.
+        proves = bool(site.summary.get("referrers", True)) | ~site.works["supplied"].to_numpy()
+        proven = proves[rows_of(steps)]
+        present = links + menu_links(site) + keep(steps, proven)
+        mentioned = _mentioned(site, content, clustering, sources, links, present)
+        detours = _detours(site, site.clickstream.later + keep(steps, ~proven), sources, present)
+        found = _scored(site, mentioned.join(detours, on=_PAIR, how="full", coalesce=True))
+        return _described(site, _best(site, found))
+
+
+def _editable(site: Site) -> Ints:
+    """The works that get suggestions: none, if the pages are sources whose links cannot be read."""
+    editable = pl.col("offered") & ~pl.col("generated") & site.summary.get("links_known", True)
+    works = site.works.select("work", "views").filter(site.works.select(editable).to_series())
+    return np.sort(works.sort("views", "work", descending=[True, False])["work"].head(MAX_SOURCES).to_numpy())
+
+
+def _mentioned(
+    site: Site, content: Content, clustering: Clustering, sources: Ints, links: csr_array, present: csr_array
+) -> pl.DataFrame:
+    """The candidates that are not `present`, with their `probability` and `worth`."""
+    candidates = candidate_links(site, sources, links)
+    features = mention_features(candidates) | pair_features(site, content, clustering, candidates, links)
+    probability = link_probabilities(features, candidates["linked"])
+    absent = np.flatnonzero(entries(present, *candidates[_PAIR].to_numpy().T) == 0)
+    if site.clickstream.steps.nnz and len(absent):
+        features["log probability"] = np.log(probability + np.finfo(np.float32).eps)
+        worth = expected_clicks(site, candidates, features, absent, links)
+    else:  # words that are on every page name the site's own subject
+        worth = probability[absent] * (
+            1 - (candidates["pages"].to_numpy()[absent] - 1) / max(len(sources), 1)
+        )
+    attested = (pl.col("is_title") | pl.col("is_plural") | (pl.col("witnesses") >= MIN_WITNESSES)) & ~pl.col(
+        "in_name"
     )
-    with stage("Finding missing links", len(sources)) as advance:
-        mentions = find_mentions(site, sources)
-        model = learn_links(site, content, clustering, mentions, sources)
-        evidence = LinkEvidence(site, content, clustering, mentions, site.work_links, site.work_views)
-        offers, blocks = EditionIndex.of(site), []
-        for block in np.array_split(sources, 1 + len(sources) // BLOCK_SOURCES):
-            blocks.append(_best(site, offers, model, evidence.candidates(block)))
-            advance(len(block))
-        return _described(site, pl.concat(blocks), mentions)
+    least = pl.when(attested).then(MIN_PROBABILITY_IF_ATTESTED).otherwise(MIN_PROBABILITY)
+    return candidates[absent].select(
+        *(*_PAIR, "fragment", "words", "start", "count", "witnesses"),
+        likely=pl.Series(probability[absent]) >= least,
+        worth=worth,
+        links_back=features["link back"][absent] > 0,
+    )
 
 
-def _best(site: Site, offers: EditionIndex, model: LinkModel, found: Candidates) -> pl.DataFrame:
-    """Each source's best candidates, with `source` and `target` as pages of one edition."""
+def _detours(site: Site, reached: csr_array, sources: Ints, present: csr_array) -> pl.DataFrame:
+    """How many visitors `reached` each `target` from each `source` that has no link to it."""
+    reached = reached[sources]
+    source, target = sources[rows_of(reached)], reached.indices
+    pairs = pl.DataFrame({"source": source, "target": target, "reached": reached.data}).cast(pl.UInt32)
+    return pairs.filter(worth_offering(site)[target] & (entries(present, source, target) == 0))
 
-    def count(name: str) -> Array:
-        return np.expm1(found.features[:, COLUMN[name]]).round().astype(np.int64)
 
-    reached, visitors = count("reached"), site.works["visitors"].to_numpy()[found.source]
-    wanted = (reached >= MIN_VISITORS) & (reached >= MIN_VISITOR_SHARE * visitors)
-    least = np.where(visitors >= MIN_VISITORS, MIN_CHANCE_IF_READ, MIN_CHANCE)
-    usual = site.works["supplied"].to_numpy()[found.source] & (model.chance_of(found.features) >= least)
-    mentioned = found.mention >= 0
-    similar = count("alike") > 0
-    rows = np.flatnonzero(wanted | (usual & (mentioned | similar)))
-    source = site.works["page"].to_numpy()[found.source[rows]].astype(np.int64)
-    target = offers.beside(found.target[rows].astype(np.int64), source)
-    rows, source, target = rows[target >= 0], source[target >= 0], target[target >= 0]
+def _scored(site: Site, found: pl.DataFrame) -> pl.DataFrame:
+    """The pairs with enough evidence, with their `score`, and their two pages in one edition and language."""
+    source = site.works["page", "visitors", "kind"][found["source"]]
+    found = found.with_columns(pl.col("reached", "worth").fill_null(0), *source)
+    reached, visitors = pl.col("reached"), pl.col("visitors")
+    found = found.with_columns(
+        well_trodden=reached >= pl.max_horizontal(MIN_VISITORS, MIN_VISITOR_SHARE * visitors)
+    )
+    found = found.filter(pl.col("likely") | pl.col("well_trodden"))
+    target = EditionIndex.of(site).beside(*found["target", "page"].cast(pl.Int64).to_numpy().T)
     # Hiding links cannot show what a detour is worth, as nobody took one. Each counts as far as it is
     # typical of the page: on a busy one, a few visitors wander anywhere.
-    detours = DETOUR_WORTH * (1 + mentioned) * reached * reached / np.maximum(visitors, MIN_VISITORS)
-    score = (model.worth_of(found.features[rows]) + detours[rows]).astype(np.float32)
-    best = best_of_rows(source, score, PER_PAGE)
-    facts = {"mention": found.mention, "reached": reached, "visitors": visitors, "similar": similar}
-    facts["back"] = count("link back") > 0
-    chosen = {name: values[rows[best]] for name, values in facts.items()}
-    return pl.DataFrame({"source": source[best], "target": target[best], "score": score[best], **chosen})
-
-
-def _described(site: Site, links: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
-    said = mentions.select("words", "count", mention=pl.int_range(pl.len()))
-    titles = names_of(site).rename({"target": "work"})
-    links = (
-        links.with_columns(site.pages["work", "title", "key", "supplied"][links["target"]])
-        .join(said, on="mention", how="left")
-        .join(titles, on="work", how="left")
+    score = pl.col("worth") + DETOUR_WORTH * reached * (reached / visitors.clip(MIN_VISITORS))
+    found = _ranked(found.with_columns(target_page=target, score=score).filter(pl.col("target_page") >= 0))
+    if site.clickstream.steps.nnz:
+        return found
+    repeats = pl.int_range(pl.len()).over("source") + pl.int_range(pl.len()).over("target")
+    return _ranked(
+        found.with_columns(
+            _SCORE * SERIES_DISCOUNT ** (pl.col("kind") == SERIES).cast(int) * REPEAT_DISCOUNT**repeats
+        )
     )
 
-    times = pl.when(pl.col("count") > 1).then(pl.format(" {} times", "count")).otherwise(pl.lit(""))
+
+def _ranked(found: pl.DataFrame) -> pl.DataFrame:
+    return found.sort(-_SCORE, *_PAIR)
+
+
+def _best(site: Site, ranked: pl.DataFrame) -> pl.DataFrame:
+    """Each page's best links whose words stand in a sentence, or that visitors show the need of."""
+    place = pl.int_range(pl.len()).over("source")
+    ranked = ranked.filter(place < 2 * PER_PAGE)  # with some to spare, as sentences are costly to cut
+    worded = ranked.filter(pl.col("words").is_not_null())
+    worded = worded.hstack(contexts(site, worded)).filter("is_sentence")
+    # A sentence on several pages was written once, and is edited once.
+    worded = worded.unique(["context", "target"], keep="first").select(*_PAIR, "context")
+    found = ranked.join(worded, on=_PAIR, how="left", maintain_order="left")
+    has_words = pl.col("context").is_not_null()
+    found = found.filter(has_words | pl.col("well_trodden")).filter(place < PER_PAGE)
+    return found.with_columns(pl.when(has_words).then(pl.col("words", "fragment", "witnesses")))
+
+
+def _described(site: Site, links: pl.DataFrame) -> pl.DataFrame:
+    source = site.pages["key", "url", "supplied"][links["page"]]
+    target = site.pages["key", "url", "title", "supplied", "original"][links["target_page"]]
+    links = links.join(page_names(site), on="target", how="left", maintain_order="left")
+
+    def if_several(column: str, sentence: str) -> pl.Expr:
+        return pl.when(pl.col(column) > 1).then(pl.format(sentence, column))
+
     evidence = [
-        pl.when(pl.col("reached") > 1).then(
-            pl.format("{} visitors got from this page to the target by a longer way", "reached")
-        ),
-        pl.format('This page mentions "{}"{}', "words", times),
-        pl.when("back").then(pl.lit("The target links here")),
-        pl.when("similar").then(pl.lit("They are on a similar subject")),
-        pl.when(pl.col("visitors") > 1).then(pl.format("This page had {} visitors", "visitors")),
-        pl.when(~site.pages["supplied"].gather(links["source"])).then(
+        if_several("reached", "{} visitors got from this page to the target by a longer way"),
+        pl.format('This page mentions "{}"{}', "words", if_several("count", " {} times").fill_null("")),
+        if_several("witnesses", "{} other pages link those words to the target"),
+        pl.when("links_back").then(pl.lit("The target links here")),
+        if_several("visitors", "This page had {} visitors"),
+        pl.when(~source["supplied"]).then(
             pl.lit("Its links were not supplied, so it may have this one where nobody notices it")
         ),
     ]
-    last_words = url_words(pl.col("key").str.extract("(/[^/]*)$")).replace("", None)
+    ids = [finding_id(MISSING_LINK, pair) for pair in source["key"] + " " + target["key"]]
+    last_words = url_words(pl.lit(target["key"]).str.extract("(/[^/]*)$")).replace("", None)
     return links.select(
-        source=site.pages["url"].gather(links["source"]),
-        target=site.pages["url"].gather(links["target"]),
-        score=pl.col("score").cast(pl.Float64).round_sig_figs(3),
-        anchor=pl.coalesce("words", pl.when(~pl.col("supplied")).then(last_words), "name", "title"),
+        id=pl.Series(ids, dtype=pl.String),
+        source=source["url"],
+        target=target["url"],
+        fragment=pl.when(target["original"]).then("fragment"),  # another edition may not have it
+        score=_SCORE.cast(pl.Float64).round_sig_figs(3),
+        anchor=pl.coalesce("words", pl.when(~target["supplied"]).then(last_words), "name", target["title"]),
+        context="context",
         reason=pl.concat_str(evidence, separator=". ", ignore_nulls=True) + ".",
-    ).sort("score", "source", "target", descending=[True, False, False])
+    )

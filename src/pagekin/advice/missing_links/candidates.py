@@ -1,0 +1,85 @@
+"""From mentions to candidate links: the best mention of each target on each page.
+
+Whether words mean a page is judged by how often the site links them to it: the link probability of
+Mihalcea and Csomai (2007) and Milne and Witten (2008), here for each spelling. Each page's own use of the
+words is left out, so that the links that exist can serve as examples.
+"""
+
+import polars as pl
+from scipy.sparse import csr_array
+
+from pagekin._utils.arrays import Ints
+from pagekin._utils.sparse import entries
+from pagekin.advice.missing_links.mentions import find_mentions
+from pagekin.advice.missing_links.page_names import find_phrases, section_names
+from pagekin.site.model import Site
+
+PRIOR_LINK_RATE = 0.3  # a judgement: words that no other page uses get the benefit of the doubt
+MIN_LINK_RATE = 0.02  # rarer is an everyday word; on Wikispeedia, 0.005 to 0.05 do equally well
+# Judgements: the pages that must link a phrase, or one plain word, to a target before its sense is known.
+MIN_WITNESSES, MIN_WITNESSES_OF_WORD = 3, 8
+
+
+def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame:
+    """A row for each `source` and `target`, in that order, whether or not `links` has them `linked`.
+
+    It has the columns of its mention and phrase, and `rate` (the link probability of this spelling),
+    `phrase_rate` (of any spelling), `pair_rate` (that a page with this spelling links to the target by any
+    words), `pages` (that have this spelling), `witnesses` (other pages that link it to the target),
+    `first` (the start of the target's first mention) and `place` (of this one among the page's).
+    """
+    sections = section_names(site)
+    phrases = find_phrases(site, sections)
+    mentions = find_mentions(site, phrases, sources)
+    found = mentions.hstack(phrases.drop("key")[mentions["phrase"]])
+    found = _with_rates(found.filter(pl.col("source") != pl.col("target")).sort("source", "start"), links)
+
+    # Words mean something else on a page that links them elsewhere, or has a section of that name.
+    own = sections.join(phrases.select("key").with_row_index("phrase"), on="key").select(
+        "phrase", source="work"
+    )
+    elsewhere = found.filter("is_link", ~pl.col("linked")).select("phrase", "source")
+    found = found.filter(
+        pl.col("rate") >= MIN_LINK_RATE,
+        pl.col("spare_links") >= pl.col("anchored").cast(int),
+        ~_is_ordinary(),
+    ).join(pl.concat([own, elsewhere]), on=["source", "phrase"], how="anti", maintain_order="left")
+
+    pair = pl.col("pair")
+    found = found.with_columns(pair=pl.col("source").cast(pl.Int64) * len(site.works) + pl.col("target"))
+    found = found.with_columns(
+        pl.col("count").sum().over(pair),
+        first=pl.col("start").min().over(pair),
+        place=pl.int_range(pl.len()).over("source"),
+    )
+    return found.sort(pair, "in_name", -pl.col("rate"), "start").filter(pair.is_first_distinct())
+
+
+def _is_ordinary() -> pl.Expr:
+    """Whether it is one word that nothing shows to be a name: "counters" is not the class Counters."""
+    words = pl.col("words")
+    as_titled = pl.col("is_title") & (words == pl.col("spelling"))
+    # Every word has a capital at the start of a sentence.
+    shows_case = ~pl.col("opens_sentence") | pl.col("in_code") | words.str.contains(r"^\p{Ll}")
+    needed = pl.when("in_code").then(MIN_WITNESSES).otherwise(MIN_WITNESSES_OF_WORD)
+    is_name = shows_case & (as_titled | (pl.col("witnesses") >= needed))
+    return words.str.contains(r"^[\p{Lu}\p{Ll}]\p{Ll}*$") & ~is_name
+
+
+def _with_rates(found: pl.DataFrame, links: csr_array) -> pl.DataFrame:
+    def others(column: str, group: str) -> pl.Expr:
+        return pl.col(column).sum().over(group) - pl.col(column).cast(pl.UInt32)
+
+    linked = pl.Series(entries(links, found["source"].to_numpy(), found["target"].to_numpy()) > 0)
+    form = pl.struct("phrase", "words", "in_code").hash()
+    found = found.with_columns(linked=linked, anchored=linked & pl.col("is_link"), form=form)
+    # Each rate is smoothed toward the broader one, as if by one more page.
+    found = found.with_columns(
+        phrase_rate=(others("anchored", "phrase") + PRIOR_LINK_RATE) / pl.len().over("phrase"),
+        witnesses=others("anchored", "form"),
+        pages=pl.len().over("form"),
+    )
+    return found.with_columns(
+        rate=(pl.col("witnesses") + pl.col("phrase_rate")) / pl.col("pages"),
+        pair_rate=(others("linked", "form") + pl.col("phrase_rate")) / pl.col("pages"),
+    )
