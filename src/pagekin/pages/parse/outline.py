@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import polars as pl
@@ -14,9 +15,23 @@ from pagekin.pages.sources.documents import media_type
 LINK, FRAME, IMAGE, SCRIPT, STYLE, FILE = "link", "frame", "image", "script", "style sheet", "file"
 ROLES = pl.Enum([LINK, FRAME, IMAGE, SCRIPT, STYLE, FILE])
 
-_LOADERS = "img, script, link, iframe, frame, source, video, audio, track, embed, object, input"
+_LINKING = frozenset({"a", "area"})
+_LOADING = {
+    "img",
+    "script",
+    "link",
+    "iframe",
+    "frame",
+    "source",
+    "video",
+    "audio",
+    "track",
+    "embed",
+    "object",
+}
 _ROLE_OF_TAG = {"img": IMAGE, "input": IMAGE, "script": SCRIPT, "iframe": FRAME, "frame": FRAME}
 _UNSEEN = ("script", "style", "noscript")
+_WANTED = _LINKING | {*_LOADING, *_ROLE_OF_TAG, *_UNSEEN}
 _REFERS = re.compile("href|src|refresh", re.IGNORECASE)
 _LOADING_RELATIONS = {"icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload"}
 # A candidate's URL runs to white space, and may hold commas (HTML, "Parsing a srcset attribute").
@@ -48,28 +63,27 @@ _LISTS = ("ids", "hrefs", "texts", "roles")
 _OUTLINE = pl.Schema(dict.fromkeys(Outline._fields, pl.String) | {"noindex": pl.Boolean, "length": pl.UInt32})
 
 
+@dataclass
+class _Collected:
+    links: dict[str, str] = field(default_factory=dict)  # the words of each href
+    files: dict[tuple[str, str], str] = field(default_factory=dict)  # the words of each href and role
+    names: list[str] = field(default_factory=list)  # of <a name> anchors
+    unseen: int = 0  # characters of scripts and styles
+    redirect: str | None = None
+
+
 def read_outline(tree: LexborHTMLParser, head: Head) -> Outline:
     """Each distinct reference once, with the first words that the page gives it. `tree` is not changed."""
-    links, files, redirect = _links(tree), dict[tuple[str, str], str](), head.redirect
-    length = len(tree.root.text(strip=True)) - len(head.title or "") if tree.root else 0
-    for node in tree.css(f"{_LOADERS}, style, noscript"):
-        if (tag := node.tag) in _UNSEEN and (text := node.text(strip=True)):
-            length -= len(text)
-            if tag == "noscript" and _REFERS.search(text):  # parsed with scripting on, its tags are text
-                inner = LexborHTMLParser(text)
-                links = _links(inner) | links
-                for one in inner.css(_LOADERS):
-                    _add_files(one, files)
-                redirect = redirect or read_head(inner).redirect
-        _add_files(node, files)
-    if redirect:
-        links.setdefault(redirect, "")
-    ids = [node.id or "" for node in tree.css("[id]")]
-    ids += [node.attrs.get("name") or "" for node in tree.css("a[name]")]
+    assert tree.root is not None
+    found = _Collected(redirect=head.redirect)
+    _collect(tree, found)
+    links, files = found.links, found.files
+    if found.redirect:
+        links.setdefault(found.redirect, "")
     return Outline(
-        *(head.title, head.base, head.canonical, redirect, head.noindex),
-        length=max(length, 0),
-        ids=_SEPARATOR.join(ids),
+        *(head.title, head.base, head.canonical, found.redirect, head.noindex),
+        length=max(len(tree.root.text(strip=True)) - len(head.title or "") - found.unseen, 0),
+        ids=_SEPARATOR.join([node.id or "" for node in tree.css("[id]")] + found.names),
         hrefs=_SEPARATOR.join([*links, *(href for href, _ in files)]),
         texts=_SEPARATOR.join([*links.values(), *files.values()]),
         roles=_SEPARATOR.join([LINK] * len(links) + [role for _, role in files]),
@@ -99,12 +113,24 @@ def outline_table(batch: pl.DataFrame, outlines: Sequence[Outline | None]) -> pl
     )
 
 
-def _links(tree: LexborHTMLParser) -> dict[str, str]:
-    links: dict[str, str] = {}
-    for node in tree.tags("a") + tree.tags("area"):
-        if (href := node.attrs.get("href")) and not links.get(href):
-            links[href] = node.text().strip() or _label(node.css_first("[alt]") or node)
-    return links
+def _collect(tree: LexborHTMLParser, found: _Collected) -> None:
+    """One walk in Python is quicker than a selector for each kind of tag."""
+    assert tree.root is not None
+    links = found.links
+    for node in [node for node in tree.root.traverse() if node.tag in _WANTED]:
+        if (tag := node.tag) in _LINKING:
+            attributes = node.attributes
+            if (href := attributes.get("href")) and not links.get(href):
+                links[href] = node.text().strip() or _label(node.css_first("[alt]") or node)
+            if "name" in attributes:
+                found.names.append(attributes["name"] or "")
+            continue
+        _add_files(node, found.files)
+        if tag in _UNSEEN:
+            found.unseen += len(text := node.text(strip=True))
+            if tag == "noscript" and _REFERS.search(text):  # parsed with scripting on, its tags are text
+                _collect(inner := LexborHTMLParser(text), found)
+                found.redirect = found.redirect or read_head(inner).redirect
 
 
 def _add_files(node: LexborNode, files: dict[tuple[str, str], str]) -> None:
