@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Judgements, made by reading the unlinked pages of Debian's documentation sites.
 FEWEST_LETTERS = 100  # a page with less is a stub, a search result or a site's proof of ownership
+LIST_SHARE = 1 / 3  # of its text outside the menu; a page with more of it in links is an index
 UNSEEN_LINK = 3  # visitors who, by stepping between two pages, show a link that the HTML does not
 # Pages that are meant to be reached, or left, without a link.
 _BY_DESIGN = (
@@ -30,8 +31,8 @@ class Structure:
     """
     Attributes:
         pages: `Audit.pages`, with `section`, `visitors`, `exits`, `work` (shared by a page's copies),
-            `is_content` (someone wrote it to be read), and `clicked_to` and `clicked_from` (visitors used
-            a link that the HTML does not show).
+            `is_content` (someone wrote it to be read), `is_list`, and `clicked_to` and `clicked_from`
+            (visitors used a link that the HTML does not show).
         lacks: What the pages would need to be the whole site, if anything.
     """
 
@@ -49,6 +50,7 @@ class Structure:
             is_content=pl.col("is_indexed")
             & (pl.col("length") >= FEWEST_LETTERS)
             & ~key.str.contains(_BY_DESIGN),
+            is_list=pl.col("linked") > LIST_SHARE * (pl.col("length").cast(pl.Int64) - pl.col("menu")),
             visitors=0,
             exits=0,
             clicked_to=False,

@@ -30,7 +30,8 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
     depths, parents = _breadth_first(edges, homes, scripted, len(documents))
     cited = edges.group_by(page).agg(source.n_unique())
     menu = cited.filter(source >= MENU_SHARE * documents["length"].count())["page"]
-    is_menu = page.is_in(menu.implode())
+    is_menu = page.is_in(menu.implode()).fill_null(False)
+    is_onward = ~is_menu & page.is_in(depths.is_not_null().arg_true().implode())
 
     def among(pages: pl.Series | list[int]) -> pl.Expr:
         return page.is_in(pl.Series(pages, dtype=pl.UInt32).unique().implode())
@@ -47,13 +48,18 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
         is_indexed=~is_stub & ~is_copy.fill_null(False) & ~inventory.closed(),
         is_scripted=among(scripted),
         has_scripts=pl.col("roles").list.contains(SCRIPT),
-        has_menu=among(edges.filter(is_menu)["source"]),
+        has_menu=among(
+            edges.filter(is_menu).group_by(source).agg(page.n_unique()).filter(page > 1)["source"]
+        ),
         # A link to what is served from elsewhere on the site leads on too.
         leads_on=among(links.filter(page.ne_missing(source), ~pl.col("is_external"))["source"]),
-        refers_on=among(edges.filter(~is_menu, depths.gather(edges["page"]).is_not_null())["source"]),
+        refers_on=among(links.filter(pl.col("is_external") | is_onward)["source"]),
     )
-    linked = links.group_by(page=source).agg(linked=pl.col("letters").sum())
-    pages = pages.join(linked, on="page", how="left").with_columns(pl.col("linked").fill_null(0))
+    letters = pl.col("letters")
+    linked = links.group_by(page=source).agg(
+        linked=(letters * ~is_menu).sum(), menu=(letters * is_menu).sum()
+    )
+    pages = pages.join(linked, on="page", how="left").with_columns(pl.col("linked", "menu").fill_null(0))
     pages = pages.drop_nulls(["key", "length"]).sort("key", pl.col("depth").is_null(), "page")
     return pages.unique("key", keep="first", maintain_order=True).drop("page")
 

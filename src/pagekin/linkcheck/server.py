@@ -66,6 +66,7 @@ class Server:
         self.inventory, self.rules = inventory, HostRules(inventory.notes.host_files)
         self.fallbacks: set[str] = set()
         documents, notes = inventory.documents, inventory.notes
+        self._drops_slash = any(not name.endswith(".htaccess") for name in notes.host_files)
         self._keeps_hosts = inventory.has_several_hosts
         self._port = _port(_URL.match(notes.crawled)[1]) if notes.crawled else None  # type: ignore[index]
         self._pages = {self._place(url): page for page, url in enumerate(documents["address"])}
@@ -134,11 +135,18 @@ class Server:
         )
 
     def _file(self, place: Place) -> Answer | None:
-        """Hosts add ".html" or a folder's index file, and ignore the query. They never take ".html" away."""
+        """Hosts add ".html" or a folder's index file, and ignore the query. They never take ".html" away.
+
+        Netlify, Cloudflare, Vercel and Firebase also serve a.html for /a/. Plain servers do not.
+        """
         bare = place.path.rstrip("/")
         if place.query and (found := self._recorded(place)):  # a mirror keeps queries in names
             return found
-        paths = [place.path, *(f"{bare}/{name}" for name in _INDEXES), f"{bare}.html"]
+        paths = [
+            place.path,
+            *(f"{bare}/{name}" for name in _INDEXES),
+            f"{bare if self._drops_slash else place.path}.html",
+        ]
         for path in (*paths, *_PROGRAM.findall(place.path)[:1]):
             if (found := self._recorded(Place(place.host, path))) and found.state == State.ALIVE:
                 return found

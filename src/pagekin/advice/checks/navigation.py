@@ -11,7 +11,7 @@ from pagekin.advice.structure import Structure
 # Judgements.
 MOST_UNREACHED = 0.5  # of the pages; past this, on a site with scripts, the scripts draw the menus
 WITH_MENU = 0.9  # of the pages that have links; under this, the site is a set of documents with no menu
-FEW_DEAD_ENDS = 0.02  # of the pages; so few stand out even there
+FEW_DEAD_ENDS = 5  # so few stand out even there
 SIGNPOST = 0.15  # of the usual page's length; a shorter one that points to another is kept for its old URL
 DEEP = 4  # clicks from the home page: one more than the usual rule of three
 POPULAR_SHARE = 0.25
@@ -24,9 +24,9 @@ def orphans(structure: Structure) -> Iterator[Finding]:
     is_found = (pl.col("depth").is_not_null() | pl.col("clicked_to")).any().over("work")
     length = pl.col("length")
     is_signpost = pl.col("refers_on") & (length < SIGNPOST * length.filter(is_found).median())
-    for page in pages.filter("is_content", ~is_found, ~is_signpost, pl.col("title") != "").iter_rows(
-        named=True
-    ):
+    for page in pages.filter(
+        "is_content", ~is_found, ~is_signpost, ~pl.col("is_list"), pl.col("title") != ""
+    ).iter_rows(named=True):
         found = f", yet {counted(page['visitors'], 'visitor')} found it" if page["visitors"] else ""
         if page["is_linked"]:
             reason = f"Only pages that cannot be reached from the home page link to it{found}."
@@ -44,7 +44,7 @@ def dead_ends(structure: Structure) -> Iterator[Finding]:
     is_drawn = pl.col("has_scripts") & pl.col("is_scripted").any()  # its menu, by a script
     ends = pages.filter(~pl.col("leads_on"), ~pl.col("clicked_from"), ~is_drawn)
     has_menu = pages.select(pl.col("has_menu").filter("leads_on").mean() >= WITH_MENU).item()
-    if not has_menu and len(ends) > max(FEW_DEAD_ENDS * len(pages), 2):
+    if not has_menu and len(ends) > FEW_DEAD_ENDS:
         ends = ends.filter(pl.col("exits") >= POPULAR_VISITORS)
     for page in ends.iter_rows(named=True):
         left = f" {counted(page['exits'], 'visit')} ended there." if page["exits"] else ""

@@ -8,8 +8,6 @@ from pagekin.advice.finding import EXAMPLES, Finding, Unchecked
 from pagekin.advice.structure import Structure
 from pagekin.urls.editions import unmarked
 
-LIST_SHARE = 0.5  # a judgement: a page with more of its text in links is an index, often in several parts
-
 
 def empty_titles(structure: Structure) -> Iterator[Finding]:
     for page in _shown(structure).filter(pl.col("title") == "").iter_rows(named=True):
@@ -22,7 +20,11 @@ def empty_titles(structure: Structure) -> Iterator[Finding]:
 def duplicate_titles(structure: Structure) -> Iterator[Finding]:
     """Copies, versions, translations and the numbered parts of one list rightly share a title."""
     title, key = pl.col("title"), pl.col("key")
-    pages = _shown(structure).filter(title != "", pl.col("linked") <= LIST_SHARE * pl.col("length"))
+    # A generator gives one title to all its lists of a kind, a few of which may look like articles.
+    is_written = pl.col("is_content") & ~pl.col("is_list")
+    pages = _shown(structure).filter(title != "", is_written)
+    indexed = structure.pages.filter("is_indexed")
+    pages = pages.join(indexed.filter(is_written.mean().over(title) > 1 / 2), on="key", how="semi")
     subject = unmarked(key + "/").str.replace(r"/page/\d+/$|[?&]paged?=\d+/$", "/")
     pages = pages.sort(key.str.len_bytes(), key).unique("work", keep="first", maintain_order=True)
     pages = pages.filter(pl.struct(title, subject=subject).is_first_distinct()).filter(title.is_duplicated())
