@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from samples import write
 
 from pagekin.pages import documents, read_pages
-from pagekin.pages.parse.body import read_body
+from pagekin.pages.parse.body import read_bodies
+from pagekin.pages.parse.elements import serialized
 from pagekin.pages.parse.topics_tag import parse_topics
 from pagekin.pages.parse.tree import parse_tree
 
@@ -159,12 +160,16 @@ def test_any_topics_tag_gives_usable_weights(tag):
 
 
 TAGS = "a href=x|a href=#|div class=nav|main|nav|h1|table|td|svg|template|select|button"
-TAGS += "|frameset|frame src=x|title|html"
+TAGS += "|frameset|frame src=x|title|html|xmp|plaintext|style|script|b<|p a<b|code|a rel=next href=y|!--|?"
 PIECES = [f"<{tag}>" for tag in TAGS.split("|")] + [f"</{tag.split()[0]}>" for tag in TAGS.split("|")]
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(st.lists(st.sampled_from([*PIECES, "word", "¶", "\x02"]), max_size=30).map("".join))
-def test_any_markup_has_one_mark_for_each_link_in_its_text(html):
-    found = read_body(parse_tree(html.encode(), "text/html"))
-    assert found.text.count("\x02") == found.menus.count(False)
+def test_no_markup_changes_how_the_next_page_is_read(html):
+    plain = "<nav><a href=m>menu</a></nav><h1 id=t>Tea</h1><p>Use <a href=c><code>cups</code></a>."
+    found = read_bodies([serialized(parse_tree(one.encode(), "text/html")) for one in (html, plain)])
+    assert found.blocks.filter(page=1)["prose"].to_list() == [None, "Use \x02\x04cups\x05\x03."]
+    assert found.links.filter(page=1).select("href", "menu").rows() == [("m", True), ("c", False)]
+    for line in found.blocks["prose"].drop_nulls():
+        assert line.count("\x02") == line.count("\x03") and line.count("\x04") == line.count("\x05")

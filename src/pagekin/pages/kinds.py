@@ -86,7 +86,7 @@ def overruled(pages: pl.DataFrame, overrules: Mapping[str, str]) -> pl.DataFrame
     regular expression, searched in the path. The pages of one "series" rule are one series.
     """
     paths = pages["key"].str.replace("^[^/]*", "")
-    for rule, kind in checked(overrules).items():
+    for rule, kind in check_overrules(overrules).items():
         named = UrlRules().identify(rule)
         matches = paths == (split_key(named.key)[1] if named else "")
         if not matches.any():
@@ -103,7 +103,7 @@ def overruled(pages: pl.DataFrame, overrules: Mapping[str, str]) -> pl.DataFrame
     )
 
 
-def checked(overrules: Mapping[str, str]) -> dict[str, str]:
+def check_overrules(overrules: Mapping[str, str]) -> dict[str, str]:
     """The user's rules with their kinds in lower case, or an error that names the one that is no kind."""
     rules = {rule: kind.strip().lower() for rule, kind in overrules.items()}
     for rule, kind in rules.items():

@@ -22,7 +22,7 @@ LOGO = (1 / 3, 3)
 
 def compact(links: pl.DataFrame, first_row: int, strings: pl.Categorical) -> pl.DataFrame:
     """A batch's links, with `source` counted from `first_row` and the `fragment` cut from each `href`."""
-    href, fragment = links["href"].str.strip_chars().str.splitn("#", 2).struct.unnest()
+    href, fragment = links["href"].str.splitn("#", 2).struct.unnest()
     links = links.with_columns(pl.col("source") + first_row, href=href, fragment=fragment.replace("", None))
     return links.with_columns(pl.col("href", "anchor", "fragment").cast(strings))
 

@@ -8,11 +8,12 @@ from typing import Any
 import polars as pl
 
 from pagekin._utils import progress
+from pagekin._utils.arguments import checked
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.errors import PagekinError
 from pagekin.pages.aliases import find_aliases, is_stub
 from pagekin.pages.base_url import Locator
-from pagekin.pages.kinds import checked, find_kinds, looks_generated
+from pagekin.pages.kinds import check_overrules, find_kinds, looks_generated
 from pagekin.pages.links import compact, links_aside, site_links
 from pagekin.pages.parse.batch import Parsed, parse_all
 from pagekin.pages.parse.topics_tag import TOPICS, parse_topics
@@ -88,6 +89,7 @@ class Pages:
         )
 
 
+@checked
 def documents(
     source: Source,
     settings: Settings = DEFAULTS,
@@ -138,6 +140,7 @@ def documents(
         )
 
 
+@checked
 def read_pages(
     source: Source,
     settings: Settings = DEFAULTS,
@@ -155,7 +158,7 @@ def read_pages(
         outlines: Also collect what the link check needs.
     """
     UrlRules.of(settings)  # a bad pattern is refused before the long part
-    checked(settings.kinds)
+    check_overrules(settings.kinds)
     notes = Notes()
     batches = read_source(source, settings, notes, also, cache)
     pages, blocks, linked, outlined = _gathered(

@@ -4,6 +4,7 @@ import polars as pl
 
 # A title or a first breadcrumb that this many pages share names the site: (share of the pages, pages).
 SITE_NAME = (0.5, 3)
+SHARED_STEP = 0.9  # a judgement: a later step on this share of the trails tells no pages apart
 MAX_TRAIL = 8  # a judgement: deeper than any menu that people use
 
 
@@ -35,6 +36,9 @@ def trails(pages: pl.DataFrame) -> pl.Series:
     chains = pl.DataFrame({"up": ups, "chain": pl.Series(map(climbed, ups), dtype=pl.List(pl.String))})
     both = marked.with_columns(pages["up"]).join(chains, on="up", how="left", maintain_order="left")
     both = both.select(pl.when(crumbs.list.len() > 0).then(crumbs).otherwise(pl.col("chain").fill_null([])))
+    # Trails start at the home page, and perhaps go on through steps that all of them share.
     first = crumbs.list.first()
-    is_home = pl.len().over(first) > SITE_NAME[0] * first.count()
-    return both.select(pl.when(is_home).then(crumbs.list.slice(1)).otherwise(crumbs)).to_series()
+    for share in (SITE_NAME[0], *[SHARED_STEP] * 3):
+        is_shared = pl.len().over(first) > share * first.count()
+        both = both.select(pl.when(is_shared).then(crumbs.list.slice(1)).otherwise(crumbs))
+    return both.to_series()

@@ -10,10 +10,10 @@ import polars as pl
 from w3lib.encoding import html_encoding, to_unicode
 
 from pagekin._utils import progress
-from pagekin._utils.parallel import Workers
-from pagekin.pages.parse import blocks, markdown, marks
-from pagekin.pages.parse.blocks import tidied
-from pagekin.pages.parse.body import IGNORE, Body, read_body
+from pagekin._utils.parallel import CORES, Workers
+from pagekin.pages.parse import markdown, marks
+from pagekin.pages.parse.body import Bodies, read_bodies
+from pagekin.pages.parse.elements import serialized
 from pagekin.pages.parse.head import Head, read_head
 from pagekin.pages.parse.outline import Outline, outline_table, read_outline
 from pagekin.pages.parse.tree import parse_tree
@@ -21,19 +21,20 @@ from pagekin.pages.sources.documents import HTML, MARKDOWN, MAX_PAGE_BYTES, TEXT
 
 # Starting processes costs about a second, so only a source larger than this many batches gets them.
 THREADED_BATCHES = 40
-# In characters. Judgements: past these, a link holds a whole teaser and a title a whole page.
-MAX_ANCHOR = 200
-MAX_TITLE = 300
+THREADED_CORES = (
+    3  # about a third of the work on HTML holds the interpreter's lock, so threads fill this many
+)
+MAX_TITLE = 300  # characters. A judgement: past this, an unclosed <title> has swallowed the page.
+# A judgement: this many characters are one page's own words, and a teaser that quotes them has as many.
+OPENING = 50
 
 _HEAD = pl.Schema(
     dict.fromkeys(["title", "lang", "topics", "base", "canonical", "redirect", "up"], pl.String)
     | {"noindex": pl.Boolean, "alternates": pl.List(pl.String)}
 )
-_BODY = pl.Schema({"text": pl.String, "searches": pl.Boolean})
 _DOCUMENT = pl.Schema(
-    {"url": pl.String, "fault": pl.String, "is_source": pl.Boolean, "templated": pl.Boolean}
+    dict.fromkeys(["url", "text", "fault"], pl.String) | dict.fromkeys(["is_source", "templated"], pl.Boolean)
 )
-_MARK = str.maketrans("", "", marks.BLOCK + "".join(marks.PAIRS))
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,9 @@ class Parsed:
     Attributes:
         documents: A row for each of the batch's: `url`, `label`, `folder`, `media` (its media type), `fault`
             (why it was not read), `is_source` (a generator builds the page from it), `templated` (and fills
-            in its links), and the fields of `Head` and `Body` that are not about links.
-        blocks: Their text, as `blocks.described` gives it, and how many bytes of each are `linked`.
+            in its links), `text`, and what `Head` and `Bodies.pages` have.
+        blocks: The lines of those texts, as in `Bodies`, but with their `size` in bytes, and the hashes of
+            the `block` and of its `opening`, in place of the text.
         links: `source`, `href`, `anchor`, `menu`, `block` (the hash of the text that the link is in, or null
             where there is none) and `around` (the bytes of that text that are in no link).
         outlines: What the link check needs, as `outline_table` gives it.
@@ -65,8 +67,8 @@ def parse_all(
     def results() -> Iterator[Parsed]:
         yield from workers.map(work, islice(batches, THREADED_BATCHES))
         for first in batches:  # at most once
-            has_markup = first["body"].is_not_null().any()
-            yield from workers.map(work, chain([first], batches), processes=has_markup)
+            holds_lock = first["body"].is_not_null().any() and (outlines or CORES > THREADED_CORES)
+            yield from workers.map(work, chain([first], batches), processes=holds_lock)
 
     with progress.stage("Reading pages") as advance:
         for parsed in results():
@@ -81,31 +83,39 @@ def parse(batch: pl.DataFrame, *, links: bool, outlines: bool) -> Parsed:
     batch = batch.with_row_index("source")
     given = batch.filter(pl.col("body").is_not_null())
     read = [_read(*row, outlines) for row in given.select("body", "content_type", "url").iter_rows()]
-    bodies = [document.body for document in read]
+    bodies = read_bodies([document.html for document in read])
     said = _frame(read, _DOCUMENT).hstack(_frame([document.head for document in read], _HEAD))
-    said = said.hstack(_frame(bodies, _BODY)).with_columns(given["source"])
-    cut = blocks.cut(said)
-    documents = _documents(batch, said.drop("text"), cut, bodies)
+    documents = _documents(batch, said.with_columns(given["source"]), bodies)
     if not links:
         return Parsed(documents)
-    plain = batch.select("source", text=pl.col("text").str.replace_all(r"[\x01-\x07\x0e\x0f]", ""))
-    lines = blocks.cut(plain.with_columns(pl.col("text").str.replace_all("\n", marks.BLOCK)))
-    found, described = _links(given["source"], bodies, blocks.described(cut))
-    described = pl.concat([described, blocks.described(lines).with_columns(linked=pl.lit(0, pl.UInt32))])
+    source = pl.lit(given["source"]).gather("page").alias("source")
+    marked = _hashed(bodies.blocks.with_columns(source))
+    found = bodies.links.select(source, "href", "anchor", "menu")
+    context = marked.select("block", around=pl.col("size") - pl.col("linked")).select(
+        pl.all().gather(bodies.links["block"])
+    )
+    if documents["is_source"].any():
+        is_source = documents["is_source"].gather(found["source"])
+        found = found.with_columns(
+            href=pl.when(is_source).then(markdown.published(pl.col("href"))).otherwise("href")
+        )
     by_row = dict(zip(given["source"], (document.outline for document in read), strict=True))
     return Parsed(
         documents,
-        described.filter(pl.col("size") > 0).drop("links"),
-        pl.concat([found, _listed_links(batch)], how="diagonal"),
+        pl.concat([marked, _hashed(_plain_blocks(documents))]).filter(pl.col("size") > 0),
+        pl.concat([found.hstack(context), _listed_links(batch)], how="diagonal"),
         outline_table(batch, list(map(by_row.get, range(len(batch))))) if outlines else pl.DataFrame(),
     )
 
 
 @dataclass
 class _Document:
+    """One body, as far as it is read alone. It has `html`, as `serialized` gives it, or plain `text`."""
+
     url: str | None
     head: Head = field(default_factory=Head)
-    body: Body = field(default_factory=Body)
+    html: str = ""
+    text: str | None = None
     outline: Outline | None = None
     fault: str | None = None
     is_source: bool = False
@@ -117,23 +127,21 @@ def _read(content: bytes, content_type: str, url: str | None, outline: bool) -> 
         return _Document(url, fault=TOO_LARGE)
     media, source = media_type(content_type), None
     if media == TEXT:
-        lines = _plain_text(content, content_type).translate(_MARK).splitlines()
-        return _Document(url, body=Body(text=marks.BLOCK.join(lines)))
+        lines = (" ".join(line.split()) for line in _plain_text(content, content_type).splitlines())
+        return _Document(url, text="\n".join(filter(None, lines)))
     if media == MARKDOWN or markdown.has_front_matter(content):
         source = markdown.read_source(_plain_text(content, content_type), is_markdown=media == MARKDOWN)
         content, content_type = source.html.encode(), f"{HTML}; charset=utf-8"
     if (tree := parse_tree(content, content_type)) is None:
         return _Document(url, fault="nested too deeply")
-    document = _Document(url, read_head(tree))
-    if outline and source is None:
-        document.outline = read_outline(tree, document.head)
-    document.body = read_body(tree, ignoring=IGNORE.encode() in content)
-    document.head.up = document.head.up or document.body.up
-    document.head.title = document.head.title or document.body.first_heading
-    if source is not None:
-        document.url = source.publish(document.head, document.body, url)
-        document.is_source, document.templated = True, source.templated
-    return document
+    head = read_head(tree)
+    if source is None:
+        return _Document(
+            url, head, outline=read_outline(tree, head) if outline else None, html=serialized(tree)
+        )
+    return _Document(
+        source.publish(head, url), head, serialized(tree), is_source=True, templated=source.templated
+    )
 
 
 def _plain_text(content: bytes, content_type: str) -> str:
@@ -147,71 +155,57 @@ def _frame(records: list[Any], schema: pl.Schema) -> pl.DataFrame:
     return pl.DataFrame({name: [getattr(record, name) for record in records] for name in schema}, schema)
 
 
-def _documents(
-    batch: pl.DataFrame, said: pl.DataFrame, cut: pl.DataFrame, bodies: list[Body]
-) -> pl.DataFrame:
+def _documents(batch: pl.DataFrame, said: pl.DataFrame, bodies: Bodies) -> pl.DataFrame:
     """What a table's columns give comes before what the bodies have `said`."""
-    text = cut.filter(pl.col("text") != "").group_by("source").agg(pl.col("text").str.join("\n"))
-    headings = _rows(said["source"], [body.headings for body in bodies], marks.HEADING)
-    headings = headings.with_columns(tidied(pl.col("text"))).filter(pl.col("text") != "")
-    headings = headings.group_by("source").agg(headings=pl.struct(*marks.HEADING))
-    said = said.with_columns(
-        breadcrumbs=pl.Series([body.breadcrumbs for body in bodies], dtype=pl.List(pl.String))
+    texts = (
+        bodies.blocks.filter(pl.col("text") != "").group_by("page").agg(shown=pl.col("text").str.join("\n"))
     )
-    said = said.join(text, on="source", how="left").join(headings, on="source", how="left")
+    shown = bodies.pages.join(texts, on="page", how="left", maintain_order="left")
+    said = said.hstack(shown.rename({"up": "up_link"})).with_columns(up=pl.coalesce("up", "up_link"))
     both = batch.join(said, on="source", how="left", suffix="_said", maintain_order="left")
     media = {header: media_type(header) for header in batch["content_type"].drop_nulls().unique()}
+    title = pl.coalesce("title", pl.col("title_said").replace("", None), "h1", pl.lit(""))
     language = pl.coalesce("lang", "lang_said", "content_language").str.to_lowercase()
     return both.select(
         *("label", "folder", "fault", "base", "canonical", "alternates", "up"),
         *(pl.coalesce(name, f"{name}_said") for name in ("topics", "redirect")),
         pl.col("headings", "breadcrumbs").fill_null([]),
         pl.col("searches", "is_source", "templated").fill_null(False),
+        is_plain=pl.col("text").is_not_null() | pl.col("text_said").is_not_null(),
         url=pl.coalesce("url_said", "url"),
         media=pl.col("content_type").replace_strict(media, default=TEXT, return_dtype=pl.String),
-        title=tidied(pl.coalesce("title", "title_said", pl.lit(""))).str.head(MAX_TITLE),
-        text=pl.coalesce(pl.col("text").str.replace_all("\r\n", "\n", literal=True), "text_said", pl.lit("")),
+        title=title.str.replace_all(r"[\s\x00-\x1f]+", " ").str.strip_chars().str.head(MAX_TITLE),
+        text=pl.coalesce(
+            pl.col("text").str.replace_all("\r\n", "\n", literal=True), "text_said", "shown", pl.lit("")
+        ),
         lang=language.str.extract(r"^\s*([a-z]{2,3})(?:[-_, ]|$)"),
         noindex=pl.any_horizontal("noindex", "noindex_said").fill_null(False),
     )
 
 
-def _rows(sources: pl.Series, lists: list[list[Any]], schema: pl.Schema) -> pl.DataFrame:
-    """The tuples in each document's list, as rows with its `source`."""
-    columns = list(zip(*chain.from_iterable(lists), strict=True)) or [()] * len(schema)
-    frame = pl.DataFrame(dict(zip(schema, columns, strict=True)), schema)
-    return frame.with_columns(source=_repeated(sources, pl.Series(map(len, lists), dtype=pl.UInt32)))
-
-
-def _repeated(values: pl.Series, counts: pl.Series) -> pl.Series:
-    frame = pl.DataFrame({"value": values, "count": counts}).filter(pl.col("count") > 0)
-    return frame.select(pl.col("value").repeat_by("count").explode()).to_series()
-
-
-def _links(
-    sources: pl.Series, bodies: list[Body], described: pl.DataFrame
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The links that leave their page, and the blocks with how much of each is `linked`."""
-    schema = pl.Schema({"href": pl.String, "anchor": pl.String, "menu": pl.Boolean})
-    links = pl.DataFrame(
-        {name: list(chain.from_iterable(getattr(body, name + "s") for body in bodies)) for name in schema},
-        schema,
+def _plain_blocks(documents: pl.DataFrame) -> pl.DataFrame:
+    """The lines of texts that have no markup, which all count as prose."""
+    lines = documents.with_row_index("source").filter("is_plain")
+    lines = (
+        lines.select("source", pl.col("text").str.split("\n"))
+        .explode("text")
+        .with_columns(pl.col("text").str.strip_chars())
     )
-    # The links in the text are in the order of their marks.
-    described = described.with_row_index("line")
-    place = pl.when(~pl.col("menu")).then((~pl.col("menu")).cum_sum().cast(pl.Int64) - 1)
-    links = links.with_columns(
-        tidied(pl.col("anchor")).str.head(MAX_ANCHOR),
-        source=_repeated(sources, pl.Series([len(body.hrefs) for body in bodies], dtype=pl.UInt32)),
-        line=_repeated(described["line"], described["links"]).gather(links.select(place).to_series()),
-    ).filter(~pl.col("href").str.starts_with("#"))
-    linked = links.group_by("line").agg(linked=pl.col("anchor").str.len_bytes().sum())
-    described = described.join(linked, on="line", how="left", maintain_order="left").drop("line")
-    described = described.with_columns(linked=pl.min_horizontal(pl.col("linked").fill_null(0), "size"))
-    context = described.select(
-        pl.when(pl.col("size") > 0).then("block"), around=pl.col("size") - pl.col("linked")
+    return lines.with_columns(
+        listing=False, linked=pl.lit(0, pl.UInt32), prose=marks.without_marks(pl.col("text"))
     )
-    return links.drop("line").hstack(context.select(pl.all().gather(links["line"]))), described
+
+
+def _hashed(blocks: pl.DataFrame) -> pl.DataFrame:
+    """What is kept of each block until the site's template is known."""
+    text, size = pl.col("text"), pl.col("text").str.len_bytes()
+    return blocks.select(
+        *("source", "listing", "prose"),
+        linked=pl.min_horizontal("linked", size),
+        size=size,
+        block=pl.when(size > 0).then(text.hash()),
+        opening=text.str.head(OPENING).hash(),
+    )
 
 
 def _listed_links(batch: pl.DataFrame) -> pl.DataFrame:

@@ -1,207 +1,189 @@
-"""A page's DOM tree to its own text, headings and links."""
+"""What a batch of pages shows: each one's own text in blocks, its headings, links and breadcrumbs."""
 
-import re
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+import numpy as np
+import polars as pl
 
-from pagekin.pages.parse import marks, navigation
-from pagekin.pages.parse.marks import BLOCK, LINK_END, LINK_START
+from pagekin._utils.arrays import Ints
+from pagekin.pages.parse import marks
+from pagekin.pages.parse.elements import Elements, Flags, attribute, has, is_tag, joined, unescaped
+from pagekin.pages.parse.navigation import Navigation
 
 # On a list of related pages, this keeps pagekin from learning from its own suggestions.
 IGNORE = "data-pagekin-ignore"
-# A judgement: a page with more characters than this has something to say besides its search box.
-SEARCH_CHARACTERS = 2_000
+MAX_ANCHOR = 200  # characters. A judgement: past this, a link holds a whole teaser.
+SEARCH_BYTES = 2_000  # a judgement: a page with more has something to say besides its search box
 
-# The elements that are looked at, by what is done with them.
-_TAGS = {
-    "link": "a area frame",
-    "box": "div section table form",
-    "list": "ul ol menu",
-    "landmark": "main nav header footer aside",
-    "block": "p li dd td blockquote article address center figcaption",
-    "break": "br hr",
-    "heading": "h1 h2 h3 h4 h5 h6 dt",
-    "label": "th caption summary legend",
-    "code": "code tt kbd var samp",
-    "listing": "pre xmp",
-    "control": "button",
-    "formula": "math",
-    "unseen": "title script style noscript template svg select textarea iframe dialog noframes noembed rt rp",
-}
-# What is written before and after the elements of each group.
-_BETWEEN = (BLOCK, BLOCK)
-_LABEL = (BLOCK + marks.LABEL_START, marks.LABEL_END + BLOCK)
-_MARKS = dict.fromkeys(("box", "list", "landmark", "block"), _BETWEEN) | {
-    "heading": _LABEL,
-    "label": _LABEL,
-    "code": (marks.CODE_START, marks.CODE_END),
-    "listing": (BLOCK + marks.LISTING_START, marks.LISTING_END + BLOCK),
-}
+_HEADINGS = "h1 h2 h3 h4 h5 h6"
+_LABELS = f"{_HEADINGS} dt th caption summary legend"  # text that is not prose
+_BLOCKS = (
+    f"{_LABELS} html div section table form ul ol dl menu main nav header footer aside p li dd tr td "
+    "pre br hr blockquote article address center figcaption"
+)
+_UNSEEN = "head title template svg select textarea dialog annotation rt rp"
 # Classes of code blocks that are not <pre>, as Doxygen, Javadoc and GeSHi write them.
-_LISTING_NAME = re.compile(r"(?i)(?:^|[\s_-])(?:fragment|memproto|signature|code|codeblock)(?:\s|$)")
-_SEQUENCE = {"prev", "previous", "next", "up", "p", "n", "u"}  # values of `rel` and `accesskey`
-_UNSEEN_BEFORE = ("-text", "-comment", "a", "span")  # may be blank, between a section and its heading
-_RESULTS = "[id*=result i], [class*=result i], [id*=search i], input[type=search]"
-
-Nodes = dict[str, list[LexborNode]]
+_LISTING_CLASS = r'(?i) class="(?:[^"]*[\s_-])?(?:fragment|memproto|signature|code|codeblock)[\s"]'
+_RESULTS = r'(?i) (?:id|class)="[^"]*result| id="[^"]*search| type="search"'
+_UP = r'(?i) (?:rel="up|accesskey="u)"'
 
 
-@dataclass
-class Body:
-    """What a page shows.
+@dataclass(frozen=True)
+class Bodies:
+    """In each frame, `page` is a place in the batch.
 
     Attributes:
-        text: Its own text, with `marks` for its structure.
-        headings: The level, id and text of each heading in that text.
-        hrefs: Each link's target as it is written. `anchors` has its words, and `menus` whether it is
-            in a menu. If not, it has a LINK_START in `text`.
-        up: The link to the page above this one.
-        searches: It has little but a search box or a place for results.
+        pages: A row for each: `headings`, `breadcrumbs`, `h1`, `up` (its link to the page above it), and
+            `searches` (it has little but a search box or a place for results).
+        blocks: The lines of the pages' own text, in order: `text`; `prose` (the same with `marks`, or null
+            if it is no running text); whether it is in a code `listing`; and how many bytes are `linked`.
+        links: Those that leave their page, in order: `href`, `anchor`, `menu`, and the `block` that it is
+            in, as a row of `blocks`, or null where no text is around it.
     """
 
-    text: str = ""
-    headings: list[tuple[int, str | None, str]] = field(default_factory=list)
-    hrefs: list[str] = field(default_factory=list)
-    anchors: list[str] = field(default_factory=list)
-    menus: list[bool] = field(default_factory=list)
-    breadcrumbs: list[str] = field(default_factory=list)
-    up: str | None = None
-    first_heading: str | None = None
-    searches: bool = False
+    pages: pl.DataFrame
+    blocks: pl.DataFrame
+    links: pl.DataFrame
 
 
-def read_body(tree: LexborHTMLParser, *, ignoring: bool = True) -> Body:
-    """Read `tree`, which is changed on the way. `ignoring` is False if the page is known to lack IGNORE."""
-    root = tree.root
-    assert root is not None
-    _remove(root.css(f"body [{IGNORE}]") if ignoring else [])
-    nodes, body = _grouped(root), Body()
-    _remove(nodes["unseen"])
-    _remove([source for formula in nodes["formula"] for source in formula.css("annotation")])
-    for node in nodes["break"]:
-        node.insert_before(BLOCK)
-    links, sequence = _read_links(body, nodes["link"])
-    main = _without_navigation(body, root, nodes, sequence)
+def read_bodies(pages: Sequence[str]) -> Bodies:
+    """Read pages as `serialized` gives them."""
+    elements = Elements(pages)
+    ignored = elements.inside(elements.where(has(f' {IGNORE}="') & ~is_tag("html body")))
+    unseen = ignored | elements.inside(elements.where(is_tag(_UNSEEN)))
+    links = elements.where(is_tag("a area") & has(' href="[^"]') | is_tag("frame"))
+    links = links[~ignored[links]]
+    found = _links(elements, links, unseen)
+    is_local = found["href"].str.starts_with("#").to_numpy()
+    is_permalink = is_local & found["anchor"].str.contains(r"^[^\p{L}\p{N}]$").to_numpy()
+    unseen |= elements.inside(links[is_permalink])
+    navigation = Navigation(elements, unseen, links)
+    hidden = unseen | navigation.hidden()
 
-    own = {node.mem_id for node in main.css("a, area, frame, h1, h2, h3, h4, h5, h6, dt[id]")}
-    body.headings = [_heading(node) for node in nodes["heading"] if node.mem_id in own]
-    body.menus = [link.mem_id not in own for link in links]
-    for link, in_menu in zip(links, body.menus, strict=True):
-        if not in_menu:
-            link.insert_before(LINK_START)
-            link.insert_after(LINK_END)
-    for group, (before, after) in _MARKS.items():
-        for node in nodes[group]:
-            node.insert_before(before)
-            node.insert_after(after)
-    body.text = main.text()
-    if body.text.count(LINK_START) != body.menus.count(False):  # the page holds the mark itself
-        body.text = re.sub(f"[{LINK_START}{LINK_END}]", "", body.text)
-        body.text += BLOCK + (LINK_START + LINK_END) * body.menus.count(False)
-    body.searches = len(body.text) < SEARCH_CHARACTERS and main.css_first(_RESULTS) is not None
-    return body
+    blocks, block_of = _blocks(elements, hidden, links, links[~is_local])
+    found = found.with_columns(
+        menu=hidden[links], block=pl.Series(np.where(hidden[links], -1, block_of[links])).replace(-1, None)
+    )
+    facts = pl.select(page=pl.int_range(len(pages), dtype=pl.UInt32))
+    for part in (
+        _headings(elements, hidden),
+        navigation.breadcrumbs(),
+        *_other_facts(elements, unseen, hidden),
+    ):
+        facts = facts.join(part, on="page", how="left", maintain_order="left")
+    return Bodies(facts, blocks, found.filter(~is_local))
 
 
-def _grouped(root: LexborNode) -> Nodes:
-    """One walk in Python is several times quicker than a selector for each tag."""
-    nodes: Nodes = {group: [] for group in _TAGS}
-    group_of = {tag: nodes[group] for tag, group in _groups_by_tag_id().items()}.get
-    for node in root.traverse():
-        if (group := group_of(node.tag_id)) is not None:
-            group.append(node)
-    return nodes
+def _links(elements: Elements, links: Ints, unseen: Flags) -> pl.DataFrame:
+    """A link's anchor is its words, or else its picture's."""
+    href = unescaped(pl.coalesce(attribute("href"), attribute("src"), pl.lit(""))).str.strip_chars()
+    anchors = elements.texts(links, unseen)
+    wordless = (anchors == "").arg_true().to_numpy()
+    pictures = elements.first_inside(links[wordless], elements.where(is_tag("img")))
+    alt = elements.values(
+        pictures[pictures >= 0],
+        unescaped(attribute("alt").fill_null("")).str.replace_all(r"\s+", " ").str.strip_chars(),
+    )
+    anchors = anchors.scatter(wordless[pictures >= 0], alt).str.head(MAX_ANCHOR)
+    return pl.DataFrame(
+        {"page": elements.page[links], "href": elements.values(links, href), "anchor": anchors}
+    )
 
 
-@lru_cache(maxsize=1)
-def _groups_by_tag_id() -> dict[int, str]:
-    """Reading a node's tag as a number saves making a string for each."""
-    document = LexborHTMLParser("")
-    return {document.create_node(tag).tag_id: group for group, tags in _TAGS.items() for tag in tags.split()}
+def _blocks(elements: Elements, hidden: Flags, links: Ints, leaving: Ints) -> tuple[pl.DataFrame, Ints]:
+    """`Bodies.blocks`, and the row that each tag is in, or -1."""
+    line = np.cumsum(elements.flags(is_tag(_BLOCKS)), dtype=np.int32)
+    letters = elements.letters * ~hidden
+    has_text = np.bincount(line, letters > 0) > 0
+    block_of = np.where(has_text, np.cumsum(has_text) - 1, -1)[line]
+
+    # A link or inline code that holds whole blocks is a card or a listing, not words in a sentence.
+    before, spanning = np.zeros(len(elements), np.uint8), []
+    for number, marked in enumerate((links, elements.where(is_tag("code tt kbd var samp")))):
+        marked = marked[~hidden[marked] & (elements.end[marked] > marked)]
+        within = line[marked] == line[elements.end[marked]]
+        before[marked[within]], before[elements.end[marked[within]]] = 2 * number + 1, 2 * number + 2
+        spanning.append(marked[~within])
+    listings = elements.where(is_tag("pre") | is_tag("div table") & has(_LISTING_CLASS))
+    in_listing = elements.inside(np.concatenate([listings, spanning[1]]))
+    apart = in_listing | elements.inside(np.concatenate([elements.where(is_tag(_LABELS)), spanning[0]]))
+
+    tags = np.flatnonzero((block_of >= 0) & ~hidden)
+    block = block_of[tags]
+    firsts = np.flatnonzero(np.diff(block, prepend=-1))
+    inline = ["", *marks.INLINE]
+    before = before[tags]
+    before[firsts] += len(inline)
+    prefixes = pl.Series([*inline, *(f"<{mark}" for mark in inline)])
+    marked = joined(prefixes.gather(before) + elements.text.gather(tags))
+
+    def total(amounts: Ints) -> Ints:
+        return np.bincount(block, amounts[tags], len(firsts)).astype(np.uint32)
+
+    blocks = pl.DataFrame(
+        {
+            "page": elements.page[tags[firsts]],
+            "marked": marked,
+            "listing": total(letters * in_listing) > 0,
+            "apart": total(letters * apart) > 0,
+            "linked": total(letters * elements.inside(leaving)),
+        }
+    )
+    text = marks.without_marks(pl.col("marked")).str.replace_all("  +", " ").str.strip_chars()
+    return blocks.select(
+        "page", "listing", "linked", text=text, prose=pl.when(~pl.col("apart")).then("marked")
+    ), block_of
 
 
-def _remove(nodes: list[LexborNode]) -> None:
-    for node in nodes:
-        node.decompose(recursive=False)
+def _headings(elements: Elements, hidden: Flags) -> pl.DataFrame:
+    has_id = has(' id="[^"]')
+    headings = elements.where(is_tag(_HEADINGS) | is_tag("dt") & has_id)
+    headings = headings[~hidden[headings]]
+    level = pl.col("name").str.slice(1).cast(pl.UInt8, strict=False).fill_null(marks.TERM_LEVEL)
+    named = _named_by(elements, headings, elements.where(has_id | is_tag("a") & has(' name="[^"]')))
+    ids = elements.values(named, unescaped(pl.coalesce(attribute("id"), attribute("name"))))
+    found = pl.DataFrame(
+        {
+            "page": elements.page[headings],
+            "level": elements.values(headings, level),
+            "id": ids,
+            "text": elements.texts(headings, hidden),
+        }
+    )
+    return found.filter(pl.col("text") != "").group_by("page").agg(headings=pl.struct(*marks.HEADING))
 
 
-def _read_links(body: Body, nodes: list[LexborNode]) -> tuple[list[LexborNode], list[LexborNode]]:
-    """Put the links in `body`, and remove permalink signs. Gives them, and those to the pages around."""
-    links, sequence = [], []
-    for node in nodes:
-        attributes = node.attributes
-        if not (href := attributes.get("href") or attributes.get("src")):
-            continue
-        anchor = node.text().strip()
-        if href[0] == "#" and len(anchor) == 1 and not anchor.isalnum():
-            node.decompose(recursive=False)
-            continue
-        if not anchor and (image := node.css_first("img[alt]")):
-            anchor = image.attrs.get("alt") or ""
-        relation = attributes.get("accesskey") or attributes.get("rel")
-        if relation and relation.lower() in _SEQUENCE:
-            sequence.append(node)
-            body.up = href if relation[0] in "uU" and href[0] != "#" else body.up
-        links.append(node)
-        body.hrefs.append(href)
-        body.anchors.append(anchor)
-    return links, sequence
+def _named_by(elements: Elements, headings: Ints, named: Ints) -> Ints:
+    """The element that gives each heading its id: itself, the section that it opens, or an anchor at it."""
+    with_text = np.flatnonzero(elements.letters)
+    last_text = np.append(0, with_text)[np.searchsorted(with_text, headings)]
+
+    def just_before(names: str) -> Ints:
+        candidates = named[elements.meet(named, is_tag(names))]
+        nearest = np.append(0, candidates)[np.searchsorted(candidates, headings)]
+        return np.where(
+            (nearest > last_text) & (elements.page[nearest] == elements.page[headings]), nearest, -1
+        )
+
+    section, inner, anchor = (
+        just_before("section div li"),
+        elements.first_inside(headings, named),
+        just_before("a span"),
+    )
+    found = [inner == headings, (section >= 0) & (elements.end[section] > headings), inner >= 0, anchor >= 0]
+    return np.select(found, [headings, section, inner, anchor], headings)
 
 
-def _without_navigation(body: Body, root: LexborNode, nodes: Nodes, sequence: list[LexborNode]) -> LexborNode:
-    """The element that holds the page's own content, with navigation taken out."""
-    boxes = list(nodes["landmark"])
-    for node in (*nodes["box"], *nodes["list"]):
-        if attributes := node.attributes:
-            names = attributes.get("class")
-            if (
-                "role" in attributes
-                or navigation.is_named(names)
-                or navigation.is_named(attributes.get("id"))
-            ):
-                boxes.append(node)
-            elif _is_listing(names):
-                nodes["listing"].append(node)
-    mains = [node for node in boxes if (node.attrs.get("role") or node.tag) == "main"]
-    main = next((node for node in mains[:3] if "hidden" not in node.attrs and _has_text(node)), None)
-    titles = [node for node in nodes["heading"] if node.tag == "h1"]
-    body.first_heading = titles[0].text() if titles else None
-    body.breadcrumbs = navigation.breadcrumbs(boxes)
-    # A wrapper may be called "sidebar" and still hold the article.
-    keep = navigation.ancestors([*mains, *titles])
-    _remove(list(navigation.menus(boxes, keep, margins=main is None)))
-    _remove([bar for link in sequence if (bar := navigation.bar_around(link, keep))])
-    _remove([node for node in nodes["control"] if node.parent and node.parent.tag not in ("h1", "h2", "h3")])
-    return main or root
-
-
-def _has_text(node: LexborNode) -> bool:
-    return any(one.is_text_node for one in node.traverse(include_text=True, skip_empty=True))
-
-
-@lru_cache(maxsize=4096)
-def _is_listing(names: str | None) -> bool:
-    return bool(names and _LISTING_NAME.search(names))
-
-
-def _heading(node: LexborNode) -> tuple[int, str | None, str]:
-    tag = node.tag or ""
-    return marks.TERM_LEVEL if tag == "dt" else int(tag[1]), node.id or _id_near(node), node.text()
-
-
-def _id_near(heading: LexborNode) -> str | None:
-    """The id of the section that a heading opens, or of an anchor just before it or in it."""
-    node, anchor = heading, None
-    while node.parent is not None and node.tag not in ("body", "main"):
-        before = node.prev
-        while before is not None and before.tag in _UNSEEN_BEFORE and not before.text().strip():
-            anchor = anchor or (before if before.is_element_node else None)
-            before = before.prev
-        if before is not None:
-            break
-        node = node.parent
-        if node.id:
-            return node.id
-    anchor = anchor or heading.css_first("[id], a[name]")
-    return anchor and (anchor.id or anchor.attrs.get("name"))
+def _other_facts(elements: Elements, unseen: Flags, hidden: Flags) -> list[pl.DataFrame]:
+    """The `h1`, `up` and `searches` of the pages that have them."""
+    titles = elements.first_on_each_page(elements.where(is_tag("h1")))
+    ups = elements.first_on_each_page(elements.where(is_tag("a") & has(_UP) & has(' href="[^#]')))
+    boxes = elements.where(~is_tag("a") & has(_RESULTS))
+    boxes = elements.first_on_each_page(boxes[~hidden[boxes]])
+    is_short = np.bincount(elements.page, elements.letters * ~hidden) < SEARCH_BYTES
+    return [
+        pl.DataFrame({"page": elements.page[titles], "h1": elements.texts(titles, unseen)}),
+        pl.DataFrame({"page": elements.page[ups], "up": elements.values(ups, unescaped(attribute("href")))}),
+        pl.DataFrame({"page": elements.page[boxes], "searches": is_short[elements.page[boxes]]}),
+    ]

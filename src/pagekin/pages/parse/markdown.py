@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from pagekin.pages.parse.body import Body
+import polars as pl
+
 from pagekin.pages.parse.head import Head, forbids_indexing
 from pagekin.pages.parse.topics_tag import joined_surrogates, topics_as_tag
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)??(?:\1|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _HEADER_LINES = re.compile(r"(?i)()(title:.*\n(?:\w+:.*\n)+)\n")  # Pelican's and MultiMarkdown's: no fence
 _FENCE = re.compile(rb"(?:\xef\xbb\xbf)?(?:---|\+\+\+)[ \t]*\r?\n")
-_SOURCE_NAME = re.compile(r"(?:(?<![^/])(?:_?index|readme))?\.(?:md|markdown|mdx)(?=$|[#?])", re.IGNORECASE)
+_SOURCE_NAME = r"(?i)(?:(^|/)(?:_?index|readme))?\.(?:md|markdown|mdx)($|[#?])"
 # Hugo's shortcodes, Liquid's and Jinja's tags, MDX's comments, and a variable at the start of a link.
 _TEMPLATE_TAG = re.compile(r"\{\{[<%][^{}]*[>%]\}\}|\{%[^{}]*%\}|\{/\*[^{}]*\*/\}|(?<=\]\()\{\{[^{}]*\}\}")
 # A link whose target the generator works out: by a tag, by Zola's "@/", or by Pelican's "{filename}".
@@ -45,8 +46,8 @@ class SourceFile:
     matter: dict[str, Any]
     templated: bool
 
-    def publish(self, head: Head, body: Body, url: str | None) -> str | None:
-        """Put what the front matter says in `head` and `body`. Gives the URL of the page built from `url`."""
+    def publish(self, head: Head, url: str | None) -> str | None:
+        """Put what the front matter says in `head`. Gives the URL of the page built from `url`."""
         build = self.matter.get("build") or self.matter.get("_build")
         matter = self.matter | build if isinstance(build, dict) else self.matter
         said = {
@@ -58,7 +59,6 @@ class SourceFile:
         head.lang = said.get("lang") or said.get("language") or head.lang
         head.topics = topics_as_tag(matter["topics"]) if matter.get("topics") else head.topics
         head.noindex |= _is_unpublished(said)
-        body.hrefs = [href if "//" in href else _published(href) for href in body.hrefs]
         if url is None:
             return None
         head.base = url  # links are written from the file's place, wherever it is published
@@ -68,7 +68,7 @@ class SourceFile:
         )
         if own and not re.search("[:{]", own) and own.lower() not in _FALSE:
             return "/" + own.lstrip("/")
-        url = _published(url)
+        url = re.sub(_SOURCE_NAME, r"\1\2", url)
         return f"{url.rstrip('/').rpartition('/')[0]}/{slug}" if slug and url != "/" else url
 
 
@@ -89,6 +89,12 @@ def read_source(text: str, *, is_markdown: bool) -> SourceFile:
     )
 
 
+def published(hrefs: pl.Expr) -> pl.Expr:
+    """Links to source files, as links to the pages that are built from them."""
+    own = hrefs.str.replace(r"(?i)^(_?index|readme)\.", "./$1.").str.replace(_SOURCE_NAME, "$1$2")
+    return pl.when(hrefs.str.contains("//", literal=True)).then(hrefs).otherwise(own)
+
+
 def _is_unpublished(said: dict[str, str]) -> bool:
     """Generators also hold back a page until its date, and withdraw it when it expires."""
     today = datetime.now(UTC).date().isoformat()
@@ -98,10 +104,6 @@ def _is_unpublished(said: dict[str, str]) -> bool:
         or forbids_indexing(said.get("robots", ""))
         or not dates.get("publishdate", dates.get("date", today)) <= today <= dates.get("expirydate", today)
     )
-
-
-def _published(path: str) -> str:
-    return _SOURCE_NAME.sub("", path) or "./"
 
 
 def _front_matter(fence: str, text: str) -> dict[str, Any] | None:

@@ -1,13 +1,9 @@
-"""Control characters that keep a page's structure in its text, so that whole batches can be cut at once."""
+"""How a page's `prose` shows its links and inline code, and the form of its `headings`."""
 
 import polars as pl
 
-BLOCK = "\x01"  # between blocks: paragraphs, list items, cells
-LINK_START, LINK_END = "\x02", "\x03"
-CODE_START, CODE_END = "\x04", "\x05"  # inline code
-LISTING_START, LISTING_END = "\x06", "\x07"  # a code block
-LABEL_START, LABEL_END = "\x0e", "\x0f"  # a heading, a term, a column's name: text that is not prose
-PAIRS = (LINK_START, LINK_END, CODE_START, CODE_END, LISTING_START, LISTING_END, LABEL_START, LABEL_END)
+# Control characters, which no page has a use for. They may nest, and are balanced within each line.
+LINK_START, LINK_END, CODE_START, CODE_END = INLINE = ("\x02", "\x03", "\x04", "\x05")
 
 HEADING = pl.Schema({"level": pl.UInt8, "id": pl.String, "text": pl.String})
 HEADINGS = pl.List(pl.Struct(HEADING))
@@ -15,5 +11,5 @@ TERM_LEVEL = 7  # a definition term with an id, as API references give each entr
 
 
 def without_marks(text: pl.Expr) -> pl.Expr:
-    """A block's words alone."""
-    return text.str.replace_many(list(PAIRS), [""] * len(PAIRS))
+    """The words of `prose` alone."""
+    return text.str.replace_many(list(INLINE), [""] * len(INLINE))
