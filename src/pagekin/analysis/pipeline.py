@@ -16,6 +16,7 @@ from pagekin._utils.arguments import checked
 from pagekin._utils.arrays import Floats
 from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin._utils.progress import stage
+from pagekin.advice import MISSING_LINK
 from pagekin.advice.dismissals import Dismissals
 from pagekin.advice.missing_links.suggest import missing_links
 from pagekin.advice.pipeline import find_advice
@@ -117,8 +118,10 @@ def _analyze(
         links, recommender, advice, related, positions = together(*jobs) if small else [job() for job in jobs]
 
     pages = tables.pages_table(site, clustering, positions).with_columns(site.pages["named"])
-    findings = dismissals.keep(advice.findings)
-    links = dismissals.keep(links) if "id" in links.columns else links
+    findings, links = dismissals.keep(advice.findings), dismissals.keep(links)
+    unchecked = advice.unchecked | (
+        {} if site.summary["links_known"] else {MISSING_LINK: "the built site's HTML"}
+    )
     summary = site.summary | {
         "version": __version__,
         "settings": json.loads(json.dumps(dataclasses.asdict(settings))),
@@ -126,7 +129,7 @@ def _analyze(
         "unplaced_pages": pages["cluster"].null_count(),
         "clusters": len(clustering.labels),
         "pruned_sessions": int(clustering.sessions["pruned"].sum()),
-        "unchecked": advice.unchecked,
+        "unchecked": unchecked,
         "dismissed": dismissals.counts,
         "previous": previous and (previous.summary.get("period") or True),
         "previous_totals": previous and totals(previous, pages, site),
@@ -136,7 +139,7 @@ def _analyze(
             *clustering.warnings,
             *unused_names,
             *overrides.warnings,
-            *dismissals.warnings(advice.unchecked),
+            *dismissals.warnings(unchecked),
         ],
     }
     run = Run(
