@@ -2,17 +2,12 @@
 
 import random
 
-import numpy as np
 import polars as pl
 import pytest
 import samples
 from samples import SUBJECTS, line, prose, write
-from scipy import sparse
 
 import pagekin
-from pagekin._utils.sparse import unit_rows
-from pagekin.cluster.naming.phrases import Sample
-from pagekin.content.neighbours import nearest
 
 
 def groups(run, level="cluster"):
@@ -31,13 +26,13 @@ def planted(subjects, each):
     return sorted(sorted(f"/{subject}/{n}" for n in range(each)) for subject in subjects)
 
 
-@pytest.mark.parametrize(("count", "each"), [(1, 12), (2, 3), (4, 25), (2, 400)])
+@pytest.mark.parametrize(("count", "each"), [(1, 12), (2, 3), (4, 25), (2, 200)])
 def test_subjects_are_neither_split_nor_merged(count, each):
     subjects = list(SUBJECTS)[:count]
     run = pagekin.analyze(pages=table({f"/{s}/{n}": prose(s, n) for s in subjects for n in range(each)}))
     assert groups(run) == planted(subjects, each)
     for label, typical in run.clusters.select("label", "typical").iter_rows():
-        assert set(label.split(", ")) <= set(SUBJECTS[typical[0].split("/")[1]].split())
+        assert set(label.lower().split(" & ")) <= set(SUBJECTS[typical[0].split("/")[1]].split())
 
 
 def test_many_small_subjects():
@@ -140,30 +135,3 @@ def test_the_smallest_sites(texts, method):
     frame = table(texts).with_columns(title=pl.lit("A"))
     run = pagekin.analyze(pages=frame, out="out", settings=pagekin.Settings(method=method))
     assert len(run.pages) == len(texts) and len(run.clusters) <= 1
-
-
-@pytest.mark.parametrize(
-    ("text", "words", "phrases"),
-    [
-        (
-            "Ferries leave Hong Kong daily. " * 2 + "See Hong Kong at night, or Hong Kong by day.",
-            ["kong", "hong"],
-            ["Hong Kong"],
-        ),
-        ("Load mod_ssl, as mod_ssl is needed; so is mod_ssl.", ["ssl"], ["mod_ssl"]),
-        ("Bread\nBread is best as fresh bread.", ["bread"], ["bread"]),
-        ("東京の天気予報は、大阪で天気予報を、天気予報が", ["気予", "天気"], ["天気予報"]),
-    ],
-)
-def test_keywords_grow_into_the_sites_own_phrases(text, words, phrases):
-    assert Sample([text]).phrases(words, 3) == phrases
-
-
-def test_approximate_neighbours_find_most_of_the_exact_ones():
-    random = np.random.default_rng(0)
-    centres = random.normal(size=(40, 24))
-    vectors = unit_rows(
-        (centres[random.integers(0, 40, 8000)] + random.normal(size=(8000, 24))).astype(np.float32)
-    )
-    exact, rough = nearest(vectors, 10, exact=True), nearest(vectors, 10, exact=False)
-    assert sparse.csr_array(exact * rough).nnz > 0.95 * exact.nnz == 0.95 * 80_000

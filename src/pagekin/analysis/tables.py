@@ -1,17 +1,18 @@
 """Clusters of numbered works, restated as the tables that people read."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
+from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import one_hot, row_argmax, row_max, rows_of
 from pagekin.cluster.graph.hierarchy import parents
-from pagekin.cluster.pipeline import Clustering, Level
+from pagekin.cluster.naming.levels import Level
+from pagekin.cluster.pipeline import Clustering
 from pagekin.site.model import Site
 
 
-def pages_table(site: Site, clustering: Clustering, positions: Any) -> pl.DataFrame:
+def pages_table(site: Site, clustering: Clustering, positions: Floats) -> pl.DataFrame:
     works = pl.DataFrame(
         {
             "cluster": _ids(clustering.main, clustering.cluster),
@@ -19,6 +20,7 @@ def pages_table(site: Site, clustering: Clustering, positions: Any) -> pl.DataFr
             "coarse": _ids(clustering.coarse, clustering.coarse.cluster),
             "fine": _ids(clustering.fine, clustering.fine.cluster),
             "copy_of": site.works["url"],
+            "unplaced": clustering.unplaced,
             "x": positions[:, 0],
             "y": positions[:, 1],
         }
@@ -26,7 +28,7 @@ def pages_table(site: Site, clustering: Clustering, positions: Any) -> pl.DataFr
     return site.pages.hstack(works[site.pages["work"]]).select(
         *("url", "title", "views", "cluster", _if_placed("membership"), "visitors"),
         *("entrances", "search_entrances", "exits", "section", "coarse", "fine", "edition"),
-        *(pl.when(~pl.col("original")).then("copy_of"), "supplied", "offered", "x", "y"),
+        *(pl.when(~pl.col("original")).then("copy_of"), "supplied", "offered", "x", "y", "kind", "unplaced"),
     )
 
 
@@ -41,20 +43,27 @@ def clusters_table(site: Site, clustering: Clustering) -> pl.DataFrame:
     return _sizes(site, main).with_columns(
         entropy=clustering.entropy,
         sessions=np.bincount(sessions[sessions >= 0], minlength=len(main.ids)),
-        keywords=pl.Series([one.keywords for one in main.descriptions], dtype=pl.List(pl.String)),
+        keywords=_keywords(main),
         typical=pl.Series(
-            [urls.gather(one.typical).to_list() for one in main.descriptions], dtype=pl.List(pl.String)
+            [urls.gather(works).to_list() for works in clustering.typical], dtype=pl.List(pl.String)
         ),
         coarse=_parents(main, clustering.coarse),
+        named_by=_named_by(main),
     )
 
 
 def levels_table(site: Site, clustering: Clustering) -> pl.DataFrame:
-    coarse = _sizes(site, clustering.coarse).select(pl.lit("coarse").alias("level"), pl.all())
-    fine = _sizes(site, clustering.fine).select(pl.lit("fine").alias("level"), pl.all())
-    return pl.concat(
-        [coarse, fine.with_columns(parent=_parents(clustering.fine, clustering.main))], how="diagonal"
-    )
+    def rows(name: str, level: Level, parent: pl.Series | None) -> pl.DataFrame:
+        return _sizes(site, level).select(
+            pl.lit(name).alias("level"),
+            pl.all(),
+            parent=pl.lit(parent, pl.Int64),
+            keywords=_keywords(level),
+            named_by=_named_by(level),
+        )
+
+    fine = rows("fine", clustering.fine, _parents(clustering.fine, clustering.main))
+    return pl.concat([rows("coarse", clustering.coarse, None), fine])
 
 
 def sessions_table(site: Site, clustering: Clustering) -> pl.DataFrame:
@@ -80,7 +89,7 @@ def _session_numbers(site: Site) -> pl.Series:
     return site.views["session"].unique(maintain_order=True)
 
 
-def _ids(level: Level, columns: Any) -> pl.Series:
+def _ids(level: Level, columns: Ints) -> pl.Series:
     """Public ids for a level's columns, and null for -1."""
     return pl.Series("cluster", [*level.ids.tolist(), None], pl.Int64).gather(np.asarray(columns, np.int64))
 
@@ -89,7 +98,7 @@ def _if_placed(column: str) -> pl.Expr:
     return pl.when(pl.col("cluster").is_not_null()).then(column)
 
 
-def _memberships(names: pl.Series, matrix: Any, level: Level) -> pl.DataFrame:
+def _memberships(names: pl.Series, matrix: csr_array, level: Level) -> pl.DataFrame:
     rows = rows_of(matrix)
     order = np.lexsort((matrix.indices, -matrix.data, rows))
     clusters, values = _ids(level, matrix.indices[order]), pl.Series("membership", matrix.data[order])
@@ -106,6 +115,14 @@ def _sizes(site: Site, level: Level) -> pl.DataFrame:
             "views": members @ site.pages["views"].to_numpy(),
         }
     )
+
+
+def _keywords(level: Level) -> pl.Series:
+    return pl.Series([one.keywords for one in level.descriptions], dtype=pl.List(pl.String))
+
+
+def _named_by(level: Level) -> pl.Series:
+    return pl.Series(["user" if one.by_user else "pagekin" for one in level.descriptions], dtype=pl.String)
 
 
 def _parents(level: Level, above: Level) -> pl.Series:

@@ -1,43 +1,46 @@
 """Each page's most similar pages. No other code searches for them."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from pagekin._utils.parallel import LOCAL
 from pagekin._utils.sparse import VALUES_AT_ONCE, keep, one_hot, rows_of, top_per_row, unit_rows
 
 Vectors = NDArray[np.float32]
 
+# These trade time for recall, which benchmarks/neighbour_recall.py measures.
 EXACT_UP_TO = 15_000
-CELL_SIZE = 400
-CELLS_PROBED = 12
-TERMS_PER_PAGE = 60
-PAIRS_BY_TERMS = 200_000_000  # bounds the work of `nearest_by_terms` at any size
-LEAST_COSINE = 0.01  # anything less is rounding or chance
+CELL_SIZE, CELLS_PROBED = 400, 12
+K_MEANS_SAMPLE, K_MEANS_ROUNDS = 60, 6  # the sample is in vectors for each cell
+FULLEST_CELL = 10 * CELL_SIZE  # only near-identical vectors overfill a cell, and any is as near as the rest
+
+TERMS_PER_PAGE = 60  # chosen on Wikispeedia, 20 Newsgroups and ODP
+PAIRS_BY_TERMS, PAGES_PER_TERM = 200_000_000, 300  # bound the work of `nearest_by_terms` at any size
+BLOCK_ROWS = 1000  # bounds the memory of one sparse product
+LEAST_COSINE = 0.01  # a judgement: anything less is rounding or chance
 
 
-def nearest(vectors: Vectors, k: int, *, exact: bool | None = None) -> Any:
+def nearest(vectors: Vectors, k: int, *, exact: bool | None = None) -> csr_array:
     """A sparse (n, n) matrix of each unit vector's cosines with its `k` nearest others.
 
-    The search is exact up to 15,000 vectors. Past that it is seeded and approximate: the vectors
+    The search is exact up to 15,000 vectors. Past that it uses an inverted file index: the vectors
     are split into cells by k-means, and each is compared with the members of its nearest cells.
     """
     n = len(vectors)
+    if not n:
+        return csr_array((0, 0), dtype=np.float32)
     k = min(k + 1, n)  # a vector finds itself
     if n <= EXACT_UP_TO if exact is None else exact:
         found, cosines = best_matches(vectors, vectors, k)
     else:
         found, cosines = _search_cells(vectors, k)
-    graph = sparse.csr_array(
-        (cosines.ravel(), found.ravel(), np.arange(n + 1, dtype=np.int32) * k), shape=(n, n)
-    )
+    graph = csr_array((cosines.ravel(), found.ravel(), np.arange(n + 1, dtype=np.int32) * k), shape=(n, n))
     return _others(graph, k - 1)
 
 
-def nearest_by_terms(terms: Any, k: int) -> Any:
+def nearest_by_terms(terms: csr_array, k: int) -> csr_array:
     """Like `nearest`, by the weightiest terms that pages share.
 
     Short pages and rare names are lost in dense vectors. Each term offers only the pages where it
@@ -45,10 +48,10 @@ def nearest_by_terms(terms: Any, k: int) -> Any:
     """
     queries, n = unit_rows(top_per_row(terms, TERMS_PER_PAGE)), terms.shape[0]
     del terms  # the caller's copy, on a large site, is a gigabyte
-    per_term = int(np.clip(PAIRS_BY_TERMS // max(queries.nnz, 1), k, 300))
+    per_term = int(np.clip(PAIRS_BY_TERMS // max(queries.nnz, 1), k, PAGES_PER_TERM))
     offers = top_per_row(queries.T.tocsr(), per_term)
-    starts = range(0, n, 1000)
-    blocks = LOCAL.map(lambda at: top_per_row(queries[at : at + 1000] @ offers, k + 1), starts)
+    starts = range(0, max(n, 1), BLOCK_ROWS)
+    blocks = LOCAL.map(lambda at: top_per_row(queries[at : at + BLOCK_ROWS] @ offers, k + 1), starts)
     return _others(sparse.vstack(list(blocks), format="csr"), k)
 
 
@@ -67,7 +70,7 @@ def _largest(scores: Vectors, k: int) -> tuple[NDArray[np.int32], Vectors]:
     return columns.astype(np.int32), np.take_along_axis(scores, columns, axis=1)
 
 
-def _others(graph: Any, k: int) -> Any:
+def _others(graph: csr_array, k: int) -> csr_array:
     graph = top_per_row(keep(graph, (graph.indices != rows_of(graph)) & (graph.data > LEAST_COSINE)), k)
     graph.sort_indices()
     return graph
@@ -81,8 +84,7 @@ def _search_cells(vectors: Vectors, k: int) -> tuple[NDArray[np.int32], Vectors]
     askers = one_hot(probed.ravel(), len(centres)).T.tocsr()
     found, cosines = np.zeros((n, k), np.int32), np.zeros((n, k), np.float32)
     for cell in np.flatnonzero(np.diff(members.indptr)):
-        # Only near-identical vectors overfill a cell, and any of them is as near as the rest.
-        inside = members[[cell]].indices[: 10 * CELL_SIZE]
+        inside = members[[cell]].indices[:FULLEST_CELL]
         asking = askers[[cell]].indices // probed.shape[1]
         rows, products = best_matches(vectors[asking], vectors[inside], min(k, len(inside)))
         best, cosines[asking] = _largest(np.hstack([cosines[asking], products]), k)
@@ -93,8 +95,8 @@ def _search_cells(vectors: Vectors, k: int) -> tuple[NDArray[np.int32], Vectors]
 def _centres(vectors: Vectors) -> Vectors:
     """A few rounds of spherical k-means on a seeded sample."""
     count = max(len(vectors) // CELL_SIZE, 1)
-    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[: 60 * count]]
+    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[: K_MEANS_SAMPLE * count]]
     centres = sample[:count]
-    for _ in range(6):
+    for _ in range(K_MEANS_ROUNDS):
         centres = unit_rows(one_hot(best_matches(sample, centres, 1)[0].ravel(), count).T @ sample)
     return centres

@@ -1,12 +1,10 @@
 """The designer's topic tags, as a matrix."""
 
-from typing import Any
-
 import polars as pl
-from scipy import sparse
+from scipy.sparse import csr_array
 
 
-def designers_topics(works: pl.DataFrame) -> Any:
+def designers_topics(works: pl.DataFrame) -> csr_array:
     """The weights in the topics tags, as a sparse (works, topics) matrix."""
     tags = works.select("topics").with_row_index().explode("topics").unnest("topics").drop_nulls()
     rows, columns, weights = tags.select(
@@ -15,4 +13,4 @@ def designers_topics(works: pl.DataFrame) -> Any:
         pl.col("weight").cast(pl.Float32),
     )
     at = rows.to_numpy(), columns.to_numpy()
-    return sparse.csr_array((weights.to_numpy(), at), shape=(len(works), columns.n_unique()))
+    return csr_array((weights.to_numpy(), at), shape=(len(works), columns.n_unique()))

@@ -1,97 +1,100 @@
-"""The three kinds of evidence, text, links and use, and how they are mixed."""
+"""The evidence that two works belong together (text, links, structure and use), mixed into one graph."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from pagekin._utils.sparse import keep, normalize_rows, one_hot, paired_dots, row_argmax, row_max, rows_of
-from pagekin.cluster.graph.layers import Graph, Labels, balanced, symmetric, with_mass
+from pagekin._utils.sparse import paired_dots, rows_of
+from pagekin.cluster.graph.layers import Graph, normalized, symmetric, with_mass, without_nodes
+from pagekin.cluster.graph.structure import sibling_weights
 from pagekin.content.vectors import Content
 from pagekin.site.model import Site
 
-# Vectors blur short pages. By the terms on a typical page, the share of text that goes by shared terms:
+Mask = NDArray[np.bool_]
+
+# Vectors blur short pages. By the terms on a typical page, this is the share of the text's weight that goes
+# by shared terms (chosen on ODP, 20 Newsgroups and Wikispeedia, whose pages have about these lengths).
 PAGE_TERMS, TERM_SHARES = (12, 75, 600), (0.8, 0.5, 0.2)
-LINK_SHARE = 0.15  # of the content's weight; the rest goes by text
-FURTHEST_STEP = 3
-STEPS_TO_TRUST = 3  # per work: with that many, use has half of its full weight
-LEAST_LIKENESS = 0.02
-HUB_VIEWS = 0.04  # of all views
-HUB_SHARE = 2 / 3  # of its ties, that place a hub in a cluster
+# Chosen on twelve real sites, for steadiness: links and structure do not shift when a page is deleted.
+LINK_SHARE = 0.35  # of the weight of text and links, on a site with enough links
+SIBLING_WEIGHT = 0.5  # of a wholly coherent folder or chapter, beside 1 for text and links
+EDGES_TO_TRUST = 4  # a judgement: with fewer link ends for each work, links weigh less in proportion
+FURTHEST_STEP = 3  # chosen on Wikispeedia's training clicks
+STEPS_TO_TRUST = 3  # a judgement: with this many for each work, use has half of its full weight
+LEAST_LIKENESS = 0.02  # a judgement: a step between unrelated pages still counts a little
 
 
-def text_weights(content: Content) -> Any:
-    """Works that read alike. Squaring the cosines keeps a small site's far neighbours faint."""
-    lengths = np.diff(content.terms.indptr)
+@dataclass(frozen=True)
+class Evidence:
+    """What a site's graphs are made of. `use` is from `use_weights`, and `alpha` is content's weight."""
+
+    site: Site
+    content: Content
+    use: csr_array
+    alpha: float
+
+    def graph(self, excluded: Mask) -> Graph:
+        """Content, at weight `alpha`, beside use, among the works that are not `excluded`.
+
+        Use is not normalised by degree: a busy page is placed by its visitors and a quiet one by its
+        words. It weighs less while there are few steps, so that one stray click moves nothing.
+        """
+        site, content = self.site, self.content
+        excluded = excluded | content.tail | site.works["generated"].to_numpy()
+        n = max(np.count_nonzero(~excluded), 1)
+        text = text_weights(content, excluded)
+        pairs = site.work_links.filter(~pl.col("template"))
+        links = normalized(without_nodes(site.matrix(pairs["source"], pairs["target"]), excluded))
+        said = (
+            with_mass(text, (1 - LINK_SHARE) * n)
+            + with_mass(links, LINK_SHARE * min(links.nnz / EDGES_TO_TRUST, n))
+            + SIBLING_WEIGHT * sibling_weights(site.works, text, content.seeds)
+        )
+        use = without_nodes(self.use, excluded)
+        steps = float(use.sum()) / 2
+        trust = steps / (steps + STEPS_TO_TRUST * n)
+        layers = (
+            with_mass(said, self.alpha * n),
+            with_mass(self._by_likeness(use), (1 - self.alpha) * trust * n),
+        )
+        return Graph.of(content.seeds, *layers)
+
+    def _by_likeness(self, use: csr_array) -> csr_array:
+        """A step between unrelated pages is a change of mind, and says less about either."""
+        rows, use, vectors = rows_of(use), use.copy(), self.content.vectors
+        read = self.site.works["supplied"].to_numpy() & (np.diff(self.content.neighbours.indptr) > 0)
+        judged = read[rows] & read[use.indices]
+        if judged.any():
+            likeness = paired_dots(vectors, rows[judged], use.indices[judged])
+            likeness = np.maximum(likeness, LEAST_LIKENESS) ** np.float32(min(2 * self.alpha, 1))
+            use.data[judged] *= likeness / likeness.mean()
+        return use
+
+
+def text_weights(content: Content, excluded: Mask | None = None) -> csr_array:
+    """Edges between works that read alike. Squaring the cosines keeps a small site's far neighbours faint."""
+    lengths = np.diff(content.terms.indptr)[~content.tail]
     typical = np.median(lengths[lengths > 0]) if lengths.any() else 1
     share = float(np.interp(np.log(typical), np.log(PAGE_TERMS), TERM_SHARES))
-    by_vectors = with_mass(balanced(content.neighbours.power(2)), 1 - share)
-    return by_vectors + with_mass(balanced(content.term_neighbours), share)
+    by_vectors, by_terms = (
+        normalized(graph if excluded is None else without_nodes(graph, excluded))
+        for graph in (content.neighbours.power(2), content.term_neighbours)
+    )
+    return with_mass(by_vectors, 1 - share) + with_mass(by_terms, share)
 
 
-def link_weights(site: Site) -> Any:
-    links = _without_generated(site, site.work_links.filter(~pl.col("template")), "source", "target")
-    return balanced(site.matrix(links["source"], links["target"]))
-
-
-def use_weights(site: Site, views: pl.DataFrame) -> Any:
+def use_weights(site: Site, views: pl.DataFrame) -> csr_array:
     """Clicks, and views up to three apart at 1/gap. Each visitor counts once for a pair of works."""
-    views = _without_generated(site, views.select("session", "visitor", "page", "source"), "page")
+    generated = site.works["generated"]
+    views = views.select("session", "visitor", "page", "source").filter(~generated.gather(views["page"]))
     use = site.matrix(views["page"].clear(), views["page"].clear())
     for gap in range(1, FURTHEST_STEP + 1):
         earlier = pl.when(pl.col("session") == pl.col("session").shift(gap)).then(pl.col("page").shift(gap))
         source = pl.coalesce("source", earlier) if gap == 1 else earlier
         pairs = views.select("visitor", "page", source=source).filter(pl.col("page") != pl.col("source"))
-        pairs = _without_generated(site, pairs, "source").unique()
+        pairs = pairs.unique()
         use += site.matrix(pairs["source"], pairs["page"]) / np.float32(gap)
-    return symmetric(use)
-
-
-def mix(site: Site, content: Content, text: Any, use: Any, alpha: float, hubs: Any) -> Graph:
-    """Content, at weight `alpha`, beside use, without the works marked as `hubs`.
-
-    Use is not evened out by degree: a busy page is placed by its visitors and a quiet one by its
-    words. It weighs less while there are few steps, so that one stray click moves nothing.
-    """
-    n = len(site.works)
-    links = link_weights(site)
-    said = with_mass(text, 1 - LINK_SHARE) + with_mass(links, LINK_SHARE * min(links.nnz / (4 * n), 1))
-    # Every subject is a step from a hub, which would pull its busiest neighbours together.
-    said, use = (keep(m, ~hubs[rows_of(m)] & ~hubs[m.indices]) if n > 2 else m for m in (said, use))
-    steps = float(use.sum()) / 2
-    trust = steps / (steps + STEPS_TO_TRUST * n)
-    use = _favour_alike(use, content, site.works["supplied"].to_numpy(), min(2 * alpha, 1))
-    return Graph.of(with_mass(said, alpha * n), with_mass(use, (1 - alpha) * trust * n))
-
-
-def busy_hubs(site: Site, labels: Labels, use: Any) -> Any:
-    """Works that serve as home pages: they have much of the traffic, and most of it crosses clusters."""
-    views = site.works["views"].to_numpy()
-    inside = keep(use, labels[rows_of(use)] == labels[use.indices]).sum(axis=1)
-    return (views > max(HUB_VIEWS, 5 / len(views)) * views.sum()) & (inside < use.sum(axis=1) / 2)
-
-
-def with_hubs(hubs: Any, labels: Labels, text: Any, use: Any) -> Labels:
-    """`labels`, with each hub in the cluster that holds most of its ties, if one does."""
-    hubs, labels = np.flatnonzero(hubs & (labels < 0)), labels.copy()
-    ties = normalize_rows((normalize_rows(text[hubs]) + normalize_rows(use[hubs])) @ one_hot(labels))
-    labels[hubs] = np.where(row_max(ties) >= HUB_SHARE, row_argmax(ties), -1)
-    return labels
-
-
-def _favour_alike(use: Any, content: Content, supplied: Any, strength: float) -> Any:
-    """A step between unrelated pages is a change of mind, and says less about either."""
-    rows, use = rows_of(use), use.copy()
-    read = supplied & content.vectors.any(axis=1)
-    judged = read[rows] & read[use.indices]
-    if judged.any():
-        likeness = paired_dots(content.vectors, rows[judged], use.indices[judged])
-        likeness = np.maximum(likeness, LEAST_LIKENESS) ** np.float32(strength)
-        use.data[judged] *= likeness / likeness.mean()
-    return use
-
-
-def _without_generated(site: Site, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    for name in columns:
-        frame = frame.filter(~site.works["generated"].gather(frame[name]))
-    return frame
+    return without_nodes(symmetric(use), generated.to_numpy())

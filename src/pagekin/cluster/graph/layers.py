@@ -1,77 +1,117 @@
-"""Evidence that pages belong together, as one weighted graph."""
+"""A weighted graph of several layers, each with its own null model (multilayer modularity)."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy.sparse import csr_array
 
+from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import inverse, keep, one_hot, rows_of, scale_rows
+from pagekin.content.seeds import Seeds
 
-Labels = NDArray[np.int32]  # each page's cluster, or -1 for none
+Labels = NDArray[np.int32]  # each node's cluster, or -1 for none
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Symmetric weights, and what chance alone would give.
+    """Symmetric weights with an empty diagonal, and what the configuration model expects of them.
 
-    By chance, pages i and j would be joined with weight `pull[i] @ pull[j]`. `pull` has a column
-    for each kind of evidence, so that a much-visited page is expected to share many clicks, but no
-    more words than any other.
+    Attributes:
+        weights: Of shape (nodes, nodes): the sum of the layers.
+        null_factors: Of shape (nodes, layers): each degree over the root of its layer's total. Nodes
+            i and j are expected to share the weight `null_factors[i] @ null_factors[j]`. So a
+            much-visited page is expected to share many clicks, but no more words than any other.
+        seeds: The source of each node's random choices.
     """
 
-    weights: Any
-    pull: NDArray[np.float64]
+    weights: csr_array
+    null_factors: Floats
+    seeds: Seeds
 
     @classmethod
-    def of(cls, *layers: Any) -> Self:
+    def of(cls, seeds: Seeds, *layers: csr_array) -> Self:
         degrees = np.stack([layer.sum(axis=1) for layer in layers], axis=1).astype(np.float64)
-        return cls(sum(layers[1:], layers[0]).tocsr(), degrees * inverse(np.sqrt(degrees.sum(axis=0))))
+        return cls(sum(layers[1:], layers[0]), degrees * inverse(np.sqrt(degrees.sum(axis=0))), seeds)
+
+    def __len__(self) -> int:
+        return len(self.seeds)
 
     @property
-    def placed(self) -> int:
-        """How many pages have any evidence."""
-        return int(self.pull.any(axis=1).sum())
+    def degrees(self) -> Floats:
+        return self.weights.sum(axis=1).astype(np.float64)
 
-    def grouped(self, labels: Labels) -> "Graph":
-        """The graph between clusters."""
+    @property
+    def connected(self) -> Ints:
+        """The nodes that have an edge."""
+        return np.flatnonzero(np.diff(self.weights.indptr))
+
+    def subgraph(self, nodes: Ints) -> "Graph":
+        return Graph(self.weights[nodes][:, nodes], self.null_factors[nodes], self.seeds[nodes])
+
+    def contracted(self, labels: Labels) -> "Graph":
+        """The graph with a node for each cluster."""
         members = one_hot(labels)
-        between = (members.T.tocsr() @ (self.weights @ members)).tocsr()
-        return Graph(keep(between, rows_of(between) != between.indices), members.T @ self.pull)
+        between = members.T.tocsr() @ (self.weights @ members)
+        seeds = np.zeros(members.shape[1], np.uint64)
+        np.maximum.at(seeds, members.indices, self.seeds[labels >= 0])
+        return Graph(keep(between, rows_of(between) != between.indices), members.T @ self.null_factors, seeds)
 
     def within(self, labels: Labels) -> "Graph":
-        """Each cluster as a graph of its own, with its own measure of chance."""
-        inside = keep(self.weights, labels[rows_of(self.weights)] == labels[self.weights.indices])
+        """Each cluster as a graph of its own, with its own null model."""
+        inside = inner_edges(self.weights, labels)
         degrees = inside.sum(axis=1).astype(np.float64)
         totals = np.bincount(labels + 1, degrees)[labels + 1]
-        return Graph(inside, (degrees * inverse(np.sqrt(totals)))[:, None])
+        return Graph(inside, (degrees * inverse(np.sqrt(totals)))[:, None], self.seeds)
+
+    def modularity(self, labels: Labels, resolution: float) -> float:
+        """The weight inside clusters, less `resolution` times what is expected there. Not normalised."""
+        inside = self.weights.data[labels[rows_of(self.weights)] == labels[self.weights.indices]]
+        expected = np.square(one_hot(labels).T @ self.null_factors).sum()
+        return float(inside.sum(dtype=np.float64) - resolution * expected)
 
 
-def resolution_for(pages: int) -> float:
-    """How many times chance the weight between pages must be for them to share a cluster.
-
-    A small site's subjects are each a large share of it, so they cannot stand far above chance.
-    """
-    return float(np.interp(np.log(max(pages, 1)), np.log([30, 2000]), [1, 2]))
+def renumbered(labels: Ints) -> Labels:
+    """The same clusters, numbered without gaps."""
+    used = np.bincount(labels[labels >= 0], minlength=1) > 0
+    return np.where(labels >= 0, (np.cumsum(used) - 1)[labels], -1).astype(np.int32)
 
 
-def symmetric(matrix: Any) -> Any:
-    return sparse.csr_array(matrix + matrix.T, dtype=np.float32)
+def intersection(first: Labels, second: Labels) -> Labels:
+    """The partition in which two nodes are together only if they are in both. No label may be -1."""
+    pairs = first.astype(np.int64) * (second.max(initial=0) + 1) + second
+    return np.unique(pairs, return_inverse=True)[1].astype(np.int32)
 
 
-def with_mass(matrix: Any, mass: float) -> Any:
+def per_member(values: Ints, labels: Labels) -> Labels:
+    """Each node's entry of `values`, which has one for each cluster; -1 for a node in none."""
+    return np.append(values, -1)[labels].astype(np.int32)
+
+
+def inner_edges(weights: csr_array, labels: Labels) -> csr_array:
+    """Only the edges inside clusters."""
+    own = labels[rows_of(weights)]
+    return keep(weights, (own == labels[weights.indices]) & (own >= 0))
+
+
+def without_nodes(weights: csr_array, excluded: NDArray[np.bool_]) -> csr_array:
+    """Only the edges that touch no node marked `excluded`."""
+    return keep(weights, ~excluded[rows_of(weights)] & ~excluded[weights.indices])
+
+
+def symmetric(matrix: csr_array) -> csr_array:
+    return csr_array(matrix + matrix.T, dtype=np.float32)
+
+
+def with_mass(matrix: csr_array, mass: float) -> csr_array:
     """`matrix`, scaled to sum to `mass`."""
     total = matrix.data.sum(dtype=np.float64)
-    return (
-        matrix * np.float32(mass / total)
-        if total and mass
-        else sparse.csr_array(matrix.shape, dtype=np.float32)
-    )
+    return matrix * np.float32(mass / total) if total and mass else csr_array(matrix.shape, dtype=np.float32)
 
 
-def balanced(matrix: Any) -> Any:
-    """Symmetric weights D^-½ A D^-½, in which no page counts for much more than another."""
+def normalized(matrix: csr_array) -> csr_array:
+    """The symmetric normalisation D^-½ A D^-½, in which no page counts for much more than another."""
     matrix = symmetric(matrix)
     factors = inverse(np.sqrt(matrix.sum(axis=1)))
     matrix = scale_rows(matrix, factors)

@@ -1,15 +1,15 @@
 """How often two pages share a session (Xu and Weng, section 3.1.1)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.sparse import csr_array
 
 Sessions = Sequence[Sequence[int]] | pl.DataFrame
 
-PAIRS_AT_ONCE = 5_000_000
+PAIRS_AT_ONCE = 5_000_000  # bounds each join to a few hundred megabytes
 
 
 def as_views(sessions: Sessions) -> pl.DataFrame:
@@ -20,7 +20,7 @@ def as_views(sessions: Sessions) -> pl.DataFrame:
     return pages.to_frame().with_row_index("session").explode("page").drop_nulls()
 
 
-def cooccurrence(sessions: Sessions, n_pages: int) -> Any:
+def cooccurrence(sessions: Sessions, n_pages: int) -> csr_array:
     """The sparse (n_pages, n_pages) matrix p(i,j) = max(p(i) p(j/i), p(j) p(i/j)), with p(i,i) = 1.
 
     Of Ns sessions, p(i) is the share that hold page i, and p(j/i) the share that hold j after i.
@@ -34,13 +34,13 @@ def cooccurrence(sessions: Sessions, n_pages: int) -> Any:
     )
     n_sessions = max(spans["session"].n_unique(), 1)
     pairs_so_far = pl.len().over("session").cast(pl.Int64).cum_sum().min().over("session")
-    after = sparse.csr_array((n_pages, n_pages))
+    after = csr_array((n_pages, n_pages))
     for batch in spans.with_columns(batch=pairs_so_far // PAIRS_AT_ONCE).partition_by("batch"):
         pairs = batch.join(batch, on="session").filter(
             pl.col("first") < pl.col("last_right"), pl.col("page") != pl.col("page_right")
         )
         at = pairs["page"].to_numpy(), pairs["page_right"].to_numpy()
-        after += sparse.csr_array((np.ones(len(pairs)), at), shape=after.shape)
+        after += csr_array((np.ones(len(pairs)), at), shape=after.shape)
     holding = np.bincount(spans["page"].to_numpy(), minlength=n_pages)
     joint = sparse.diags_array(holding / n_sessions) @ after / n_sessions
     return (joint.maximum(joint.T) + sparse.eye_array(n_pages)).tocsr()

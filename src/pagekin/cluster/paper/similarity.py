@@ -1,18 +1,21 @@
 """The paper's similarity of pages (Xu and Weng, equation 3.1), without an n × n matrix."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse import csr_array
 
+from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import paired_dots, rows_of, unit_rows
 
+Weights = csr_array | Floats  # sparse or dense
 
-def topic_cosine(topics: Any) -> NDArray[np.float64]:
+
+def topic_cosine(topics: Weights) -> NDArray[np.float64]:
     """The dense matrix of cosines between the rows of `topics` (n_pages, n_topics)."""
-    unit = unit_rows(sparse.csr_array(topics, dtype=np.float64))
+    unit = unit_rows(csr_array(topics, dtype=np.float64))
     return (unit @ unit.T).toarray()
 
 
@@ -25,20 +28,20 @@ class PageDistances:
         alpha: From 0 (use only) to 1 (content only).
     """
 
-    def __init__(self, cooccurrence: Any, topics: Any, alpha: float = 0.5) -> None:
-        self.cooccurrence = sparse.csr_array(cooccurrence, dtype=np.float64)
-        self.topics = unit_rows(sparse.csr_array(topics, dtype=np.float64))
+    def __init__(self, cooccurrence: Weights, topics: Weights, alpha: float = 0.5) -> None:
+        self.cooccurrence = csr_array(cooccurrence, dtype=np.float64)
+        self.topics = unit_rows(csr_array(topics, dtype=np.float64))
         self.alpha = alpha
         self.shape = self.cooccurrence.shape
 
-    def similarity(self, pages: Any = slice(None)) -> NDArray[np.float64]:
+    def similarity(self, pages: Ints | slice = slice(None)) -> NDArray[np.float64]:
         """sim among `pages` (all by default), as a dense matrix."""
         use = self.cooccurrence[pages][:, pages].toarray()
         similarity = (1 - self.alpha) * use + self.alpha * topic_cosine(self.topics[pages])
         np.fill_diagonal(similarity, 1)
         return similarity
 
-    def among(self, pages: Any) -> NDArray[np.float64]:
+    def among(self, pages: Ints) -> NDArray[np.float64]:
         """R among `pages`, as a dense matrix."""
         return (1 - self.similarity(pages)) ** 2
 
@@ -54,7 +57,7 @@ class PageDistances:
         )
 
     @cached_property
-    def _topic_pairs(self) -> Any:
+    def _topic_pairs(self) -> csr_array:
         """The product of each pair of a page's topics. Dot products of its rows are squared cosines."""
         topics = self.topics
         counts = np.diff(topics.indptr)[rows_of(topics)]
@@ -64,12 +67,12 @@ class PageDistances:
         codes = topics.indices[first].astype(np.int64) * topics.shape[1] + topics.indices[second]
         pairs, columns = np.unique(codes, return_inverse=True)
         products = topics.data[first] * topics.data[second]
-        return sparse.csr_array((products, (rows, columns)), shape=(self.shape[0], len(pairs)))
+        return csr_array((products, (rows, columns)), shape=(self.shape[0], len(pairs)))
 
     @cached_property
-    def _correction(self) -> Any:
+    def _correction(self) -> csr_array:
         use = self.cooccurrence.maximum(sparse.eye_array(self.shape[0])).tocsr()
         rows = rows_of(use)
         far = 1 - self.alpha * paired_dots(self.topics, rows, use.indices)
         exact = np.where(rows == use.indices, 0, far - (1 - self.alpha) * use.data) ** 2
-        return sparse.csr_array((exact - far**2, use.indices, use.indptr), shape=self.shape)
+        return csr_array((exact - far**2, use.indices, use.indptr), shape=self.shape)
