@@ -1,13 +1,13 @@
 import numpy as np
 from scipy import sparse
 
-from pagekin._utils.sparse import best_of_rows, values_at
+from pagekin._utils.sparse import best_of_rows, entries
 
 
-def test_values_at_gives_a_value_for_each_stored_pair():
-    matrix = sparse.csr_array(np.array([[0, 2.0], [3, 0]]))
-    assert values_at(matrix, sparse.csr_array(np.array([[1, 1], [1, 0]]))).tolist() == [0, 2, 3]
-    assert values_at(matrix, sparse.csr_array((2, 2))).tolist() == []
+def test_entries_gives_a_value_for_each_pair():
+    matrix, none = sparse.csr_array(np.array([[0, 2.0], [3, 0]])), np.zeros(0, int)
+    assert entries(matrix, np.array([0, 0, 1]), np.array([0, 1, 0])).tolist() == [0, 2, 3]
+    assert entries(matrix, none, none).tolist() == []
 
 
 def test_best_of_rows_breaks_ties_by_position():

@@ -117,13 +117,6 @@ def entries(matrix: Matrix, rows: Ints, columns: Ints) -> Array:
     return np.asarray(matrix[rows, columns]) if len(rows) else np.zeros(0, matrix.dtype)
 
 
-def values_at(matrix: Matrix, pairs: Matrix) -> Floats:
-    """The entries of `matrix` at each place where `pairs` stores one, in that order."""
-    if not pairs.nnz:  # SciPy would give an empty matrix
-        return np.zeros(0, np.float32)
-    return np.asarray(matrix.tocsr()[rows_of(pairs), pairs.indices], np.float32)
-
-
 def best_of_rows(rows: Ints, scores: Floats, count: int) -> Ints:
     """Where the `count` highest scores of each row are, by row and then best first."""
     order = pl.DataFrame({"row": rows, "score": -scores}).with_row_index("at").sort("row", "score", "at")

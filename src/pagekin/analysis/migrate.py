@@ -22,7 +22,10 @@ def tables(old: dict[str, Any]) -> dict[str, Any]:
     return old | {
         "summary": {"dismissed": {}, "previous_totals": None} | old["summary"],
         "pages": _with_text(old["pages"], "kind", "unplaced").with_columns(named=_NAMED),
-        "levels": old["levels"].with_columns(keywords=pl.col("label").str.split(", ")),
+        "clusters": _with_text(old["clusters"], "named_by"),
+        "levels": _with_text(old["levels"], "named_by").with_columns(
+            keywords=pl.col("label").str.split(", ")
+        ),
         "links": _with_text(old["links"], "id", "fragment", "context"),
         "changes": _with_text(old["changes"], "kind", "url", "source", "reason", "cause").with_columns(
             private=pl.lit(None, pl.Boolean)

@@ -100,10 +100,7 @@ def _analyze(
     # BLAS sums in an order that depends on its thread count, and results must not.
     with threadpool_limits(1, "blas"):
         content = read_content(site, workers)
-        clustering = cluster_site(site, content, settings)
-        if previous:
-            clustering = carry_over.carry_over(site, clustering, previous)
-        clustering, unused_names = carry_over.named(site, clustering, settings.names)
+        clustering = cluster_site(site, content, settings, carry_over.earlier(site, previous))
         overrides = Overrides.of(site, settings)
         found = site, content, clustering
         jobs: tuple[Callable[[], Any], ...] = (
@@ -137,7 +134,6 @@ def _analyze(
         "warnings": [
             *site.summary["warnings"],
             *clustering.warnings,
-            *unused_names,
             *overrides.warnings,
             *dismissals.warnings(unchecked),
         ],
