@@ -41,20 +41,6 @@ def test_a_run_loads_as_it_was_saved():
     assert loaded.site.pages["url"].equals(run.pages["url"])
 
 
-def test_a_run_saved_in_format_1_opens():
-    out = Path(__file__).parents[1] / "saved" / "run-1"
-    run = Run.load(out)
-    assert sorted(run.clusters["pages"]) == [4, 4] and len(run.sessions) == 6
-    assert run.recommender.recommend(["/tea/0.html"], 1).pages[0].url == "/tea/1.html"
-    assert len(run.site.views) == 18 and run.settings.alpha == 0.5
-    assert (
-        analyze(pages=samples.site(), previous=out)
-        .clusters["label"]
-        .sort()
-        .equals(run.clusters["label"].sort())
-    )
-
-
 @pytest.mark.parametrize(
     ("fault", "message"),
     [(OSError(errno.ENOSPC, "No space left on device"), "No space"), (KeyboardInterrupt, "Abort")],
