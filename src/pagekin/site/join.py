@@ -76,14 +76,17 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     )
     rules = traffic.rules if traffic else UrlRules.of(settings, pages.params if pages else ())
 
+    # Menus repeat a few targets millions of times, so each distinct one is looked up once.
+    linked = links["key"].unique()
+    targets = linked.cast(_TEXT).to_frame()
     if rules.mobile:
-        supplied, links = (
+        supplied, targets = (
             frame.with_columns(key=pl.Series(map(rules.desktop, frame["key"]), dtype=_TEXT))
-            for frame in (supplied, links)
+            for frame in (supplied, targets)
         )
     ours, theirs = _one_naming(supplied["key"], logged["key"])
     supplied = supplied.with_columns(ours(pl.col("key")), pl.col("alternates").list.eval(ours(pl.element())))
-    links, aliases = links.with_columns(ours(pl.col("key"))), aliases.select(ours(pl.all()))
+    targets, aliases = targets.select(ours(pl.all())), aliases.select(ours(pl.all()))
     logged = logged.with_columns(theirs(pl.col("key")).replace(aliases["key"], aliases["target"]))
     broken = broken.with_columns(theirs(pl.col("key")))
     aliases = pl.concat([aliases, redirects.select(theirs(pl.all()))])
@@ -102,8 +105,12 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     of_logged = number(logged["key"])
     views = views.with_columns(of_logged.gather(views[name]).alias(name) for name in ("page", "source"))
     views = views.with_columns(source=pl.when(pl.col("source") != pl.col("page")).then("source"))
-    links = links.with_columns(
-        source=number(supplied["key"]).gather(links["source"]), target=number(links["key"])
+    links = links.select(
+        pl.col("fragment", "anchor").cast(_TEXT),
+        "position",
+        "template",
+        source=number(supplied["key"]).gather(links["source"]),
+        target=pl.col("key").replace_strict(linked, number(targets["key"]), return_dtype=_NUMBER),
     )
     broken = broken.with_columns(of_logged.gather(broken[name]).alias(name) for name in ("source", "next"))
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
@@ -114,7 +121,7 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     summary = summarize(frame, pages, traffic, settings)
     site = Site(
         pages=frame.with_columns(gone=False).drop("clicked_visitors", "onward_visitors", *_NETWORKS),
-        links=links.unique(["source", "target"], keep="first", maintain_order=True).drop("key"),
+        links=links.unique(["source", "target"], keep="first", maintain_order=True),
         views=views.select("session", "visitor", "time", "page", "source"),
         broken=broken.drop("key", "last"),
         aliases=aliases,
