@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
+from report.reading import rows, violations
 
 from pagekin.report import classifier, notebook
 
@@ -31,12 +32,28 @@ def summary():
     }
 
 
+@pytest.mark.browser
 def test_the_matrix_keeps_the_confused_classes_and_labels_stay_text(show, summary):
     page = show(classifier.render(summary))
-    assert page.locator(".matrix tbody tr").count() == classifier.MATRIX_CLASSES
+    assert page.locator(".matrix tbody tr").count() == classifier.MATRIX_CLASSES + 1
     assert page.locator(".matrix tbody tr", has_text="class 28").inner_text().split()[-2:] == ["7", "3"]
     assert page.locator(".chip", has_text="kettle").count() == 30
     assert HOSTILE in page.inner_text("main") and page.locator("img").count() == 0
+
+
+@pytest.mark.browser
+def test_the_matrix_holds_the_mistakes_of_the_classes_that_it_leaves_out(show, summary, monkeypatch):
+    monkeypatch.setattr(classifier, "MATRIX_CLASSES", 1)
+    mistakes = [(1, 0, 3), (2, 0, 2), (0, 3, 1), (4, 5, 1)]
+    summary["confusions"] = [
+        {"label": f"class {true:02}", "found": f"class {found:02}", "count": count}
+        for true, found, count in mistakes
+    ]
+    for n, one in enumerate(summary["classes"]):
+        one["correct"] = 10 - sum(count for true, _, count in mistakes if true == n)
+    page = show(classifier.render(summary))
+    assert rows(page, ".matrix") == [["class 00", "9", "1"], ["All others", "5", "284\nand 1 wrong"]]
+    assert violations(page) == []
 
 
 def test_a_notebook_shows_an_evaluations_figures_and_tables(summary):

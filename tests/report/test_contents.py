@@ -1,84 +1,51 @@
+import json
 from dataclasses import replace
 
 import polars as pl
-import pytest
+from report.simulated import simulated_run, with_dead_links, with_page
 
-from pagekin.report import contents, notebook
+from pagekin.advice.finding import Finding, advice_table
+from pagekin.report import contents, notebook, packing
 from pagekin.report.site import render
 
 PRIVATE = "/k7-secret/invoice"
 
 
-def with_page(run, url, **values):
-    """The run with /tea/0 renamed to `url` in every table, and given `values`."""
-
-    def renamed(frame):
-        texts = pl.col(pl.String).replace("/tea/0", url)
-        return frame.with_columns(
-            texts, pl.col(pl.List(pl.String)).list.eval(pl.element().replace("/tea/0", url))
-        )
-
-    run = replace(
-        run, **{name: renamed(one) for name, one in vars(run).items() if isinstance(one, pl.DataFrame)}
-    )
-    edits = (
-        pl.when(url=url).then(pl.lit(value)).otherwise(name).alias(name) for name, value in values.items()
-    )
-    return replace(run, pages=run.pages.with_columns(edits))
-
-
-@pytest.mark.parametrize("supplied", [False, True])
-def test_a_rarely_opened_page_that_is_not_offered_is_counted_but_never_named(run, supplied):
-    secret = {"title": "k7-secret", "section": "/k7-secret/", "edition": "k7-secret"}
-    run = with_page(run, PRIVATE, offered=False, supplied=supplied, visitors=2, **secret)
-    copy_of = pl.when(url="/tea/3").then(pl.lit(PRIVATE))
-    groups = {
-        "id": ["x", "y"],
-        "kind": "duplicate",
-        "url": "/tea/3",
-        "visits": 1,
-        "private": False,
-        "urls": [["/tea/3", PRIVATE]] * 2,
-    }
-    findings = pl.DataFrame(groups | {"reason": [f"It repeats {PRIVATE}.", "It has a copy."]})
+def test_a_page_that_may_not_be_named_is_counted_but_never_named(run):
+    run = with_page(run, "/tea/0", PRIVATE, named=False, title="k7-secret", section="/k7-secret/")
+    findings = [
+        Finding("x", ["/tea/3", PRIVATE], f"It repeats {PRIVATE}.", 1),
+        Finding("y", ["/tea/3", PRIVATE], "It has a copy.", 1),
+        Finding("z", ["/gone"], "It does not exist.", 1, source=PRIVATE),
+    ]
     run = replace(
         run,
-        pages=run.pages.with_columns(copy_of=copy_of),
-        advice=pl.concat([run.advice, findings], how="diagonal_relaxed"),
-        changes=run.changes.with_columns(
-            item=pl.Series([PRIVATE, "d"]), detail=pl.Series(["", f"At {PRIVATE}: x"])
-        ),
+        pages=run.pages.with_columns(copy_of=pl.when(url="/tea/3").then(pl.lit(PRIVATE))),
+        advice=pl.concat([run.advice, advice_table(("duplicate", one) for one in findings)]),
+        redirects=run.redirects.with_columns(fix=pl.lit(PRIVATE)),
+        changes=run.changes.with_columns(item=pl.lit(PRIVATE)),
         summary=run.summary | {"params": {"k7-secret": 1}},
     )
     assert "k7-secret" not in render(run)
     data = contents.contents(run)
-    assert data["unnamed"] == {"pages": 1, "advice": 2, "visitors": 5}
-    assert data["tables"]["advice"]["id"] == ["b", "c", "y"]
+    assert data["unnamed"]["pages"] == 1
+    assert data["sizes"]["advice"] == {"shown": 3, "withheld": 3, "all": 6}
     assert sum(data["tables"]["pages"]["views"]) == run.summary["views"]
-    assert sum(data["tables"]["steps"]["clicks"]) == run.steps["clicks"].sum()
+    assert sum(data["tables"]["pages"]["clicks_in"]) == run.steps["clicks"].sum()
 
 
-def test_a_page_that_many_opened_is_named(run):
-    assert PRIVATE in render(with_page(run, PRIVATE, offered=False, visitors=5))
+def test_settings_are_named_but_their_values_not_given_away(run):
+    settings = {"exclude": ["/k7-secret/"], "names": {PRIVATE: "Bills"}, "dismiss": ["orphan-00000005ec"]}
+    run = replace(run, summary=run.summary | {"settings": settings | {"alpha": 0.5}})
+    assert "k7-secret" not in render(run) and "00000005ec" not in render(run)
+    assert contents.contents(run)["settings"] == ["exclude", "dismiss", "names"]
 
 
-def test_a_site_that_is_noindex_throughout_is_still_reported(run):
-    assert "/tea/0" in render(replace(run, pages=run.pages.with_columns(offered=False, visitors=0)))
-
-
-def test_private_links_stay_unnamed_even_when_a_crawl_fetched_nothing_else(run):
-    assert "/tea/0" not in render(replace(run, pages=run.pages.with_columns(offered=False, visitors=1)))
-
-
-def test_excluded_paths_are_not_given_away(run):
-    assert "board-minutes" not in render(run)
-
-
-def test_what_does_not_fit_is_the_least_viewed_and_still_counts_in_totals(make_run, monkeypatch):
-    run = make_run(600)
+def test_what_does_not_fit_is_the_least_viewed_and_still_counts_in_totals(monkeypatch):
+    run = simulated_run(600)
     run = replace(run, links=run.links.clear())
     whole = contents.contents(run)
-    monkeypatch.setitem(contents.ROOM, "pages", 20_000)
+    monkeypatch.setattr(contents, "PAGES_ROOM", 20_000)
     data = contents.contents(run)
     assert 100 < data["sizes"]["pages"]["shown"] < data["sizes"]["pages"]["all"] == 600
     assert {"/chess/599", "/tea/0"} <= set(data["tables"]["pages"]["url"])  # the busiest, and a typical one
@@ -87,8 +54,15 @@ def test_what_does_not_fit_is_the_least_viewed_and_still_counts_in_totals(make_r
         assert data["tables"][table] == whole["tables"][table]
 
 
-def test_the_room_adds_up_to_well_under_25_megabytes():
-    assert sum(contents.ROOM.values()) < 22_000_000
+def test_a_hundred_thousand_dead_links_all_fit(run):
+    dead = with_dead_links(run, 1000).advice.filter(kind="broken_link")
+    advice = pl.concat(dead.with_columns(pl.col("id", "url", "text") + f"{n:02}") for n in range(100))
+    assert contents.contents(replace(run, advice=advice))["sizes"]["advice"]["shown"] == 100_000
+
+
+def test_a_table_is_cut_to_the_bytes_that_it_takes(run):
+    table = packing.fitted(with_dead_links(run, 1000).advice, 40_000)
+    assert 36_000 < len(json.dumps(packing.packed(table), separators=(",", ":"))) < 41_000
 
 
 def test_a_notebook_shows_the_main_tables_as_text(run):

@@ -15,14 +15,27 @@ def render(summary: Mapping[str, Any]) -> str:
 
 
 def _matrix(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Rows of the confusion matrix, for the classes that take part in most mistakes."""
-    counts = {(cell["label"], cell["found"]): cell["count"] for cell in summary["confusions"]}
+    """Rows of the confusion matrix, for the classes that take part in most mistakes.
+
+    Any others share a last row and column, whose `label` is None, so that every document is in a cell.
+    """
     mistakes: Counter[str] = Counter()
-    for pair, count in counts.items():
-        mistakes.update(dict.fromkeys(pair, count))
-    worst = sorted(summary["classes"], key=lambda one: -mistakes[one["label"]])[:MATRIX_CLASSES]
-    shown = sorted(worst, key=lambda one: one["label"])
-    counts |= {(one["label"], one["label"]): one["correct"] for one in shown}
+    for cell in summary["confusions"]:
+        mistakes.update(dict.fromkeys((cell["label"], cell["found"]), cell["count"]))
+    labels = {one["label"] for one in summary["classes"]} | mistakes.keys()
+    shown = sorted(sorted(labels, key=lambda label: (-mistakes[label], label))[:MATRIX_CLASSES])
+
+    def place(label: str) -> str | None:
+        return label if label in shown else None
+
+    right: Counter[str | None] = Counter()
+    wrong: Counter[tuple[str | None, str | None]] = Counter()
+    for one in summary["classes"]:
+        right[place(one["label"])] += one["correct"]
+    for cell in summary["confusions"]:
+        wrong[place(cell["label"]), place(cell["found"])] += cell["count"]
+    axis: list[str | None] = [*shown, None] if len(shown) < len(labels) else [*shown]
     return [
-        {**one, "counts": [counts.get((one["label"], other["label"]), 0) for other in shown]} for one in shown
+        {"label": label, "right": right[label], "wrong": [wrong[label, found] for found in axis]}
+        for label in axis
     ]

@@ -7,12 +7,12 @@ import polars as pl
 
 from pagekin.report import document
 
-ROWS_SHOWN = 15
-ITEMS_SHOWN = 8  # of a list in one cell
+ROWS_SHOWN = 15  # about a screen
+ITEMS_SHOWN = 8  # of a list in one cell: about a line
 # The frames worth a glance, where a result has them, and their telling columns.
 FRAMES = {
     "clusters": ("cluster", "label", "pages", "views", "keywords"),
-    "advice": ("kind", "url", "reason"),
+    "advice": ("kind", "source", "url", "fix", "reason"),
     "links": ("source", "target", "anchor", "reason"),
 }
 

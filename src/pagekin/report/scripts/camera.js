@@ -1,26 +1,48 @@
-// Which part of the map is in view, and the gestures and keys that move it.
+// Which part of the map is in view, and the gestures that move it.
 
 const MOST_PIXELS_A_PAGE = 150;
 const DRAG_SLACK = 5; // pixels that a click may slip before it is a drag
 
 class Camera {
-  constructor(canvas, redraw) {
-    Object.assign(this, { canvas, redraw });
+  /** It starts on `subjects`, unless `kept.camera` holds a view that the reader chose. */
+  constructor(canvas, { subjects, kept, onmove }) {
+    Object.assign(this, { canvas, subjects, kept, onmove });
   }
 
-  /** Bring these dots into view. */
-  fit(subjects = dots) {
+  /** Take up the canvas's size. */
+  resize() {
+    [this.width, this.height] = [this.canvas.clientWidth, this.canvas.clientHeight];
+    const view = this.kept.camera ?? this.viewOf(this.subjects);
+    if (this.subjects !== dots) this.kept.camera = view;
+    Object.assign(this, view).onmove();
+  }
+
+  /** The centre and scale that bring these dots into view. */
+  viewOf(subjects) {
     const [[left, right], [top, bottom]] = ["x", "y"].map((axis) =>
       subjects.reduce(
         ([min, max], page) => [Math.min(min, page[axis]), Math.max(max, page[axis])],
-        [1e9, -1e9],
+        [Infinity, -Infinity],
       ),
     );
-    [this.width, this.height] = [this.canvas.clientWidth, this.canvas.clientHeight];
-    [this.x, this.y] = [(left + right) / 2, (top + bottom) / 2];
     const scales = [(this.width - 16) / (right - left + 2), (this.height - 16) / (bottom - top + 3)];
-    this.scale = Math.min(...scales, MOST_PIXELS_A_PAGE / (subjects === dots ? 3 : 1.5));
-    this.redraw();
+    const scale = Math.min(...scales, MOST_PIXELS_A_PAGE / (subjects === dots ? 3 : 1.5));
+    return { x: (left + right) / 2, y: (top + bottom) / 2, scale };
+  }
+
+  moveTo({ x, y, scale = this.scale }) {
+    this.kept.camera = { x, y, scale };
+    Object.assign(this, this.kept.camera).onmove();
+  }
+
+  showAll() {
+    this.moveTo(this.viewOf(dots));
+  }
+
+  /** Centre on a point that is out of view, or nearly. */
+  follow(point) {
+    const [x, y] = [this.screenX(point), this.screenY(point)];
+    if (Math.min(x, y, this.width - x, this.height - y) < 2 * DRAG_SLACK) this.moveTo(point);
   }
 
   screenX(point) {
@@ -42,9 +64,7 @@ class Camera {
   }
 
   pan(right, down) {
-    this.x -= right / this.scale;
-    this.y -= down / this.scale;
-    this.redraw();
+    this.moveTo({ x: this.x - right / this.scale, y: this.y - down / this.scale });
   }
 
   /** Zoom about a point of the canvas, which stays where it is. */
@@ -58,7 +78,7 @@ class Camera {
     this.pan((x - this.width / 2) * growth, (y - this.height / 2) * growth);
   }
 
-  /** Follow the wheel, drags, pinches and keys. */
+  /** Follow the wheel, drags and pinches. */
   listen() {
     const fingers = new Map();
     const on = (type, listener) => this.canvas.addEventListener(type, listener, { passive: false });
@@ -86,21 +106,5 @@ class Camera {
       travelled += Math.hypot(x - fromX, y - fromY);
     });
     on("click", (event) => travelled > DRAG_SLACK && event.preventDefault());
-
-    const keys = {
-      ArrowLeft: () => this.pan(60, 0),
-      ArrowRight: () => this.pan(-60, 0),
-      ArrowUp: () => this.pan(0, 60),
-      ArrowDown: () => this.pan(0, -60),
-      "+": () => this.zoom(1.5),
-      "=": () => this.zoom(1.5),
-      "-": () => this.zoom(1 / 1.5),
-      0: () => this.fit(),
-    };
-    on("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
-      event.preventDefault();
-      keys[event.key]();
-    });
   }
 }

@@ -7,9 +7,9 @@ const COLOURS = Array.from({ length: 8 }, (_, index) => `--c${index}`);
 const dots = pages.filter((page) => !page.copy);
 
 const LEVELS = {
-  coarse: { name: "Broader", groupOf: (page) => coarseById.get(page.coarse) },
-  topic: { name: "Topics", groupOf: (page) => page.topic },
-  fine: { name: "Finer", groupOf: (page) => fineById.get(page.fine) },
+  coarse: { key: "coarse", name: "Broader", groupOf: (page) => coarseById.get(page.coarse) },
+  topic: { key: "topic", name: "Topics", groupOf: (page) => topicById.get(page.cluster) },
+  fine: { key: "fine", name: "Finer", groupOf: (page) => fineById.get(page.fine) },
 };
 
 /** A level's groups, heaviest first, each given its `x`, `y`, `radius` and `colour`. */
@@ -38,8 +38,8 @@ function middleOf(some) {
 
 groupsAt(LEVELS.topic);
 
-const unplacedDots = dots.filter((page) => !page.topic);
-const NO_TOPIC = unplacedDots.length > 0 && { label: "No topic", ...middleOf(unplacedDots) };
+const unplacedDots = dots.filter((page) => page.topic === NO_TOPIC);
+if (unplacedDots.length > 0) Object.assign(NO_TOPIC, middleOf(unplacedDots));
 
 const busyViews = ranked(dots, (page) => page.pooledViews)[Math.floor(dots.length / 100)]?.pooledViews ?? 1;
 

@@ -1,10 +1,8 @@
-// Clicks between topics, as ribbons from the topics that visitors left to those that they went to.
+// Clicks between topics, as ribbons from the topics that visitors left to those that they went to,
+// and as a ranked list.
 
 const MOST_RIBBONS = 30; // more are a tangle
 const FLOW_ROW = 24; // the least height for a topic's name, in pixels
-
-const crossings = flows.filter((flow) => flow.source !== flow.target);
-const clicksOf = (some) => total(some, (flow) => flow.clicks);
 
 function flowsCard() {
   const busiest = crossings.slice(0, MOST_RIBBONS).map((flow) => ({ ...flow }));
@@ -14,18 +12,34 @@ function flowsCard() {
       `These are the ${MOST_RIBBONS} busiest routes, with ${percent(clicksOf(busiest) / clicksOf(crossings))} of such clicks. `,
     el("span.on-screen", "Point at a name to pick out its own."),
   ];
-  return listCard("How visitors move between topics", about, busiest, flowChart);
+  const end = (name, side) => ({
+    name,
+    value: (flow) => flow[side].label,
+    cell: (flow) => topicLink(flow[side]),
+  });
+  const columns = [
+    end("From", "source"),
+    end("To", "target"),
+    numberColumn("Clicks", (flow) => flow.clicks),
+    numberColumn("Of the clicks there", (flow) => flow.clicks / flow.source.clicks, percent),
+  ];
+  return listCard("How visitors move between topics", about, busiest, (some) => [
+    flowChart(some),
+    el("h3", `${count(crossings.length, "route")}, with ${count(clicksOf(crossings), "click")}`),
+    plainTable(crossings, columns, { key: "flows", first: 2 * FEW }),
+    leftOut("flows"),
+  ]);
 }
 
 function flowChart(ribbons) {
-  const rank = (topic) => topics.indexOf(topic);
+  const rank = (topic) => topicsAndNone.indexOf(topic);
   ribbons.sort((a, b) => rank(a.source) - rank(b.source) || rank(a.target) - rank(b.target));
   const perClick = (100 + 8 * ribbons.length) / clicksOf(ribbons);
 
   /** Stack one side's topics, and note where each ribbon meets it. */
   function stack(side) {
     let bottom = 0;
-    const nodes = topics.flatMap((topic) => {
+    const nodes = topicsAndNone.flatMap((topic) => {
       const own = ribbons.filter((ribbon) => ribbon[side] === topic);
       if (own.length === 0) return [];
       const height = clicksOf(own) * perClick;
@@ -68,7 +82,7 @@ function flowChart(ribbons) {
     posts(left, 0),
     posts(right, 98),
   );
-  picture.ariaLabel = "Clicks between topics. Each topic's own view lists the numbers.";
+  picture.ariaLabel = "Clicks between topics. The table below has the numbers.";
   const chart = el(
     "div.flows",
     [el("strong.from", "From"), el("span"), el("strong", "To")],

@@ -4,44 +4,32 @@ const PIXELS_FOR_TITLES = 34; // the distance between dots at which there is roo
 const PIXELS_FOR_RIM = 22; // from here a label would hide much of a small island, so it goes above it
 const SMALL_ISLAND = 4; // its radius, in distances between dots
 const SMALLEST_LABELLED = 9; // a group's radius, in pixels
-const LONGEST_LINE = 26;
 
 const overlaps = (a, b) =>
   Math.abs(a.x - b.x) < (a.width + b.width) / 2 + 1 && Math.abs(a.y - b.y) < (a.height + b.height) / 2 + 1;
 
-function shortened(text) {
-  const letters = [...text];
-  return letters.length > LONGEST_LINE
-    ? `${letters
-        .slice(0, LONGEST_LINE - 1)
-        .join("")
-        .trimEnd()}…`
-    : text;
-}
-
-/** A label such as "bees, hive, honey" in as many lines as a group has room for. The first term always stays. */
+/** A label in as many lines as a group has room for, up to `most`. The last is cut if it is very long. */
 function linesOf(label, widthOf, room, most) {
-  const [first, ...others] = label.split(", ");
-  const lines = [shortened(first)];
-  for (const term of others) {
-    if (widthOf(`${lines.at(-1)}, ${term}`) <= room) lines.push(`${lines.pop()}, ${term}`);
-    else if (lines.length < most && widthOf(term) <= room) lines.push(term);
-    else break;
+  const [first, ...others] = label.split(" ");
+  const lines = [first];
+  for (const word of others) {
+    const isFull = widthOf(`${lines.at(-1)} ${word}`) > room && lines.length < most;
+    lines.push(isFull ? word : `${lines.pop()} ${word}`);
   }
-  return lines;
+  return lines.map(shortened);
 }
 
-/** Write the labels, and return their boxes. */
+/** Write the labels, and return their boxes, each with the `href` that a click on it leads to. */
 function paintLabels(pen, theme, camera, { groups, level, size: mapSize }) {
   const boxes = [];
   const size = camera.scale < PIXELS_FOR_RIM && camera.width < 900 ? (camera.width < 500 ? 10 : 11.5) : 13;
   const widthOf = (text) => pen.measureText(text).width;
   Object.assign(pen, { textAlign: "center", textBaseline: "middle" });
 
-  function write(lines, x, y, { backed, href }) {
+  function write(lines, x, y, { backed, ...target }) {
     const box = {
       y,
-      href,
+      ...target,
       width: Math.max(...lines.map(widthOf)) + 8,
       height: lines.length * (size + 1) + 4,
     };
@@ -61,20 +49,18 @@ function paintLabels(pen, theme, camera, { groups, level, size: mapSize }) {
   }
 
   pen.font = `600 ${size}px ${theme("--sans")}`;
-  for (const group of [...groups, NO_TOPIC].filter((one) => one && camera.sees(one))) {
+  for (const group of [...groups, NO_TOPIC].filter((one) => camera.sees(one))) {
     const radius = group.radius * camera.scale;
     if (radius < SMALLEST_LABELLED) continue;
     const isOnRim = camera.scale >= PIXELS_FOR_RIM && level === LEVELS.topic && group.radius < SMALL_ISLAND;
-    const lines = linesOf(
-      group.label,
-      widthOf,
-      isOnRim ? 2.6 * radius : 2 * radius - 6,
-      radius > 3 * size && !isOnRim ? 2 : 1,
-    );
+    const lines = linesOf(group.label, widthOf, isOnRim ? 2.6 * radius : 2 * radius - 6, isOnRim ? 1 : 2);
     const y = camera.screenY(isOnRim ? { y: group.top - 1.2 } : group);
     const look = {
       backed: !isOnRim,
-      href: level === LEVELS.topic && group !== NO_TOPIC && topicAddress(group),
+      href:
+        topicById.get(group.cluster) === group
+          ? topicAddress(group)
+          : address("map", { level: level.key, at: group.cluster }),
     };
     [0, 0.35, -0.35].some((shift) =>
       write(lines, camera.screenX(group), y + shift * Math.min(radius, 40), look),
@@ -90,7 +76,12 @@ function paintLabels(pen, theme, camera, { groups, level, size: mapSize }) {
   });
   boxes.push(...spots);
   for (const { page, x, y } of spots.filter((spot) => spot.page.url && spot.x > 0 && spot.x < camera.width)) {
-    [1, -1].some((side) => write([shortened(page.title)], x, y + side * (camera.radius(page) + 8), {}));
+    [1, -1].some((side) =>
+      write([shortened(page.title)], x, y + side * (camera.radius(page) + 8), {
+        page,
+        href: pageAddress(page),
+      }),
+    );
   }
   return boxes;
 }

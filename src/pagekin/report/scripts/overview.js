@@ -1,53 +1,98 @@
 // The first view: what the site is about, who comes for what, and what to fix first.
 
-const TOPICS_AT_A_GLANCE = 10;
+const TOPICS_AT_A_GLANCE = 9;
+const FIRST_FIXES = 10;
+const FIRST_LINKS = 2; // of those
 
-const visitsWithTopic = total(topics, (topic) => topic.sessions ?? 0);
-const demand = (topic) =>
-  visitsWithTopic ? topic.sessions / summary.sessions : topic.pages / DATA.sizes.pages.all;
+const byVisits = total(topics, (topic) => topic.sessions) > 0;
+const demand = (topic) => (byVisits ? topic.sessions : topic.pages);
+const demandShare = (value) => percent(value / (byVisits ? summary.sessions : DATA.sizes.pages.all));
 const topicsByDemand = ranked(topics, demand);
 
 function siteInWords() {
-  const size = count(DATA.sizes.pages.all, "page");
-  if (topics.length === 0) return `With ${size}, there was too little evidence to find any topics.`;
-  const named = (topic) => el("a", { href: topicAddress(topic) }, el("bdi", topic.label));
-  if (topics.length === 1) return [`This site has ${size} and one topic, `, named(topics[0]), "."];
-  const [first, second] = topicsByDemand.map((topic) => [named(topic), ` (${percent(demand(topic))})`]);
+  const size = DATA.sizes.pages.all;
+  if (topics.length === 0)
+    return `With ${count(size, "page")}, there was too little evidence to find any topics.`;
+  const whole = summary.supplied_pages
+    ? `this site's ${count(size, "page")}`
+    : `the ${count(size, "page")} in the log`;
+  const fall = `${size - NO_TOPIC.pages === 1 ? "falls" : "fall"} into ${count(topics.length, "topic")}`;
+  const inNone = link(topicAddress(NO_TOPIC), `${number(NO_TOPIC.pages)} into none`);
+  const [first, second] = topicsByDemand.map((topic) => [
+    link(topicAddress(topic), el("bdi", topic.label)),
+    ` (${demandShare(demand(topic))})`,
+  ]);
   return [
-    summary.supplied_pages ? `This site's ${size}` : `The ${size} in the log`,
-    ` fall into ${count(topics.length, "topic")}. `,
-    visitsWithTopic ? "Visitors come most often for " : "The largest is ",
+    NO_TOPIC.pages > 0
+      ? [`Of ${whole}, ${number(size - NO_TOPIC.pages)} ${fall}, and `, inNone, ". "]
+      : `${capitalised(whole)} ${fall}. `,
+    byVisits ? "Visitors come most often for " : "The largest is ",
     [first, second && [", followed by ", second], ". "],
     hasSearch && `Search engines bring ${percent(DATA.from_search / summary.sessions)} of visits.`,
   ];
 }
 
 function demandCard() {
-  const rows = topicsByDemand.map((topic) => ({
-    label: topicLink(topic, { dotted: false }),
-    value: demand(topic),
-    text: visitsWithTopic ? percent(demand(topic)) : number(topic.pages),
-    group: topic,
-  }));
-  const [title, about] = visitsWithTopic
+  const [shown, others] = [
+    topicsByDemand.slice(0, TOPICS_AT_A_GLANCE),
+    topicsByDemand.slice(TOPICS_AT_A_GLANCE),
+  ];
+  const rows = [
+    ...shown.map((topic) => topicBar(topic, demand(topic))),
+    { label: link(address("topics"), count(others.length, "other topic")), value: total(others, demand) },
+    topicBar(NO_TOPIC, demand(NO_TOPIC)),
+  ];
+  const [reason] = NO_TOPIC.reasons;
+  const [title, about] = byVisits
     ? ["What visitors come for", "The share of visits that were mainly about each topic."]
     : ["What the site is about", "Pages in each topic."];
-  const every = el("p.on-screen", el("a", { href: address("topics") }, "Compare all topics"));
-  return listCard(title, about, rows.slice(0, TOPICS_AT_A_GLANCE), (some) => [bars(some), every]);
+  return card(
+    title,
+    about,
+    bars(
+      rows.filter((row) => row.value > 0),
+      { format: byVisits ? demandShare : number },
+    ),
+    reason &&
+      note(
+        `The commonest reason for no topic (${count(reason.pages, "page")}): `,
+        whyUnplaced(reason.unplaced),
+      ),
+    el("p.on-screen", link(address("topics"), "Compare all topics")),
+  );
+}
+
+/** Kinds take turns, so that one common fault cannot hide the others. The best missing links follow. */
+function firstFixes() {
+  const [causes, links] = [byCause(inSight(findings)), inSight(missingLinks)];
+  const kinds = [...groupBy(causes.keys(), (index) => causes[index][0].kind).values()];
+  const turns = Array.from({ length: FIRST_FIXES }, (_, turn) =>
+    kinds.flatMap((indexes) => indexes[turn] ?? []),
+  );
+  const chosen = turns.flat().slice(0, FIRST_FIXES - Math.min(FIRST_LINKS, links.length));
+  const rows = chosen.sort((a, b) => a - b).map((index) => causeRow(causes[index]));
+  return el(
+    "ol.fixes",
+    rows,
+    links.slice(0, FIRST_FIXES - rows.length).map((row) => linkRow(row)),
+  );
 }
 
 function firstFixesCard() {
   const sizes = [
-    findings.length > 0 && el("a", { href: address("fixes") }, count(DATA.sizes.advice.all, "fix", "fixes")),
-    missingLinks.length > 0 &&
-      el("a", { href: address("links") }, count(DATA.sizes.links.all, "missing link")),
+    findings.length > 0 && link(address("fixes"), count(stillOpen(findings).length, "fix", "fixes")),
+    missingLinks.length > 0 && link(address("links"), count(stillOpen(missingLinks).length, "missing link")),
   ].filter(Boolean);
-  if (sizes.length === 0) return card("What to fix first", null, el("p", NOTHING_TO_FIX), uncheckedNotes());
-  return card("What to fix first", ["The best of ", listed(sizes), "."], firstFixes(), uncheckedNotes());
+  return card(
+    "What to fix first",
+    sizes.length > 0 && ["The best of ", listed(sizes), "."],
+    sizes.length > 0 ? firstFixes() : DATA.sizes.advice.all === 0 && el("p", NOTHING_TO_FIX),
+    el("div.notes", leftOut("advice"), dismissedNote(), uncheckedNotes()),
+  );
 }
 
 function overview() {
-  const explore = [MAP_KEY, el("span.on-screen", " ", el("a", { href: address("map") }, "Explore the map"))];
+  const explore = [MAP_KEY, el("span.on-screen", " ", link(address("map"), "Explore the map"))];
   const kicker = ["Site report", hasLog && summary.period?.start && ` · ${period(summary.period)}`];
   return [
     heading(el("bdi", summary.site), siteInWords(), kicker),

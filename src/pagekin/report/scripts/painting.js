@@ -1,4 +1,4 @@
-// Painting the map: tinted land under each group, a dot for each page, then rings and labels.
+// Painting the map: tinted land under each group, a dot for each page, then labels and rings.
 
 const LAND_RADIUS = 0.95; // round each dot, in distances between dots: just enough to close the gaps
 
@@ -37,10 +37,11 @@ function paint(canvas, camera, scene) {
   pen.globalAlpha = 1;
   paintLayers((page) => camera.radius(page));
 
+  scene.labels = scene.picked ? [] : paintLabels(pen, theme, camera, scene);
+
   Object.assign(pen, { lineWidth: 2, strokeStyle: theme("--ink") });
-  for (const page of [scene.pinned, scene.hovered].filter(Boolean)) {
+  for (const page of [scene.pinned, scene.chosen].filter(Boolean)) {
     circle(page, camera.radius(page) + 3);
     pen.stroke();
   }
-  scene.labels = scene.picked ? [] : paintLabels(pen, theme, camera, scene);
 }

@@ -8,12 +8,14 @@ const VIEWS = new Map([
   ["pages", { draw: pagesView, tab: "Pages" }],
   ["page", { draw: pageView, under: "pages" }],
   ["fixes", { draw: fixesView, tab: "Fixes" }],
+  ["redirects", { draw: redirectsView, under: "fixes" }],
   ["links", { draw: linksView, tab: "Missing links" }],
   ["changes", { draw: changesView, tab: hasPrevious && "Changes" }],
   ["data", { draw: dataView, tab: "Data" }],
+  ["edits", { draw: editsView }],
 ]);
 
-const [main, menu, search] = ["main", "nav", "[role=search]"].map((selector) =>
+const [menu, search, editsBar] = ["nav", "[role=search]", ".edits"].map((selector) =>
   document.querySelector(selector),
 );
 
@@ -27,25 +29,35 @@ function showView() {
       el("a", { href: address(name), "aria-current": name === under ? "page" : null }, tab),
     ),
   );
-  fill(main, draw(options));
+  const edits = view !== "edits" && editsInWords();
+  fill(editsBar, edits && [`${edits}. `, link(address("edits"), "Review and save")]);
+  drawInPlace(() => draw(options));
   const name = main.querySelector("h1").textContent;
   document.title = draw === overview ? `${name}: site report` : `${name} · ${summary.site}`;
 }
 
-// So that Back returns to the place in a long view that a link was followed from.
-addEventListener("click", () => history.replaceState({ scrollY }, ""), { capture: true });
-
-addEventListener("hashchange", () => {
+function showViewAndFocus() {
   showView();
-  main.focus({ preventScroll: true });
-  scrollTo(0, history.state?.scrollY ?? 0);
+  if (!main.contains(document.activeElement)) main.focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", showViewAndFocus);
+addEventListener("redraw", showViewAndFocus);
+
+// The same file may be open in another tab.
+addEventListener("storage", ({ key }) => {
+  if (key !== STORAGE_KEY) return;
+  loadEdits();
+  showView();
 });
 
 search.hidden = false;
 search.addEventListener("submit", (event) => {
   event.preventDefault();
-  const q = asWritten(search.q.value);
-  location.hash = pageByUrl.has(q) ? address("page", { url: q }) : address("pages", { q });
+  const q = search.q.value;
+  const [page, isPasted] = [findPage(q), sameUrlAs(q)];
+  const isDead = !page && isPasted && findings.some((finding) => isPasted(finding.url));
+  location.hash = page ? pageAddress(page) : address(isDead ? "fixes" : "pages", { q });
   search.reset();
 });
 
@@ -53,4 +65,6 @@ search.addEventListener("submit", (event) => {
 for (const query of ["print", "(prefers-color-scheme: dark)"])
   matchMedia(query).addEventListener("change", repaintMaps);
 
+loadEdits();
+saveEdits(); // forgets those that this run has made
 showView();

@@ -2,6 +2,7 @@
 
 const warnings = () => (summary.warnings ?? []).map((warning) => el("p.warning", warning));
 
+const PLAIN = { colour: "--c0" }; // for bars that belong to no topic
 const droppedLines = ranked(Object.entries(summary.dropped ?? {}), ([, lines]) => lines);
 
 function sourceFacts() {
@@ -10,16 +11,15 @@ function sourceFacts() {
     ["Pages read", summary.supplied_pages ? number(summary.supplied_pages) : "None were given"],
     summary.matched != null && ["Views matched to those pages", percent(summary.matched)],
     DATA.copies > 0 && ["Copies and other editions", number(DATA.copies)],
-    DATA.unplaced > 0 && ["Pages in no topic", number(DATA.unplaced)],
+    NO_TOPIC.pages > 0 && ["Pages in no topic", link(topicAddress(NO_TOPIC), number(NO_TOPIC.pages))],
   ]);
 }
 
 function lineBars(most) {
-  const kept = { label: "Page views by people (used)", value: summary.views, group: { colour: "--c0" } };
+  const kept = { label: "Page views by people (used)", value: summary.views, group: PLAIN };
   const dropped = droppedLines.map(([reason, value]) => ({
     label: SET_ASIDE[reason] ?? sentenceCase(reason),
     value,
-    group: {},
   }));
   return bars([kept, ...dropped], { most, full: summary.lines });
 }
@@ -27,24 +27,12 @@ function lineBars(most) {
 function unnamedNote() {
   if (DATA.unnamed.pages === 0) return null;
   return note(
-    `${count(DATA.unnamed.pages, "page is", "pages are")} counted but not named here, in case they are private: `,
-    `each had under ${DATA.unnamed.visitors} visitors, and is not known to be a public page. They are in pages.csv.`,
+    `${count(DATA.unnamed.pages, "page is", "pages are")} counted but not named here. `,
+    `${DATA.unnamed.why} They are in pages.csv.`,
   );
 }
 
-function omissions() {
-  return [
-    unnamedNote(),
-    leftOut("pages", "pages", "pages.csv"),
-    leftOut("steps", "steps between its pages"),
-    leftOut("related", "related pages", "related.json"),
-    leftOut("memberships", "shares in a second topic", "memberships.csv"),
-    leftOut("flows", "flows between topics"),
-    leftOut("links", "suggested links", "links.csv"),
-    leftOut("advice", "fixes", "advice.csv"),
-    leftOut("changes", "changes"),
-  ].filter(Boolean);
-}
+const omissions = () => [unnamedNote(), ...Object.keys(TABLES).map(leftOut), dismissedNote()].filter(Boolean);
 
 function trustCard() {
   return card(
@@ -53,49 +41,51 @@ function trustCard() {
     sourceFacts(),
     hasLog && [el("h3", `The log's ${count(summary.lines, "line")}`), lineBars(5)],
     unnamedNote(),
-    leftOut("pages", "pages", "pages.csv"),
-    el("p.on-screen", el("a", { href: address("data") }, "More about the data")),
+    leftOut("pages"),
+    el("p.on-screen", link(address("data"), "More about the data")),
   );
 }
 
 const GLOSSARY = [
   [
     "Topic",
-    "Pages that belong together, by their text, their links and the paths of visitors. The CSV files call it a cluster.",
+    `Pages that belong together, by their text${hasLog ? ", their links and the paths of visitors" : " and their links"}. The CSV files call it a cluster.`,
   ],
-  [
+  hasLog && [
     "Visit",
     "One visitor's page views, until a long pause. A visitor is one address and browser, so not quite a person.",
   ],
-  ["Arrivals and exits", "The visits that began, and those that ended, on a page."],
+  hasLog && ["Arrivals and exits", "The visits that began, and those that ended, on a page."],
   [
     "Share",
     "How much of a page belongs to a topic. A page can be in several. The CSV files call it membership.",
   ],
-  ["Score", "Of a missing link: its priority among the others. It is not a count of visits."],
-  [
-    "Focus",
-    "How much a topic's pages keep to the same subject, next to the site's other topics. It comes from their entropy.",
-  ],
-];
+  ["Score", "Of a missing link: its priority among the others."],
+  ["Focus", `${FOCUS_MEANING} The CSV files give the entropy that it comes from.`],
+].filter(Boolean);
+
+function robotsCard() {
+  const { hits, failed } = DATA.robots;
+  const bar = (row) => ({
+    label: [el("bdi", row.bot), row.failed > 0 && el("span.note", ` ${number(row.failed)} failed`)],
+    value: row.hits,
+    group: PLAIN,
+  });
+  return listCard(
+    "Robots",
+    `They made ${count(hits, "request")}, ${percent(hits / summary.lines)} of the log, and ${number(failed)} failed. Each is listed by the name that it gave.`,
+    rowsOf("crawlers"),
+    (some) => bars(withRest(some.map(bar), hits, "Others"), { most: 8 }),
+  );
+}
 
 function dataView() {
-  const crawlerBars = (bots) =>
-    bars(
-      bots.map(({ bot, hits, failed }) => ({
-        label: el("bdi", bot),
-        value: hits,
-        text: number(hits) + (failed ? ` (${number(failed)} failed)` : ""),
-      })),
-      { most: 8 },
-    );
   const parameters = ranked(Object.entries(DATA.parameters), ([, urls]) => urls);
   const parameterBars = (some) =>
     bars(
-      some.map(([name, value]) => ({ label: el("code", name), value })),
+      some.map(([name, value]) => ({ label: el("code", name), value, group: PLAIN })),
       { most: 8 },
     );
-  const glossary = GLOSSARY.map(([term, meaning]) => [el("strong", `${term}. `), meaning]);
   return [
     heading("About the data", "What went into this report, what was set aside, and what it does not show."),
     warnings(),
@@ -111,12 +101,7 @@ function dataView() {
     ),
     el(
       "div.columns",
-      listCard(
-        "Crawlers",
-        "Requests, by the name that each gave. None counts as a view.",
-        rowsOf("crawlers"),
-        crawlerBars,
-      ),
+      robotsCard(),
       listCard(
         "Ignored parts of addresses",
         "Query parameters that name no page, and the URLs that each merged.",
@@ -127,7 +112,7 @@ function dataView() {
     el(
       "div.columns",
       listCard("Left out of this file", null, omissions(), plainList),
-      card("Words used", null, plainList(glossary)),
+      card("Words used", null, plainList(GLOSSARY.map(defined))),
     ),
   ];
 }

@@ -7,17 +7,41 @@ const DATE_AND_TIME = new Intl.DateTimeFormat("en-GB", {
   timeStyle: "short",
   timeZone: "UTC",
 });
-const DAY = 86_400_000;
+const DAY = 86_400_000; // milliseconds
+const LONGEST_LINE = 26; // letters
 
 const number = (value) => NUMBER.format(value);
 const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
-const sentenceCase = (name) => name.replace(/[_-]/g, " ").replace(/^./, (letter) => letter.toUpperCase());
+const capitalised = (text) => text.replace(/^./, (letter) => letter.toUpperCase());
+const sentenceCase = (name) => capitalised(name.replace(/[_-]/g, " "));
+
+function shortened(text) {
+  const letters = [...text];
+  return letters.length > LONGEST_LINE
+    ? `${letters
+        .slice(0, LONGEST_LINE - 1)
+        .join("")
+        .trimEnd()}…`
+    : text;
+}
+
+/** A URL without its percent-encoding, where that is UTF-8. */
+function readable(url) {
+  try {
+    return url.includes("%") ? decodeURI(url) : url;
+  } catch {
+    return url;
+  }
+}
 
 function percent(share) {
   if (!Number.isFinite(share)) return "–";
   if (share > 0 && share < 0.005) return "<1%";
   return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(share * 100)}%`;
 }
+
+/** A change in a share, in percentage points. */
+const points = (shift) => `${shift < 0 ? "−" : "+"}${Math.abs(100 * shift).toFixed(1)} points`;
 
 function period({ start, end }) {
   const [from, to] = [new Date(start), new Date(end)];
@@ -33,12 +57,16 @@ function listed(items) {
 // Each kind of advice: its name, its plural, and what to do about it.
 const KINDS = {
   broken_link: ["Broken link", "broken links", "Mend the link, or redirect the address."],
+  broken_anchor: ["Broken anchor", "broken anchors", "Link to a section that the page has."],
+  broken_file: ["Missing file", "missing files", "Restore the file, or stop loading it."],
   orphan: ["Orphan page", "orphan pages", "Add a link from a page on the same topic."],
   dead_end: ["Dead end", "dead ends", "Give readers somewhere to go next."],
   buried: ["Buried page", "buried pages", "Add a link nearer the home page."],
+  empty_title: ["No title", "pages with no title", "Give it a title that says what it holds."],
+  duplicate_title: ["Repeated title", "repeated titles", "Give each page a title of its own."],
   bounce_back: [
-    "Visitors turn back",
-    "pages that visitors back out of",
+    "Readers turn back",
+    "pages that readers back out of",
     "Deliver what the link promises, or reword it.",
   ],
   misfiled: ["Misfiled page", "misfiled pages", "Move or list it with the rest of its topic."],
@@ -49,10 +77,20 @@ const KINDS = {
     "scattered topics",
     "Gather them in one section, or give them an index page.",
   ],
+  missing_link: ["Missing link", "missing links"],
 };
 const kindName = (kind) => KINDS[kind]?.[0] ?? sentenceCase(kind);
 const kindPlural = (kind) => KINDS[kind]?.[1] ?? kind;
 const kindRemedy = (kind) => KINDS[kind]?.[2];
+
+// The kinds of page that are not plain as they stand.
+const PAGE_KINDS = {
+  series: "One of a series",
+  source: "Source listing",
+  search: "Search page",
+  print: "All-in-one copy",
+  stray: "Stray file",
+};
 
 // The reasons for setting a log line aside that are not plain as they stand.
 const SET_ASIDE = {
