@@ -1,7 +1,7 @@
 """What a site's owner should fix."""
 
 BROKEN = ("broken_link", "broken_anchor", "broken_file")
-# In the order in which findings of equal traffic are listed.
+# In the order in which findings of equal traffic and number are listed.
 KINDS = (
     *BROKEN,
     "orphan",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from pagekin.advice import KINDS
+from pagekin.advice import BROKEN, KINDS
 
 if TYPE_CHECKING:
     from pagekin.site.model import Site
@@ -60,7 +60,7 @@ def finding_id(kind: str, subject: str) -> str:
 
 
 def advice_table(findings: Iterable[tuple[str, Finding]]) -> pl.DataFrame:
-    """A row for each kind and finding. The causes with most traffic come first, each with its rows."""
+    """A row for each kind and finding. Causes go by traffic, then dead targets first, then by size."""
     rows = [
         (
             *(finding_id(kind, one.subject), kind, one.urls[0], one.reason, one.visits, "\0".join(one.urls)),
@@ -72,7 +72,8 @@ def advice_table(findings: Iterable[tuple[str, Finding]]) -> pl.DataFrame:
     # Polars splits a column of strings far faster than it takes in a list for each row.
     table = pl.DataFrame(rows, pl.Schema(ADVICE | {"urls": pl.String}), orient="row")
     visits, kind = pl.col("visits").cast(pl.Int64), pl.col("kind").cast(pl.Enum(KINDS))
-    causes = (-visits.sum().over("cause"), kind, -pl.len().cast(pl.Int64).over("cause"))
+    size = pl.len().cast(pl.Int64).over("cause")
+    causes = (-visits.sum().over("cause"), ~pl.col("kind").is_in(BROKEN), -size, kind)
     table = table.sort(*causes, pl.col("url").min().over("cause"), "cause", -visits, "url", "source", "id")
     return table.with_columns(pl.col("urls").str.split("\0"))
 

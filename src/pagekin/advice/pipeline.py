@@ -11,7 +11,7 @@ from pagekin.advice.checks import bounce_back, broken_links, duplicates, filing,
 from pagekin.advice.checks.broken_visits import dead_targets
 from pagekin.advice.finding import advice_table
 from pagekin.advice.structural import page_checks, run_checks
-from pagekin.advice.structure import Structure
+from pagekin.advice.structure import Structure, pages_by_audit_key
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
 from pagekin.settings import DEFAULTS, Settings
@@ -52,7 +52,7 @@ def find_advice(
     if site.audit is None and len(site.views):  # the log alone shows the dead links that people follow
         lacking.remove("broken_link")
     return Advice(
-        advice_table([*broken_links.broken(dead), *found]),
+        advice_table([*broken_links.broken(dead, pages_by_audit_key(site)["key"]), *found]),
         broken_links.redirect_list(dead),
         dict.fromkeys(lacking, structure.lacks or "") | unchecked,
     )

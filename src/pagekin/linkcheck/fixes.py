@@ -25,15 +25,19 @@ class Speller:
     def __init__(self, names: Iterable[str]) -> None:
         self._names: dict[str, str] = {}
         self._buckets: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._by_last_part: defaultdict[str, list[str]] = defaultdict(list)
         for name in sorted(set(names)):
+            self._by_last_part[name.rpartition(".")[2]].append(name)
             self._names.setdefault(_folded(name), name)
         for folded in self._names:
             for bucket in _buckets(folded):
                 self._buckets[bucket].append(folded)
 
     def same(self, name: str) -> str | None:
-        """The name that differs only in case and punctuation."""
-        return self._names.get(_folded(name) or "?")
+        """The name that differs only in case and punctuation or, as in a.b.Name, in the module that it is in."""
+        namesakes = self._by_last_part.get(name.rpartition(".")[2], []) if "." in name else []
+        is_moved = len(namesakes) == 1 and namesakes[0].partition(".")[0] == name.partition(".")[0]
+        return self._names.get(_folded(name) or "?") or (namesakes[0] if is_moved else None)
 
     def close(self, name: str) -> str | None:
         folded = _folded(name)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from pagekin.advice.finding import REDIRECTS, Finding
+from pagekin.advice.finding import EXAMPLES, REDIRECTS, Finding
 from pagekin.urls.editions import unmarked
 from pagekin.urls.private import holds_secret
+
+_TOP_FOLDER = "^[^/]*/[^/?]+/"
 
 
 def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
@@ -16,61 +18,53 @@ def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def broken(dead: pl.DataFrame) -> Iterator[tuple[str, Finding]]:
-    """The kind and finding for each row of `Audit.dead` with `visits` and `private`."""
-    kind, url, href = pl.col("kind"), pl.col("url"), pl.col("href")
+def broken(dead: pl.DataFrame, pages: pl.Series) -> Iterator[tuple[str, Finding]]:
+    """The kind and finding for each row of `dead`, as `without_traffic` gives it. `pages` are the site's keys."""
     fragment = ("#" + pl.col("fragment")).fill_null("")
-    # The same target in each language or version is one cause.
-    dead = dead.with_columns(cause=pl.when("is_external").then(url).otherwise(unmarked(url)))
-    target = url.min().over(kind, "cause")
-    target += (
-        pl.when(url.n_unique().over(kind, "cause") > 1)
-        .then(pl.lit(" (in several editions)"))
-        .otherwise(pl.lit(""))
-    )
-    cause = (
-        pl.when(kind == "broken_anchor").then(pl.format("links lead to missing anchors in {}", target))
-        .when(kind == "broken_file").then(pl.format("pages load {}, which is missing", target))
-        .otherwise(pl.format("links lead to {}, which does not exist", target))
-    )  # fmt: skip
-    # An editor searches the page for the link as it is written. A query may be personal.
-    written = pl.format(" The {} is written as “{}”.", "role", href.str.replace(r"\?[^#]*", ""))
-    rows = dead.select(
-        "kind",
+    target, href = (
+        pl.col("url") + fragment,
+        pl.col("href").str.replace(r"\?[^#]*", ""),
+    )  # a query may be personal
+    # An editor searches the page for the link as it is written.
+    written = pl.when(href != target).then(pl.format(" The {} is written as “{}”.", "role", href))
+    rows = _with_causes(dead, pages).select(
+        *("kind", "visits", "cause_text", "cause_subject", "fix", "private"),
         subject=pl.format("{} {}{}", pl.col("source_key").fill_null(""), "key", fragment),
-        url=url + fragment,
+        target=target,
         source=pl.col("source").fill_null(""),
-        reason=pl.col("reason")
-        + pl.when(href.str.replace(r"\?[^#]*", "") != url + fragment).then(written).otherwise(pl.lit("")),
-        cause_text=cause,
-        cause="cause",
+        reason=pl.col("reason") + written.fill_null(""),
         text=pl.when(pl.col("text") != "").then("text"),
-        fix="fix",
-        visits="visits",
-        private="private",
     )
-    for (
-        name,
-        subject,
-        to,
-        source,
-        reason,
-        cause_text,
-        cause_subject,
-        text,
-        fix,
-        visits,
-        private,
-    ) in rows.iter_rows():
-        urls = [to, source] if source else [to]
-        details = {
-            "cause_subject": cause_subject,
-            "source": source,
-            "text": text,
-            "fix": fix,
-            "private": private,
-        }
-        yield name, Finding(subject, urls, reason, visits, cause_text, **details)
+    for row in rows.iter_rows(named=True):
+        kind, url = row.pop("kind"), row.pop("target")
+        yield kind, Finding(urls=[url, row["source"]] if row["source"] else [url], **row)
+
+
+def _with_causes(dead: pl.DataFrame, pages: pl.Series) -> pl.DataFrame:
+    """A cause is one target in all its languages and versions, or a whole folder that the site lacks."""
+    kind, url, cause = pl.col("kind"), pl.col("url"), pl.col("cause_subject")
+    folder = pl.col("key").str.extract(_TOP_FOLDER, 0)
+    is_lost = (
+        (kind == "broken_link") & ~pl.col("is_external") & ~pl.col("private") & pl.col("href").is_not_null()
+    )
+    is_lost &= ~folder.is_in((pages + "/").str.extract(_TOP_FOLDER, 0).implode())
+    dead = dead.with_columns(lost=pl.when(is_lost).then(folder))
+    dead = dead.with_columns(lost=pl.when(url.n_unique().over("lost") > EXAMPLES).then("lost"))
+    dead = dead.with_columns(
+        cause_subject=pl.coalesce("lost", pl.when("is_external").then(url), unmarked(url))
+    )
+    editions = pl.when(url.n_unique().over(kind, cause) > 1).then(pl.lit(" (in several editions)"))
+    target = url.min().over(kind, cause) + editions.fill_null("")
+    others = pl.when(pl.col("source").has_nulls().over(kind, cause)).then(pl.lit(" and other ways"))
+    return dead.with_columns(
+        cause_text=pl.when(kind == "broken_anchor")
+        .then(pl.format("links lead to missing anchors in {}", target))
+        .when(kind == "broken_file")
+        .then(pl.format("pages load {}, which is missing", target))
+        .when(pl.col("lost").is_not_null())
+        .then(pl.format("links lead into {}, where the site has no page", "lost"))
+        .otherwise(pl.format("links{} lead to {}, which does not exist", others.fill_null(""), target))
+    )
 
 
 def redirect_list(dead: pl.DataFrame) -> pl.DataFrame:
