@@ -50,8 +50,10 @@ def test_a_page_is_found_however_it_is_spelled(dead):
 
 def test_each_way_to_load_a_file(dead):
     write("site/ok.png")
-    markup = """<img src=1.png srcset="ok.png 1x, 2,x.png 2x,data:image/png;base64,AA== 3x"><script src=3.js></script>
-    <picture><source srcset=4.webp></picture><link rel="Preload stylesheet" href=5.css><link rel=icon href=6.ico>
+    markup = """<img src=1.png srcset="ok.png 1x, 2,x.png 2x,data:image/png;base64,AA== 3x">
+    <script src=3.js></script>
+    <picture><source srcset=4.webp></picture><link rel="Preload stylesheet" href=5.css>
+    <link rel=icon href=6.ico>
     <link rel=preconnect href=no><video poster=7.jpg><track src=8.vtt></video><object data=9.svg></object>
     <noscript><img src=a.gif></noscript><iframe src=b.html></iframe><map><area href=c.pdf></map>
     <template><img src=no.png></template><!-- <img src=no.png> --><pre>&lt;img src="no.png"&gt;</pre>"""

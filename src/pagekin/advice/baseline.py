@@ -51,7 +51,8 @@ def among(advice: pl.DataFrame, known: pl.DataFrame) -> pl.Series:
         ours.join(theirs.filter(_given_only(on)), on=on, how="semi")
         for on in (["kind", "url", "source"], ["url", "source"], ["kind", "url"], ["url"])
     )
-    merged = ours.filter(pl.col("source").is_null()).join(theirs, on=["kind", "url"], how="semi")
+    # Visitors go on asking for a URL after its links are mended, which is no new fault.
+    merged = ours.filter(pl.col("source").fill_null("") == "").join(theirs, on=["kind", "url"], how="semi")
     return by_id | advice["id"].is_in(pl.concat([matched, merged])["id"].implode())
 
 
@@ -78,7 +79,11 @@ def _faults(advice: pl.DataFrame) -> pl.DataFrame:
         .then(None)
         .otherwise(pl.col("source").fill_null("")),
     ).explode("url")
-    return rows.with_columns(url=_key(rows["url"]), source=_key(rows["source"]))
+    rows = rows.with_columns(url=_key(rows["url"]), source=_key(rows["source"]))
+    hosts = rows["source"].str.extract("^[^/]+", 0).drop_nulls().unique()
+    return (
+        rows.with_columns(pl.col("url", "source").str.strip_prefix(hosts.item())) if len(hosts) == 1 else rows
+    )
 
 
 def _key(urls: pl.Series) -> pl.Series:

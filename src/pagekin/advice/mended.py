@@ -4,7 +4,7 @@ import polars as pl
 
 from pagekin.advice import BROKEN
 from pagekin.advice.checks.navigation import DEEP
-from pagekin.advice.structure import audit_keys, pages_by_audit_key
+from pagekin.advice.structure import audit_keys, pages_by_audit_key, working_keys
 from pagekin.linkcheck.audit import Audit
 from pagekin.site.model import Site
 
@@ -24,29 +24,32 @@ def is_mended(findings: pl.DataFrame, site: Site, previous: Site) -> pl.Series:
     return findings["row"].is_in(rows.implode())
 
 
+def was_unverified(findings: pl.DataFrame, site: Site, previous: Site) -> pl.Series:
+    """Whether `previous` had a link to each finding's target, but did not judge it."""
+    unverified = previous.audit.unverified if previous.audit else []
+    return findings["kind"].is_in(BROKEN) & _target_keys(findings, site).is_in(unverified)
+
+
+def _target_keys(findings: pl.DataFrame, site: Site) -> pl.Series:
+    """Another site's URL is its own key."""
+    keys, own = audit_keys(findings["url"], site), pages_by_audit_key(site)["key"]
+    is_own = keys.str.extract("^[^/]*", 0).is_in(own.str.extract("^[^/]*", 0).unique().implode())
+    return keys.zip_with(is_own, findings["url"])
+
+
 def _mended_links(findings: pl.DataFrame, site: Site) -> pl.Series:
     """The target works now, or the page was read again and its link has gone."""
-    pages, key = pages_by_audit_key(site), pl.col("key")
-    keys = audit_keys(findings["url"], site)
-    is_external = ~keys.str.starts_with("/") & pages["key"].str.starts_with("/").all()
+    pages, source = pages_by_audit_key(site), pl.col("source_key")
     findings = findings.with_columns(
-        key=findings["url"].zip_with(is_external, keys), source_key=audit_keys(findings["source"], site)
+        key=_target_keys(findings, site), source_key=audit_keys(findings["source"], site)
     )
-    working = pages.filter(~pl.col("gone"), pl.col("supplied") | (pl.col("views") > 0))["key"]
-    alive = pl.Series(site.audit.alive if site.audit else [], dtype=pl.String)
-    works = key.is_in(pl.concat([working, site.aliases["key"], alive]).implode()) & (
-        pl.col("kind") != "broken_anchor"
-    )
+    works = pl.col("key").is_in(working_keys(site).implode()) & (pl.col("kind") != "broken_anchor")
     if site.audit is None:
         return findings.filter(works)["row"]
-    is_unsupplied = pl.col("source_key").is_in(
-        pages.filter(~pl.col("supplied"), ~pl.col("gone"))["key"].implode()
-    )
-    # Format 1 named no page to edit, but listed those that link to the target after it.
-    was_in_html = (
-        pl.when(pl.col("source").is_null()).then(pl.col("urls").list.len() > 1).otherwise(~is_unsupplied)
-    )
-    return findings.filter(works | (was_in_html & ~_is_still_linked(site.audit)))["row"]
+    unread = pages.filter(~pl.col("supplied"), ~pl.col("gone"))["key"]
+    # Format 1 named no page to edit, but listed the pages that link to the target after it.
+    was_read = pl.coalesce(~source.is_in(unread.implode()), pl.col("urls").list.len() > 1)
+    return findings.filter(works | (was_read & ~_is_still_linked(site.audit)))["row"]
 
 
 def _is_still_linked(audit: Audit) -> pl.Expr:
@@ -56,7 +59,7 @@ def _is_still_linked(audit: Audit) -> pl.Expr:
     is_dead = pl.coalesce(
         pair.is_in(dead.select(pair).to_series().implode()), key.is_in(dead["key"].implode())
     )
-    return is_dead | key.is_in(pl.Series(audit.unverified, dtype=pl.String).implode())
+    return is_dead | key.is_in(audit.unverified)
 
 
 def _mended_pages(findings: pl.DataFrame, site: Site, previous: Site) -> pl.Series:

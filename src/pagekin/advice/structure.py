@@ -102,6 +102,14 @@ def audit_keys(urls: pl.Series, site: "Site") -> pl.Series:
     return identified(urls, UrlRules(params=site.rules.params))["key"].str.strip_prefix(_sole_host(site))
 
 
+def working_keys(site: "Site") -> pl.Series:
+    """The keys that lead to a page or file now, by the pages, their redirects, or the log's last answer."""
+    pages = pages_by_audit_key(site).filter(~pl.col("gone"), pl.col("supplied") | (pl.col("views") > 0))
+    aliases = site.aliases.filter(pl.col("page").is_in(pages["page"].implode()))["key"]
+    served = pl.Series(site.audit.alive if site.audit else [], dtype=pl.String)
+    return pl.concat([pages["key"], aliases.str.strip_prefix(_sole_host(site)), served])
+
+
 def _sole_host(site: "Site") -> str:
     """Where a log covers several hosts and the pages one, the link check's keys lack that one."""
     hosts = site.pages.filter("supplied")["key"].str.extract("^[^/]*", 0).unique()

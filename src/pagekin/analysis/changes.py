@@ -5,7 +5,7 @@ import polars as pl
 from pagekin.advice import BROKEN, KINDS
 from pagekin.advice.baseline import among
 from pagekin.advice.dismissals import Dismissals
-from pagekin.advice.mended import is_mended
+from pagekin.advice.mended import is_mended, was_unverified
 from pagekin.analysis.previous import with_keys
 from pagekin.analysis.run import Run
 from pagekin.linkcheck.audit import CUT_SHORT
@@ -47,10 +47,9 @@ def _advice(site: Site, run: Run, previous: Run) -> list[pl.DataFrame]:
         return ours.advice.filter(~among(ours.advice, theirs.advice), ~dismissed, pl.col("kind").is_in(seen))
 
     new, lost = only_in(run, previous), only_in(previous, run)
+    new = new.filter(~was_unverified(new, site, previous.site))
     if not previous.summary["supplied_pages"]:
         new = new.filter(~pl.col("kind").is_in(BROKEN) | (pl.col("visits") > 0))
-    if not previous.summary["settings"].get("external"):
-        new = new.filter(pl.col("url").str.starts_with("/") | ~pl.col("url").is_in(_external(site)))
     place = (
         pl.when(pl.col("source") != pl.col("url"))
         .then(pl.format("{} on {}", "url", "source"))
@@ -62,10 +61,6 @@ def _advice(site: Site, run: Run, previous: Run) -> list[pl.DataFrame]:
         _rows("advice", change, rows, "id", detail).hstack(rows.select(*_OF_ADVICE, "private"))
         for change, rows in (("new", new), ("fixed", fixed))
     ]
-
-
-def _external(site: Site) -> list[str]:
-    return site.audit.dead.filter("is_external")["url"].to_list() if site.audit else []
 
 
 def _pages(site: Site, run: Run, previous: Run) -> list[pl.DataFrame]:

@@ -34,7 +34,7 @@ class Speller:
                 self._buckets[bucket].append(folded)
 
     def same(self, name: str) -> str | None:
-        """The name that differs only in case and punctuation or, as in a.b.Name, in the module that it is in."""
+        """The name that differs only in case and punctuation or, as with a.b.Name, in its module."""
         namesakes = self._by_last_part.get(name.rpartition(".")[2], []) if "." in name else []
         is_moved = len(namesakes) == 1 and namesakes[0].partition(".")[0] == name.partition(".")[0]
         return self._names.get(_folded(name) or "?") or (namesakes[0] if is_moved else None)

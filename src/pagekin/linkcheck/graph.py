@@ -31,6 +31,7 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
     cited = edges.group_by(page).agg(source.n_unique())
     menu = cited.filter(source >= MENU_SHARE * documents["length"].count())["page"]
     is_menu = page.is_in(menu.implode()).fill_null(False)
+    in_menus = links.filter(is_menu).group_by(source).agg(page.n_unique())
     is_onward = ~is_menu & page.is_in(depths.is_not_null().arg_true().implode())
 
     def among(pages: pl.Series | list[int]) -> pl.Expr:
@@ -48,9 +49,7 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
         is_indexed=~is_stub & ~is_copy.fill_null(False) & ~inventory.closed(),
         is_scripted=among(scripted),
         has_scripts=pl.col("roles").list.contains(SCRIPT),
-        has_menu=among(
-            edges.filter(is_menu).group_by(source).agg(page.n_unique()).filter(page > 1)["source"]
-        ),
+        has_menu=among(in_menus.filter(page > 1)["source"]),
         # A link to what is served from elsewhere on the site leads on too.
         leads_on=among(links.filter(page.ne_missing(source), ~pl.col("is_external"))["source"]),
         refers_on=among(links.filter(pl.col("is_external") | is_onward)["source"]),

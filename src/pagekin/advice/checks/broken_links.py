@@ -19,7 +19,7 @@ def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
 
 
 def broken(dead: pl.DataFrame, pages: pl.Series) -> Iterator[tuple[str, Finding]]:
-    """The kind and finding for each row of `dead`, as `without_traffic` gives it. `pages` are the site's keys."""
+    """The kind and finding of each row, as `without_traffic` gives them. `pages` are the site's keys."""
     fragment = ("#" + pl.col("fragment")).fill_null("")
     target, href = (
         pl.col("url") + fragment,

@@ -7,7 +7,7 @@ import polars as pl
 from pagekin._utils.wording import counted
 from pagekin.advice.checks.broken_links import without_traffic
 from pagekin.advice.finding import listed
-from pagekin.advice.structure import audit_keys, pages_by_audit_key
+from pagekin.advice.structure import audit_keys, pages_by_audit_key, working_keys
 from pagekin.linkcheck.dead_links import DEAD
 from pagekin.linkcheck.fixes import Fix, Fixes
 from pagekin.pages.sources.documents import GONE
@@ -51,14 +51,7 @@ def _errors(site: Site) -> pl.DataFrame:
     errors = site.broken.filter(pl.col("status").is_in(GONE))
     errors = errors.with_columns(key=audit_keys(errors["url"], site)).drop_nulls("key")
     # A page that answered later was down for a while, or has been put back or redirected.
-    working = site.pages.filter(~pl.col("gone"), pl.col("supplied") | (pl.col("views") > 0))
-    alive = pl.concat(
-        [
-            audit_keys(working["url"], site),
-            pl.Series(site.audit.alive if site.audit else [], dtype=pl.String),
-        ]
-    )
-    errors = errors.filter(~pl.col("key").is_in(alive.implode()))
+    errors = errors.filter(~pl.col("key").is_in(working_keys(site).implode()))
     origins = site.pages.with_row_index("source").select(
         "source",
         "supplied",
