@@ -110,7 +110,9 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
         "position",
         "template",
         source=number(supplied["key"]).gather(links["source"]),
-        target=pl.col("key").replace_strict(linked, number(targets["key"]), return_dtype=_NUMBER),
+        target=pl.col("key")
+        .replace_strict(linked, number(targets["key"]), return_dtype=_NUMBER)
+        .cast(_NUMBER),
     )
     broken = broken.with_columns(of_logged.gather(broken[name]).alias(name) for name in ("source", "next"))
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")

@@ -14,8 +14,6 @@ from pagekin.linkcheck.audit import Audit
 from pagekin.site.clickstream import Clickstream
 from pagekin.urls.identity import UrlRules
 
-PUBLIC_VISITORS = 5  # a URL that fewer people opened may be someone's private link
-
 
 @stored("Site", "pages links views broken aliases crawlers rules summary audit")
 @dataclass(frozen=True)
