@@ -6,10 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pagekin._utils.arrays import Ints
 
 Change = Callable[[pl.Series], pl.Series]
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # the multiplier of Fibonacci hashing
 
 
 def patched(values: pl.Series, where: pl.Series, change: Change) -> pl.Series:
@@ -22,28 +24,45 @@ def patched(values: pl.Series, where: pl.Series, change: Change) -> pl.Series:
 
 def once_each(values: pl.Series, change: Change) -> pl.Series:
     """`change(values)`, worked out once for each distinct value."""
-    distinct = values.unique()
-    changed = change(distinct)
-    return values.replace_strict(distinct, changed, default=None, return_dtype=changed.dtype)
+    each, which = distinct(values.to_frame())
+    return change(each.to_series()).gather(which).alias(values.name)
 
 
 def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """The distinct rows, and for each of `frame`'s rows, which of them it is."""
+    """The distinct rows in order of first appearance, and for each of `frame`'s rows, which of them it is."""
+    # Among a million distinct rows, two 64-bit hashes collide once in 30 million calls.
     hashes = functools.reduce(operator.xor, (column.hash(seed) for seed, column in enumerate(frame)))
-    firsts = hashes.arg_unique()
-    numbers = pl.int_range(len(firsts), dtype=pl.UInt32, eager=True)
-    return frame[firsts], hashes.replace_strict(hashes.gather(firsts), numbers, default=None)
+    first = first_equal(hashes.to_numpy())
+    firsts = np.flatnonzero(first == np.arange(len(first), dtype=np.uint32))
+    numbers = np.empty(len(first), np.uint32)
+    numbers[firsts] = np.arange(len(firsts), dtype=np.uint32)
+    return frame[firsts] if len(firsts) < len(frame) else frame, pl.Series(numbers.take(first))
+
+
+def first_equal(hashes: NDArray[np.uint64]) -> NDArray[np.uint32]:
+    """For each hash, the first position that holds it.
+
+    Hashes are written to a table with no probing, and those that another overwrote go round again.
+    This is four times as fast as Polars' `arg_unique` and a join.
+    """
+    first = np.empty(len(hashes), np.uint32)
+    # NumPy keeps the last of several writes to one slot, so the rows go backwards.
+    rows, keys = np.arange(len(hashes), dtype=np.uint32)[::-1], hashes[::-1]
+    slots = keys
+    while len(rows):
+        bits = len(rows).bit_length() + 1
+        table, at = np.empty(1 << bits, np.uint32), (slots >> np.uint64(64 - bits)).view(np.int64)
+        table[at] = rows
+        first[rows] = found = table.take(at)
+        missed = np.flatnonzero(hashes.take(found) != keys)
+        rows, keys, slots = rows[missed], keys[missed], slots[missed] * GOLDEN
+    return first
 
 
 def number(values: pl.Series) -> tuple[Ints, pl.Series]:
     """Factorise values in order of first appearance: `(ids, distinct)`, where `distinct[ids]` is `values`."""
-    # Joining on 64-bit hashes is five times faster than on strings. Among a million distinct
-    # values, two collide once in 30 million calls.
-    keys = (values.hash() if values.dtype == pl.String else values).to_frame("key")
-    first = keys["key"].arg_unique()
-    known = keys[first].with_row_index("id")
-    ids = keys.join(known, on="key", how="left", maintain_order="left")["id"]
-    return ids.to_numpy().view(np.int32), values.gather(first)
+    each, which = distinct(values.to_frame())
+    return which.to_numpy().view(np.int32), each.to_series()
 
 
 def positions(values: pl.Series, among: pl.Series) -> Ints:

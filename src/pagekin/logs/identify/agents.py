@@ -20,6 +20,10 @@ _PRODUCT = r"^(?:Mozilla/[^ ]+ \(compatible; )?([A-Za-z][A-Za-z -]{0,40})[/;]"
 _PHONES = r"(?i)cubot|\bbot[ -]?[0-9]* build|\bibot\b"
 _BROWSER = r"^(?:Mozilla/[0-9.]+ ?[(\[]|Mozilla/[0-3]|Opera|UCWEB|Dillo|NetSurf|NCSA.Mosaic|BlackBerry|Nokia)"
 _TEXT_BROWSER = r"^(?:Lynx|w3m|E?Links|Emacs|URL/Emacs|edbrowse)"
+_REMEMBERED = 50_000  # agents; looking among more would cost what it saves
+_known = [
+    pl.DataFrame(schema={"browser": pl.Boolean, "text_only": pl.Boolean, "bot": pl.String, "hash": pl.UInt64})
+]
 
 
 def unescaped(agents: pl.Series) -> pl.Series:
@@ -31,6 +35,17 @@ def unescaped(agents: pl.Series) -> pl.Series:
 
 def describe_agents(agents: pl.Series) -> pl.DataFrame:
     """For each agent: `bot` (the name that it claims, or null), `browser` and `text_only`."""
+    # Most of a block's agents were in the blocks before it. Threads may overwrite each other's additions.
+    known, hashes = _known[0], agents.hash().alias("hash")
+    if (new := ~hashes.is_in(known["hash"].implode())).any():
+        known = pl.concat([known, _described(agents.filter(new)).with_columns(hashes.filter(new))]).unique(
+            "hash"
+        )
+        _known[0] = known if len(known) <= _REMEMBERED else known.clear()
+    return hashes.to_frame().join(known, on="hash", how="left", maintain_order="left").drop("hash")
+
+
+def _described(agents: pl.Series) -> pl.DataFrame:
     literals, patterns = _listed()
     agent = pl.col("agent")
     listed = pl.coalesce(agent.str.extract(literals, 0), agent.str.extract(patterns, 0))

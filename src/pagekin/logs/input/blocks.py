@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from fsspec.core import url_to_fs
 
@@ -119,10 +118,9 @@ def _texts(span: Span) -> Iterator[Text]:
 
 
 def _directives(data: bytes) -> Iterator[tuple[int, str]]:
-    """Each W3C "#Fields:" line, and where it starts. NumPy finds "#" several times as fast as `re` does."""
-    codes = np.frombuffer(data, np.uint8)
-    marks = np.flatnonzero(codes[:-1] == ord("#"))
-    for at in marks[codes[marks + 1] == ord("F")].tolist():
+    """Each W3C "#Fields:" line, and where it starts. `find` is several times as fast as `re.finditer`."""
+    at = -1
+    while (at := data.find(b"#", at + 1)) >= 0:
         if match := _DIRECTIVE.match(data, at):
             yield at, match[0].decode(errors="replace")
 

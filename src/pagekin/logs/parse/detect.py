@@ -1,9 +1,12 @@
 """Lines in, fields out. Each line goes to the first format that can read it, so formats may be mixed."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,7 +24,11 @@ _ESCAPES = {"\\\\": "%5C", '\\"': "%22", "\\x": "%"}
 _COLOUR = "\x1b\\[[0-9;]*m"
 _PADDING = "\x00\ufeff \t\r"
 
-Reader = tuple[str, str, Callable[[pl.DataFrame], pl.DataFrame]]  # name, gate, lines to fields
+
+class Reader(NamedTuple):
+    name: str
+    gate: str  # a pattern that any line in this format matches
+    read: Callable[[pl.DataFrame], pl.DataFrame]  # lines to fields
 
 
 @dataclass(frozen=True)
@@ -88,11 +95,9 @@ def _requests_only(lines: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
 def _readers(header: str | None, dialect: Dialect) -> list[Reader]:
     declared = (known_formats.w3c(header, " "), known_formats.w3c(header, "\t")) if header else ()
     layouts = (*dialect.layouts, *declared, *known_formats.LAYOUTS)
-    readers: list[Reader] = [(layout.name, layout.gate, partial(cut, layout)) for layout in layouts]
-    readers.insert(
-        len(dialect.layouts), ("JSON", r"^\{", partial(read_json, dialect.choices, dialect.time_format))
-    )
-    return readers
+    readers = [Reader(layout.name, layout.gate, partial(cut, layout)) for layout in layouts]
+    json = Reader("JSON", r"^\{", partial(read_json, dialect.choices, dialect.time_format))
+    return [*readers[: len(dialect.layouts)], json, *readers[len(dialect.layouts) :]]
 
 
 def _read_usual(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: int) -> pl.DataFrame:
@@ -100,7 +105,7 @@ def _read_usual(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed
     probe = lines[len(lines) // 2]
     for depth in range(_WRAPPINGS + 1):
         for reader in readers:
-            if probe["text"].str.contains(reader[1]).any() and len(reader[2](_escaped(probe, seed))):
+            if re.search(reader.gate, probe["text"][0]) and len(reader.read(_escaped(probe, seed))):
                 text = lines["text"]
                 for _ in range(depth):
                     text = _unwrapped(text)
@@ -113,8 +118,15 @@ def _read_any(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: 
     """Try every format, under every wrapping. Returns the lines that none can read."""
     inner = lines
     for _ in range(_WRAPPINGS + 1):
-        for reader in readers:
-            if len(inner) and len(mine := inner.filter(pl.col("text").str.contains(reader[1]))):
+        gates = {reader.gate: pl.col("text").str.contains(reader.gate).any() for reader in readers}
+        passed = (
+            inner.select(gate.alias(str(n)) for n, gate in enumerate(gates.values())).row(0)
+            if len(inner)
+            else ()
+        )
+        opened = set(compress(gates, passed))
+        for reader in (reader for reader in readers if reader.gate in opened):
+            if len(mine := inner.filter(pl.col("text").str.contains(reader.gate))):
                 rows = _read(mine, reader, parsed, seed)
                 lines, inner = _without(lines, rows), _without(inner, rows)
         if inner.is_empty():
@@ -126,11 +138,10 @@ def _read_any(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: 
 
 def _read(lines: pl.DataFrame, reader: Reader, parsed: Parsed, seed: int) -> pl.Series:
     """Add what one format can read to `parsed`, and say which rows those were."""
-    name, _, read = reader
-    requests = read(_escaped(lines, seed))
+    requests = reader.read(_escaped(lines, seed))
     if len(requests):
         parsed.requests.append(requests.drop("row"))
-        parsed.formats[name] += len(requests)
+        parsed.formats[reader.name] += len(requests)
     return requests["row"]
 
 
@@ -141,9 +152,11 @@ def _escaped(lines: pl.DataFrame, seed: int) -> pl.DataFrame:
 
 
 def _without(lines: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:
-    if len(rows) == len(lines):
-        return lines.clear()
-    return lines.filter(~np.isin(lines["row"], rows, kind="table"))
+    if len(rows) in (0, len(lines)):
+        return lines.clear() if len(rows) else lines
+    left = np.ones(lines["row"][-1] + 1, bool)
+    left[rows.to_numpy()] = False
+    return lines[np.flatnonzero(left[lines["row"].to_numpy()])]
 
 
 def _unwrapped(text: pl.Series) -> pl.Series:

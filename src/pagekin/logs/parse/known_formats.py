@@ -19,6 +19,9 @@ class Fixed:
     opening: str | None = None
 
 
+Piece = str | Fixed | None
+
+
 @dataclass(frozen=True)
 class Layout:
     """Lines that match `gate` are cut at `separator`, into as many parts as there are `pieces`.
@@ -30,7 +33,7 @@ class Layout:
 
     name: str
     gate: str
-    pieces: tuple[str | Fixed | None, ...]
+    pieces: tuple[Piece, ...]
     separator: str = '"'
     time_format: str | None = None
     escapes: tuple[tuple[str, str, str], ...] = ()  # field, pattern, and what was sent
@@ -158,5 +161,5 @@ CONSOLE = r'^([0-9][^\t"]*)\t(?:[^\t"]*\t){2,4}\{'
 WRAPPER_KEYS = ("log", "message", "MESSAGE", "textPayload")
 
 
-def is_field(piece: str) -> bool:
-    return bool(re.fullmatch(r"\w+", piece))
+def is_field(piece: Piece) -> bool:
+    return isinstance(piece, str) and bool(re.fullmatch(r"\w+", piece))

@@ -32,8 +32,13 @@ def with_headers(records: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def complete(fields: pl.DataFrame, time_format: str | None, day_first: bool | None = None) -> pl.DataFrame:
-    """The rows that say who asked for what and when, with `time` as a number."""
+def complete(
+    fields: pl.DataFrame,
+    time_format: str | None,
+    day_first: bool | None = None,
+    wanted: pl.Expr | bool = True,
+) -> pl.DataFrame:
+    """The `wanted` rows that say who asked for what and when, with `time` as a number."""
     fields = _unpacked(_without_placeholders(fields))
     needs = (("time", "date"), ("request", "url"), ("client", "forwarded", "visitor", "session"))
     present = [[name for name in need if name in fields] for need in needs]
@@ -41,7 +46,9 @@ def complete(fields: pl.DataFrame, time_format: str | None, day_first: bool | No
         return fields.clear()
     times = parse_times(time_text(fields), time_format, day_first)
     fields = fields.with_columns(time=times).drop("date", strict=False)
-    return fields.filter(pl.any_horizontal(pl.col(need).is_not_null()) for need in (["time"], *present[1:]))
+    return fields.filter(
+        wanted, *(pl.any_horizontal(pl.col(need).is_not_null()) for need in (["time"], *present[1:]))
+    )
 
 
 def _without_placeholders(fields: pl.DataFrame) -> pl.DataFrame:

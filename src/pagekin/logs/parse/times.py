@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import polars as pl
 
-from pagekin._utils.frames import Change, once_each
+from pagekin._utils.frames import Change, number, once_each
 from pagekin.errors import PagekinError
 
 SECOND = 1_000_000
@@ -44,20 +44,20 @@ NUMERIC_DAY = r"^([0-9]{1,2})([/.-])([0-9]{1,2})[/.-](?:[0-9]{4}|[0-9]{2})\b"
 
 def parse_times(text: pl.Series, pattern: str | None = None, day_first: bool | None = None) -> pl.Series:
     """Microseconds, or null where `text` is no time. `pattern` is a strftime pattern to try first."""
-    # A busy log has many lines in a row with the same time.
-    changed = text.ne_missing(text.shift()).scatter(0, True) if len(text) else text.is_null()
-    text, runs = text.filter(changed), changed.cum_sum() - 1
-    times = pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+    # A busy log has many lines with the same time.
+    which, text = number(text)
     ways: list[Change] = [partial(_patterned, pattern=pattern)] if pattern else []
     ways += [partial(_fixed, pattern=fixed, width=width) for fixed, width in _FIXED]
     ways += [_counted, partial(_typed, day_first=day_first)]
-    for way in ways:
-        rows = (times.is_null() & text.is_not_null()).arg_true()
-        if len(rows) == len(text):
-            times = way(text)
-        elif len(rows):
-            times = times.scatter(rows, way(text.gather(rows)))
-    return times.set(~times.is_between(*_PLAUSIBLE).fill_null(False), None).gather(runs)
+    times = ways[0](text)
+    for way in ways[1:]:
+        if times.null_count() == text.null_count():
+            break
+        rows = times.is_null().arg_true()
+        times = times.scatter(rows, way(text.gather(rows)))
+    return times.to_frame("time").select(pl.when(pl.col("time").is_between(*_PLAUSIBLE)).then("time"))[
+        which, 0
+    ]
 
 
 def _patterned(text: pl.Series, pattern: str) -> pl.Series:
@@ -79,8 +79,8 @@ def _fixed(text: pl.Series, pattern: str, width: int) -> pl.Series:
 def _tail(text: pl.Series) -> pl.Series:
     """What a fraction of a second and an offset add to a time."""
     parts = text.str.extract_groups(_TAIL).struct.unnest()
-    number = {name: pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hours", "minutes")}
-    offset = (number["hours"] * HOUR + number["minutes"] * MINUTE) * pl.when(sign="-").then(-1).otherwise(1)
+    zone = {name: pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hours", "minutes")}
+    offset = (zone["hours"] * HOUR + zone["minutes"] * MINUTE) * pl.when(sign="-").then(-1).otherwise(1)
     fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
     return parts.select(pl.when(text.str.contains(_TAIL)).then(fraction - offset)).to_series()
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from pagekin._utils.arrays import Ints
+from pagekin._utils.frames import distinct, first_equal
 from pagekin.logs.identify.assets import count_bursts
 from pagekin.logs.identify.hosts import home_referrer
 from pagekin.logs.identify.url_index import UrlIndex
@@ -47,10 +49,8 @@ def deduplicate(parts: list[Part], lookup: Lookup, folder: str | None) -> Dedupl
     pages = int((rows["kind"] == Kind.PAGE).sum())
     moment = (pl.col("time") * 8 + pl.col("kind")).hash(1)
     line = pl.col("visitor") ^ moment ^ (pl.col("referrer") ^ pl.col("line")).hash(2)
-    # Only these few columns are filtered and sorted, so that the others are copied once.
-    keys = rows.select("visitor", "time").with_row_index("row")
-    keys = keys.filter(rows.select(line.is_first_distinct()).to_series())
-    rows = rows.drop("line")[keys.select(pl.col("row").sort_by("visitor", "time")).to_series()]
+    kept = _first_rows(rows.select(line).to_series())
+    rows = rows.drop("line")[kept[_by_visitor_and_time(rows.select("visitor", "time")[kept])]]
     dropped = Counter(duplicate=pages - int((rows["kind"] == Kind.PAGE).sum()))
 
     tables = {"target": lookup.targets, "referrer": lookup.referrers, "location": lookup.locations}
@@ -86,13 +86,29 @@ def deduplicate(parts: list[Part], lookup: Lookup, folder: str | None) -> Dedupl
 def count_crawls(parts: list[Part]) -> tuple[pl.DataFrame, int]:
     """Declared bots' `hits` by `target` and `status`, and how many lines were duplicates."""
     rows = load(parts)
-    once = rows.filter(pl.col("line").is_first_distinct())
+    once = rows[_first_rows(rows["line"])]
     return once.group_by("target", "status").len("hits"), len(rows) - len(once)
+
+
+def _first_rows(hashes: pl.Series) -> Ints:
+    return np.flatnonzero(first_equal(hashes.to_numpy()) == np.arange(len(hashes), dtype=np.uint32))
+
+
+def _by_visitor_and_time(rows: pl.DataFrame) -> Ints:
+    """The order of rows. Sorting by time, and then one packed number, is twice as fast as two keys."""
+    by_time = np.argsort(rows["time"].to_numpy(), kind="stable")  # quick, as logs are nearly in order
+    visitors = first_equal(rows["visitor"].to_numpy())[by_time].astype(np.uint64)
+    packed = np.sort(visitors << 32 | np.arange(len(rows), dtype=np.uint64))
+    return by_time[packed.astype(np.uint32)]
 
 
 def _found(hashes: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
     """The row of `table` with each `hash`, or zeros."""
-    if len(table) > len(hashes):  # a join would index the whole table again for each bucket
-        table = table.filter(pl.col("hash").is_in(hashes.implode()))
-    found = hashes.to_frame("hash").join(table, on="hash", how="left", maintain_order="left").drop("hash")
-    return found.fill_null(strategy="zero")
+    each, which = distinct(hashes.to_frame("hash"))
+    if len(table) > len(each):  # a join would index the whole table again for each bucket
+        table = table.filter(pl.col("hash").is_in(each["hash"].implode()))
+    return (
+        each.join(table, on="hash", how="left", maintain_order="left")
+        .drop("hash")
+        .fill_null(strategy="zero")[which]
+    )

@@ -7,11 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
+from pagekin._utils.frames import GOLDEN
 from pagekin.logs.passes.spill import Batch, batch
 from pagekin.logs.rows import Trait, has
 
 _TIE_ROUNDS = 16  # a judgement: no person makes a longer chain of clicks within one tick of the log's clock
-_MIX = np.uint64(0x9E3779B97F4A7C15)  # the multiplier of Fibonacci hashing
 _VIEW = ("time", "page", "referrer", "source", "search")
 
 
@@ -88,7 +88,7 @@ def by_start(views: pl.DataFrame, bucket: int, time_slots: NDArray[np.int64], fo
     """Sessionized views, filed by when their session starts. `content` is a checksum of all a visitor did."""
     content = np.zeros(len(views), np.uint64)
     for column in views.select(_VIEW):
-        content = (content ^ column.to_numpy().astype(np.uint64)) * _MIX
+        content = (content ^ column.to_numpy().astype(np.uint64)) * GOLDEN
         content ^= content >> 29
     visitor, first = views["visitor"].to_numpy(), views["first"].to_numpy()
     totals = np.zeros(len(views), np.uint32)
