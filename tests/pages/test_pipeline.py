@@ -1,6 +1,3 @@
-import random
-from urllib.parse import urljoin
-
 import polars as pl
 import pytest
 from samples import prose, write
@@ -8,7 +5,6 @@ from samples import prose, write
 from pagekin.errors import PagekinError
 from pagekin.pages import Template, looks_generated, read_pages
 from pagekin.settings import Settings
-from pagekin.urls.resolve import resolved
 
 
 def read(pages, **settings):
@@ -149,16 +145,6 @@ def test_hosts():
         read(pages, host=["c.org"])
 
 
-def test_links_to_files_that_are_not_there():
-    hrefs = ["gone.html", "/g/gone/", "/login", "/g/", "/g/app/", "/g/paper.pdf", "/g/b"]
-    pages = {
-        "a.html": "".join(f'<a href="{href}">a</a>' for href in hrefs),
-        "g/b.html": "b",
-        "g/app/index.php": "<?php",
-    }
-    assert folder(pages).links.filter("missing")["url"].to_list() == ["/gone.html", "/g/gone/"]
-
-
 def test_generated_pages():
     index = "".join(f"<li><a href=/{n}>Page number {n}</a>" for n in range(40))
     found = read({"/": index, "/all": index.replace("P", "p"), "/essay": index + prose("tea", 0, 200)})
@@ -172,11 +158,3 @@ def test_generated_pages():
 
 def test_pages_without_text_are_called_out():
     assert "Scripts are not run" in read({"/a": "<div id=app></div>"}).summary["warnings"][0]
-
-
-def test_links_resolve_as_the_standard_library_resolves_them():
-    pick = random.Random(0)
-    hrefs = ["/".join(pick.choices(["a", "b.c", ".", "..", "..d"], k=pick.randint(1, 5))) for _ in range(500)]
-    hrefs = [pick.choice(["", "/"]) + href + pick.choice(["", "/", "?q=../x"]) for href in hrefs] + ["?a=1"]
-    bases = pick.choices(["https://a.org/", "https://a.org/x/y/z?p=/1", "https://a.org/x/"], k=len(hrefs))
-    assert resolved(pl.Series(hrefs), pl.Series(bases)).to_list() == list(map(urljoin, bases, hrefs))

@@ -184,6 +184,7 @@ def _in_list_family() -> pl.Expr:
 
     return pl.any_horizontal(
         is_list,
+        share(is_list, pl.col("title").replace("", None)) >= FAMILY_MOSTLY,
         *(no_subject & (share(is_list, family) >= FAMILY_MOSTLY) for family in by_title),
         *(
             bare & (share(bare, family) >= FAMILY_BARE) & (share(is_list, family) >= FAMILY_LISTS)

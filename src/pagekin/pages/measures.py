@@ -24,7 +24,7 @@ def measure(pages: int, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.DataFra
         `listing`, `own_listing` and `sentences` (not quoted), and `prose`.
     """
     size, free, page = pl.col("size"), pl.col("size") - pl.col("linked"), pl.col("page")
-    own_links = links.lazy().filter(~pl.col("template")).select("source", "page", "around").collect()
+    own_links = links.select("source", "page", "around").filter(~links["template"])
     outgoing = own_links.group_by(page="source").agg(links=pl.len())
     shared = _shared_passages(blocks.filter(free >= PASSAGE).select("page", "opening", size=free), outgoing)
     quoted = shared.filter(pl.col("links") > pl.col("links_other"))
@@ -42,7 +42,7 @@ def measure(pages: int, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.DataFra
     )
     parts = [
         outgoing,
-        links.group_by(page).agg(linked_from=pl.len()),
+        links["page"].value_counts(name="linked_from"),
         own_links.filter(pl.col("around") >= SENTENCE).group_by(page).agg(cited=pl.len()),
         _held(shared),
         blocks.select(

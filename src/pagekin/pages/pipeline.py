@@ -14,7 +14,7 @@ from pagekin.errors import PagekinError
 from pagekin.pages.aliases import find_aliases, is_stub
 from pagekin.pages.base_url import Locator
 from pagekin.pages.kinds import check_overrules, find_kinds, looks_generated
-from pagekin.pages.links import compact, links_aside, site_links
+from pagekin.pages.links import by_source, compact, site_links
 from pagekin.pages.parse.batch import Parsed, parse_all
 from pagekin.pages.parse.topics_tag import TOPICS, parse_topics
 from pagekin.pages.sources.dispatch import Source, read_source, source_name
@@ -43,8 +43,8 @@ class Pages:
             `noindex`: it is a draft, or closed to search engines. `unlisted`: it was crawled, but no link or
             sitemap names it, so it may be private.
         links: Each page's distinct links within the site: `source` (a row), the target's `key`, `url` and
-            `fragment`, `anchor`, `position` (from 0), `template` (the link is only in a menu or the like) and
-            `missing` (the crawl got a 404, or the folder has no such file).
+            `fragment`, `anchor`, `position` (from 0) and `template` (it is only in a menu or the like).
+            The strings are categorical.
         aliases: The `key` of each redirect or duplicate, and the key of its `target`.
         params: Query parameters that name pages on this site, besides the usual ones.
         hosts: Host names that the pages are served from, as far as they show.
@@ -170,7 +170,7 @@ def read_pages(
         unbuilt = why_unbuilt(pages, notes)
         locator = Locator.learn(pages, pl.concat(linked), settings)
         pages = pages.with_columns(unpublished(unbuilt=unbuilt is not None))
-        pages = _one_row_a_key(links_aside(pl.concat(linked), locator.locate(pages), locator), notes)
+        pages = _one_row_a_key(locator.locate(pages), notes)
         template = Template.learn(
             pages.filter(~pl.col("stub"), ~looks_generated(pages["key"])).with_columns(url="address")
         )
@@ -182,16 +182,17 @@ def read_pages(
             pages.select(source="row").with_row_index("page"), on="source", maintain_order="left"
         )
     with progress.stage("Following links"):
-        links = site_links(linked, pages, aliases, template, locator, notes)
+        links = site_links(linked, pages, aliases, template, locator)
         pages = pages.with_columns(titles(pages))
         frame = pages.select(
             *("key", "url", "title", "text", _prose(blocks, len(pages)), "headings", trails(pages), "lang"),
-            *(_topics(pages["topics"]), "alternates", "linked_aside", "links_aside"),
+            *(_topics(pages["topics"]), "alternates"),
             *find_kinds(pages, blocks, links, settings.kinds),
             noindex=pl.any_horizontal("noindex", "draft", "part") | _closed(pages, notes),
             unlisted=pl.col("address").is_in(notes.unlisted),
         )
-    links = links.drop("page", "around").sort("source", maintain_order=True).cast({pl.Categorical: pl.String})
+    links = links.drop("page", "around")
+    links = by_source(links)
     _warn_if_empty(frame, notes)
     if unbuilt:
         notes.warnings.append(

@@ -17,14 +17,15 @@ from pagekin.urls.conventions import BARE_HOST, INDEX_FILES, PAGE_PARAMS, SCRIPT
 if TYPE_CHECKING:
     import polars as pl
 
-_MAX_HOST = 260  # the longest name, with a port
+_MAX_HOST = 260  # the longest name that DNS allows (RFC 1035), with a port
 # A mail address, IP address, nested URL or signed token is personal whatever the parameter is called.
 _PERSONAL = re.compile(r"@|://|^eyJ[\w-]+\.|^\d{1,3}(?:\.\d{1,3}){3}$|^[0-9a-f]{4}:[0-9a-f]*:[0-9a-f:]+$")
 
 _URL = re.compile(r"(?:(?:([a-zA-Z][a-zA-Z0-9+.-]*):)?//([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.DOTALL)
 _NOT_WEB = re.compile(r"(?:mailto|tel|sms|javascript|data|about|blob|urn):", re.IGNORECASE)
 _BARE_HOST = re.compile(BARE_HOST)
-_PLAIN = re.compile(r"(?:/[A-Za-z0-9_~,:+-][A-Za-z0-9_.~,:()+-]*)*/?")
+PLAIN_PATH = r"(?:/[A-Za-z0-9_~,:+-][A-Za-z0-9_.~,:()+-]*)*/?"  # already in its one spelling
+_PLAIN = re.compile(PLAIN_PATH)
 _SESSION_ID = re.compile(
     r";(?:jsessionid|phpsessid|sid|sessionid)=[^/]*|/\((?:[A-Z]\([\w-]+\))+\)(?=[/;]|\Z)", re.IGNORECASE
 )
@@ -137,7 +138,7 @@ class UrlRules:
         return not found(self.exclude) and (not self.include or found(self.include))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)  # a judgement: more hosts than a site or its referrers repeat
 def plain_host(authority: str) -> str:
     """A host name without scheme, path, user, port, case or "www.", and in ASCII."""
     host = authority.strip().split("://")[-1].partition("/")[0].rpartition("@")[2].lower()

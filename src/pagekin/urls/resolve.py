@@ -1,11 +1,14 @@
-"""Where links lead, and what they show about the site: its hosts, prefix and identifying parameters."""
+"""Whole columns of links and URLs: where each leads, and which page that is."""
 
 import polars as pl
 
-from pagekin.urls.conventions import BARE_HOST, ORIGIN
-from pagekin.urls.identity import UrlRules
+from pagekin._utils.frames import once_each
+from pagekin.urls.conventions import BARE_HOST, INDEX_FILES, ORIGIN, SCRIPTS
+from pagekin.urls.identity import PLAIN_PATH, UrlRules, plain_host
 
-MAX_CLIMB = 32  # steps of "../": deeper than any site
+MAX_CLIMB = 32  # steps of "../". A judgement: deeper than any site.
+# A URL with nothing to decode, resolve or escape, and a query too plain to hold an address or a signed token.
+_PLAIN_URL = rf"^(?:(?:https?:)?//[a-z0-9.-]+)?(?:{PLAIN_PATH})(?:\?[A-Za-z0-9_=&%+,\[\]-]*)?$"
 
 
 def resolved(hrefs: pl.Series, bases: pl.Series) -> pl.Series:
@@ -68,10 +71,48 @@ def folder_url(prefix: str | None) -> str:
 
 
 def identified(urls: pl.Series, rules: UrlRules) -> pl.DataFrame:
-    """`key` and `url` for each of `urls`, null where it is not wanted. Each distinct URL costs one call."""
-    distinct = urls.drop_nulls().unique()
-    pages = [rules.identify(url) or (None, None) for url in distinct]
-    found = pl.DataFrame(pages, {"key": pl.String, "url": pl.String}, orient="row").with_columns(
-        given=distinct
-    )
+    """`key` and `url` for each of `urls`, as `rules.identify` gives them. Null where it is not wanted.
+
+    Most URLs are plain, and are handled a column at a time. Each distinct one of the rest costs one call.
+    """
+    found = pl.DataFrame({"given": urls.drop_nulls().unique()}, {"given": pl.String})
+    plain = _plain(found.clear() if rules.has_patterns or rules.mobile else found, rules)
+    rest = found.join(plain, on="given", how="anti")["given"]
+    pages = [rules.identify(url) or (None, None) for url in rest]
+    others = pl.DataFrame(pages, {"key": pl.String, "url": pl.String}, orient="row").with_columns(given=rest)
+    found = pl.concat([plain, others], how="diagonal")
     return urls.to_frame("given").join(found, on="given", how="left", maintain_order="left").drop("given")
+
+
+def _plain(urls: pl.DataFrame, rules: UrlRules) -> pl.DataFrame:
+    """`key` and `url` of those `given` that are plain, and have at most one parameter that names a page."""
+    given, path, pairs = pl.col("given"), pl.col("path"), pl.col("pairs")
+    urls = urls.filter(given.str.contains(_PLAIN_URL))
+    address, query = urls["given"].str.splitn("?", 2).struct.unnest()
+    origin = address.str.extract(ORIGIN, 0).fill_null("")
+    names = "|".join(map(pl.escape_regex, sorted(rules.kept_params)))
+    query = "&" + query.fill_null("")
+    urls = urls.with_columns(
+        host=once_each(
+            origin,
+            lambda some: pl.Series([plain_host(one.rpartition("/")[2]) for one in some], dtype=pl.String),
+        ),
+        path=address.str.strip_prefix(origin),
+        pairs=query.str.extract_all(f"(?i)&(?:{names})=[^&]+"),
+        is_escaped=query.str.contains("&[^=&]*[%+]"),  # a name that may be one of those
+    ).with_columns(pair=pairs.list.first().str.slice(1))
+    is_simple = (pairs.list.len() == 0) | (pairs.list.len() == 1) & pl.col("pair").str.contains(
+        r"^[a-z_]+=[\w,-]+$"
+    )
+    is_script = path.str.contains("(?:" + "|".join(map(pl.escape_regex, SCRIPTS)) + ")$")
+    urls = urls.filter(is_simple, ~pl.col("is_escaped"), ~is_script, path != "")
+    index = "|".join(map(pl.escape_regex, sorted(INDEX_FILES)))
+    bare = path.str.strip_chars_end("/")
+    is_index = bare.str.contains(f"(?i)/(?:{index})$") & ~bare.str.contains("/Index[^/]*$")
+    folded = (
+        pl.when(is_index)
+        .then(bare.str.replace("/[^/]*$", ""))
+        .otherwise(bare.str.replace(r"(?i)\.html?$", ""))
+    )
+    kept = ("?" + pl.col("pair")).fill_null("")
+    return urls.select("given", key=pl.col("host") + folded.replace("", "/") + kept, url=path + kept)
