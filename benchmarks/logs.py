@@ -1,12 +1,13 @@
-"""Simulated logs to sessions: against GoAccess, in every format and compression, and at size."""
+"""Logs to sessions: real ones against GoAccess, and simulated ones in every format and at size."""
 
 import bz2
 import gzip
 import json
 import lzma
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import polars as pl
 import zstandard
 from timing import PAGEKIN, Job
 
+REAL = ("semicomplete/access.log.gz", "logs/shop-2019.log.gz")  # in the data folder
 PAGES, AGENTS, SECTIONS = 20_000, 2_000, 40
 CHUNK = 500_000  # lines, and six hours
 START = 1_767_225_600  # 1 January 2026
@@ -143,39 +145,42 @@ def lines(count: int, template: str, greedy: bool) -> Iterator[bytes]:
         )
 
 
+def write(path: Path, chunks: Iterable[bytes]) -> None:
+    """Write a log, unless an earlier run has."""
+    if not path.exists():
+        draft = path.with_name(f"draft-{path.name}")
+        with OPENERS.get(path.suffix, OPENERS[""])(draft) as file:
+            for chunk in chunks:
+                file.write(chunk)
+        draft.replace(path)
+
+
 def write_log(path: Path, count: int, format: str = "combined", greedy: bool = False) -> None:
-    if path.exists():
-        return
-    draft = path.with_name(f"draft-{path.name}")
-    with OPENERS.get(path.suffix, OPENERS[""])(draft) as file:
-        file.write(HEADERS.get(format, "").encode())
-        for data in lines(count, FORMATS[format], greedy):
-            file.write(data)
-    draft.replace(path)
+    write(path, chain([HEADERS.get(format, "").encode()], lines(count, FORMATS[format], greedy)))
 
 
 def write_real(path: Path, count: int, sources: Sequence[Path]) -> None:
     """Real logs over and over, each time with other clients and on a later day."""
-    if path.exists():
-        return
     text = pl.concat(pl.read_lines(gzip.decompress(source.read_bytes())) for source in sources).to_series()
     parts = text.str.extract_groups(r"^(?P<client>\S+) [^\[]*\[[^:]+(?P<rest>.*)").struct.unnest()
     parts = parts.with_columns(
         pl.col("client").rank("dense"), day=text.str.extract(r"\[([^:]+)").rank("dense")
     )
-    with path.open("wb") as file:
+
+    def copies() -> Iterator[bytes]:
         for copy, start in enumerate(range(0, count, len(parts))):
             client = pl.col("client") + copy * pl.max("client")
             day = pl.from_epoch(START // 86_400 + pl.col("day") + copy, "d").dt.strftime("%d/%b/%Y")
             line = pl.format("{} - - [{}{}\n", address(client), day, "rest")
-            file.write(parts.select(line.head(count - start).str.join()).item().encode())
+            yield parts.select(line.head(count - start).str.join()).item().encode()
+
+    write(path, copies())
 
 
 def write_views(path: Path, count: int, urls: int) -> None:
     """A simulated shop whose assets are on a CDN: every line is a view, in visits of four clicks."""
-    if path.exists():
-        return
-    with OPENERS.get(path.suffix, OPENERS[""])(path) as file:
+
+    def chunks() -> Iterator[bytes]:
         for start in range(0, count, CHUNK):
             n = pl.int_range(start, min(start + CHUNK, count), dtype=pl.Int64)
             person, page = n // 4 * 7919 % (count // 8), n * 104_729 % urls
@@ -190,7 +195,9 @@ def write_views(path: Path, count: int, urls: int) -> None:
                 pl.when(n % 4 > 0).then("https://www.example.org" + url.shift()).otherwise(pl.lit("-")),
                 pl.format(BROWSER, person % 50),
             )
-            file.write(pl.select(line.str.join()).item().encode())
+            yield pl.select(line.str.join()).item().encode()
+
+    write(path, chunks())
 
 
 def address(number: pl.Expr) -> pl.Expr:
@@ -203,23 +210,35 @@ def counts(stdout: str) -> str:
 
 
 def jobs(data: Path, work: Path) -> list[Job]:
-    def ours(task: str, tool: str, name: str, count: int, *options: str, **how: object) -> Job:
+    def ours(task: str, tool: str, name: str, make: Callable[[Path], None], *options: str) -> Job:
         command = [*PAGEKIN, "sessions", work / name, "--out", "views.parquet", "--json", *options]
-        prepare = partial(write_log, work / name, count, **how)
-        return Job(task, tool, command, prepare, counts, large=count > 5_000_000)
+        return Job(task, tool, command, partial(make, work / name), counts, large=name.startswith("50m"))
 
-    main, each, size = "2M log lines to sessions", "1M log lines, by kind", "Log lines, by number"
-    goaccess = ["goaccess", work / "2m.log", "--log-format=COMBINED", "--no-progress", "-o", "goaccess.json"]
+    def against_goaccess(task: str, name: str, make: Callable[[Path], None]) -> list[Job]:
+        command = ["goaccess", work / name, "--log-format=COMBINED", "--no-progress", "-o", "goaccess.json"]
+        peer = Job(task, "GoAccess", command, partial(make, work / name), needs="goaccess")
+        return [ours(task, "pagekin", name, make), peer]
+
+    def simulated(count: int, format: str = "combined", greedy: bool = False) -> Callable[[Path], None]:
+        return partial(write_log, count=count, format=format, greedy=greedy)
+
+    each, size = "1M simulated log lines, by kind", "Simulated log lines, by number"
+    real = partial(write_real, count=2_000_000, sources=[data / name for name in REAL])
     names = {format: f"1m-{format.strip('-')}.{'csv' if format == 'CSV' else 'log'}" for format in FORMATS}
     options = {"--log-format": ("--log-format", CUSTOM)}
     return [
-        ours(main, "pagekin", "2m.log", 2_000_000),
-        Job(main, "GoAccess", goaccess, partial(write_log, work / "2m.log", 2_000_000), needs="goaccess"),
-        *(ours(each, kind, names[kind], 1_000_000, *options.get(kind, ()), format=kind) for kind in FORMATS),
-        *(ours(each, f"combined, {end}", f"1m.log{end}", 1_000_000) for end in OPENERS if end),
-        ours(size, "500,000", "500k.log.zst", 500_000),
-        ours(size, "5M", "5m.log.zst", 5_000_000),
-        ours(size, "5M, of which 4M are one visitor's", "greedy.log.zst", 5_000_000, greedy=True),
-        ours(size, "the same, with --keep-bots", "greedy.log.zst", 5_000_000, "--keep-bots", greedy=True),
-        ours(size, "50M", "50m.log.zst", 50_000_000),
+        *against_goaccess("2M real log lines to sessions", "2m-real.log", real),
+        *(
+            ours(each, kind, names[kind], simulated(1_000_000, kind), *options.get(kind, ()))
+            for kind in FORMATS
+        ),
+        *(ours(each, f"combined, {end}", f"1m.log{end}", simulated(1_000_000)) for end in OPENERS if end),
+        ours(
+            size,
+            "2M, each another URL",
+            "urls.log.zst",
+            partial(write_views, count=2_000_000, urls=2_000_003),
+        ),
+        ours(size, "5M, of which 4M are one visitor's", "greedy.log.zst", simulated(5_000_000, greedy=True)),
+        ours(size, "50M, all views", "50m.log.zst", partial(write_views, count=50_000_000, urls=20_011)),
     ]

@@ -124,7 +124,14 @@ def _hosts(index: UrlIndex) -> Iterator[str]:
     seen = [host for host in index.hosts if host not in index.unseen]
     if index.unseen and seen:
         yield f"--host {index.unseen[0]} is nowhere in the logs, which name {', '.join(seen[:5])}."
-    served = index.urls.filter("served")["key"].str.extract("^[^/]+", 0).drop_nulls().unique().sort()
+    served = (
+        index.urls.filter("served")
+        .unique("section")["key"]
+        .str.extract("^[^/]+", 0)
+        .drop_nulls()
+        .unique()
+        .sort()
+    )
     if len(served) > 1:
         names = ", ".join(served[:5]) + (", ..." if len(served) > 5 else "")
         yield f"The logs cover {len(served):,} sites, which are taken together: {names}. Choose with --host."

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pagekin._utils.frames import once_each
+from pagekin._utils.frames import number, once_each, patched
 from pagekin.logs.parse.times import SECOND
 from pagekin.logs.rows import Kind, Trait, has, was_shown
 from pagekin.urls.conventions import ASSET_SUFFIXES, IMAGE_SUFFIXES
@@ -35,6 +35,7 @@ AUTOMATIC = (
     r"|/(?:browserconfig\.xml|manifest\.json|sw\.js|service-worker\.js|crossdomain\.xml|sitemap[^/?]*\.xml)"
     r"|/(?:robots|ads|app-ads|security|humans|llms)\.txt|\.(?:map|ico|webmanifest))(?:\?|$)"
 )
+_HEX = "/[0-9a-f-]{16,}"  # a hash or a UUID
 _PAGE_TYPES = r"(?i)^(?:text/html|application/xhtml)"
 _FILE_TYPES = (
     r"(?i)^(?:(?:image|audio|video|font|application)/"
@@ -42,6 +43,7 @@ _FILE_TYPES = (
 )
 
 # A pattern is an asset's when its URLs are hardly ever referrers and most requests for them come in bursts.
+# These are judgements. In the shop log of the benchmarks they find the images that have no suffix.
 MAX_REFERRING = 0.05
 MIN_BURST_SHARE = 0.6
 MIN_BURST_REQUESTS = 8
@@ -72,15 +74,23 @@ def files_by_type(requests: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
 
 
 def path_patterns(urls: pl.DataFrame) -> pl.DataFrame:
-    """Add `pattern` (a number for the path with digits masked), `folder` (for its top folder) and `suspect`.
+    """Add numbers for the `pattern` (the path with digits masked), `section` and `folder`, and `suspect`.
 
+    Pages at the top of a site share a section, but each pattern there is a folder of its own.
     A URL is suspect if it might be an asset, since its pattern is hardly ever a referrer.
     """
-    path = pl.col("key").str.extract("^[^?]*", 0)
-    masked = path.str.replace_all("/[0-9a-f-]{16,}|[0-9]+", "0")
-    urls = urls.with_columns(pattern=masked, folder=path.str.extract("^[^/]*/[^/]+/", 0).fill_null(masked))
-    urls = urls.with_columns(section=pl.col("key").str.extract("^[^/]*(?:/[^/?]+/)?", 0))
-    urls = urls.with_columns(pl.col("pattern", "folder", "section").rank("dense"))
+    keys = urls["key"]
+    paths = patched(keys, keys.str.contains("?", literal=True), lambda some: some.str.extract("^[^?]*", 0))
+    sections, names = number(paths.str.extract("^[^/]*(?:/[^/]+/)?", 0))
+    # Runs of digits become one mark: first digit by digit, which is quick, and then once for each result.
+    masked = patched(
+        paths, paths.str.contains("/[0-9a-f-]{16}"), lambda some: some.str.replace_all(_HEX, "0")
+    )
+    masked = masked.str.replace_many(list("123456789"), ["0"] * 9)
+    patterns = number(once_each(masked, lambda each: each.str.replace_all("0+", "0")))[0]
+    folders = np.where(names.str.ends_with("/").to_numpy()[sections], sections, patterns + len(names))
+    numbers = {"pattern": patterns, "folder": folders, "section": sections}
+    urls = urls.with_columns(**{name: values.astype(np.uint32) for name, values in numbers.items()})
     quiet = {name: pl.col("refers").mean().over(name) <= MAX_REFERRING for name in ("pattern", "folder")}
     return urls.with_columns(suspect=quiet["pattern"] & ~pl.col("certain"), quiet_folder=quiet["folder"])
 

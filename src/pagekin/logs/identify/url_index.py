@@ -1,19 +1,23 @@
 """Every distinct URL in the logs is identified once, here, and given a number: its URL id."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from pagekin._utils.frames import distinct, once_each
+from pagekin._utils.arrays import Ints
+from pagekin._utils.frames import distinct, number, once_each, patched, positions
 from pagekin.logs.identify import hosts
 from pagekin.logs.identify.assets import files_by_name, path_patterns
 from pagekin.logs.rows import section
 from pagekin.urls.identity import UrlRules, plain_host
+from pagekin.urls.resolve import identified
 
 MOBILE_PREFIXES = ("/m", "/mobile", "/amp")
-_BATCH = 100_000  # URLs held as Python objects at once
+_FLAGS = ("served", "html", "file", "www")
+_NO_VALUES = r"\?(?:[A-Za-z_]+=&)*[A-Za-z_]+=$"
 # What scanners look for. No one clicks on the first kind, even where a server answers every URL with a page.
 _SECRET_FILES = r"(?i)/\.(?:env|git|svn|aws|ssh|ds_store)(?:[./]|$)|/vendor/phpunit/.*\.php|^/etc/passwd"
 _WEAK_SPOTS = (
@@ -51,9 +55,9 @@ class UrlIndex:
 
 def merged(names: pl.DataFrame) -> pl.DataFrame:
     """Blocks' names, each once."""
-    flags = pl.col("served", "html", "file", "www").any()
-    names = names.group_by("hash").agg(pl.col("role", "host", "text").first(), flags)
-    return names.with_columns(pl.col("host", "text") + "")  # copies, so that the blocks' can be freed
+    which, hashes = number(names["hash"])
+    once = names[_first_rows(which, len(hashes))].with_columns(_any(names.select(_FLAGS), which, len(hashes)))
+    return once.with_columns(pl.col("host", "text") + "")  # copies, so that the blocks' can be freed
 
 
 def build_index(
@@ -62,54 +66,72 @@ def build_index(
     """`known` are the keys of supplied pages. `home` is a referring host that was found to be the site."""
     targets = names.filter(role="target")
     referrers, locations = (_split(names.filter(role=role)) for role in ("referrer", "location"))
-    referrers = referrers.with_columns(search=pl.col("host").str.contains(hosts.SEARCH_ENGINE))
-    followed = referrers.filter(~pl.col("search"), "web")
-    spellings = _identified(pl.concat([targets["text"], followed["text"], locations["text"]]).unique(), rules)
-    targets, followed, locations = (
-        frame.join(spellings, on="text", how="left").with_columns(host=pl.coalesce("moved", "host"))
-        for frame in (targets, followed, locations)
+    search = once_each(referrers["host"], lambda each: each.str.contains(hosts.SEARCH_ENGINE))
+    referrers = referrers.with_columns(search=search)
+    unseen = set(given) - {*_hosts_of(targets), *_hosts_of(referrers)}
+    urls = pl.concat(
+        one.select(names.columns) for one in (targets, referrers.filter(~search, "web"), locations)
     )
-    known = known.str.extract("/.*", 0)
+    urls = urls.drop("host").hstack(_identified(urls, rules))
 
-    foreign = [] if given else hosts.strangers(targets.filter("served"), referrers["host"])
-    targets = targets.with_columns(foreign=pl.col("host").is_in(foreign))
-    wanted = targets.filter(pl.col("path").is_not_null(), ~pl.col("foreign"))
-    served = wanted.filter("served") if wanted["served"].any() else wanted
-    own = hosts.own_hosts(served, followed.drop_nulls("path"), known, [home] if home else given)
-    wanted = wanted.with_columns(pl.col("host").replace(own))
-    followed, locations = (_at_home(frame, own) for frame in (followed, locations))
-    seen = pl.concat([served["path"], followed["path"], known])
-    www = sorted(wanted.filter("www", pl.col("host") != "")["host"].unique())
-    rules = dataclasses.replace(rules, mobile=_mobile_prefixes(seen.unique()), www=tuple(www))
-    wanted, followed, locations = (_keyed(frame, rules) for frame in (wanted, followed, locations))
-    urls = _url_table(wanted, followed, locations, known)
-
-    def with_ids(frame: pl.DataFrame, name: str) -> pl.DataFrame:
-        return frame.join(urls.select("key").with_row_index(name), on="key").select("hash", name)
-
-    outside = pl.when(~pl.col("host").is_in(list(own))).then("host")
-    outsiders = pl.concat(
-        [pl.Series([""]), referrers.select(outside).to_series().drop_nulls().unique().sort()]
+    # Paths are compared as numbers, which is several times as fast. The home page's is 0.
+    known = pl.concat([pl.Series(["/"]), known.str.extract("/.*", 0).drop_nulls()])
+    ids, paths = number(pl.concat([known, urls["path"]]))
+    urls = urls.with_columns(
+        path_id=ids[len(known) :], supplied=np.isin(ids[len(known) :], ids[1 : len(known)])
     )
-    referrers = referrers.join(outsiders.to_frame("host").with_row_index("outside"), on="host", how="left")
+    is_target, is_referrer = pl.col("role") == "target", pl.col("role") == "referrer"
+    served = urls.select(pl.col("host").filter(is_target & pl.col("served"))).to_series()
+    foreign = [] if given else hosts.strangers(served, _hosts_of(referrers))
+    urls = urls.with_columns(foreign=is_target & pl.col("host").is_in(foreign))
+    targets = urls.select(pl.col("hash", "foreign").filter(is_target))
+    urls = urls.filter(pl.col("path").is_not_null(), ~pl.col("foreign"))
+
+    answered = is_target & pl.col("served") if urls["served"].any() else is_target
+    own = hosts.own_hosts(
+        *(urls.select(pl.col("host", "path_id").filter(which)) for which in (answered, is_referrer)),
+        pl.Series(ids[1 : len(known)]),
+        [home] if home else given,
+    )
+    urls = urls.filter(is_target | pl.col("host").is_in(list(own)))
+    urls = urls.with_columns(once_each(urls["host"], lambda each: each.replace(own)))
+    seen = np.append(
+        urls.select(pl.col("path_id").filter(answered | is_referrer)).to_series(), ids[1 : len(known)]
+    )
+    rules = dataclasses.replace(
+        rules,
+        mobile=_mobile_prefixes(paths.filter(np.bincount(seen, minlength=len(paths)) > 0)),
+        www=tuple(sorted(set(_hosts_of(urls.filter("www"))) - {""})),
+    )
+    table, url_ids = _url_table(urls, rules.mobile)
+    numbered = urls.select("hash", "role", id=url_ids)
+
+    def with_ids(hashes: pl.DataFrame, role: str, name: str) -> pl.DataFrame:
+        found = numbered.filter(role=role).select("hash", pl.col("id").alias(name))
+        return hashes.join(found, on="hash", how="left").fill_null(0)
+
+    outsiders = pl.Series(["", *sorted(set(_hosts_of(referrers)) - set(own))])
+    outside = once_each(
+        referrers["host"], lambda each: pl.Series(positions(each, outsiders).clip(0), dtype=pl.UInt32)
+    )
     crawlers = names.filter(role="crawler")
-    crawlers = crawlers.select("hash", bot="host", url=_identified(crawlers["text"], rules)["url"])
+    crawlers = crawlers.select("hash", bot="host", url=_identified(crawlers, rules)["url"]).drop_nulls()
     return UrlIndex(
         rules=rules,
         hosts=sorted(set(own.values()) - {""} or filter(hosts.is_name, own)),
-        urls=urls,
-        targets=targets.select("hash", "foreign")
-        .join(with_ids(wanted, "page"), on="hash", how="left")
-        .fill_null(0),
-        referrers=referrers.select("hash", "outside", "search")
-        .join(with_ids(followed, "referrer"), on="hash", how="left")
-        .fill_null(0),
-        locations=with_ids(locations, "location"),
+        urls=table,
+        targets=with_ids(targets, "target", "page"),
+        referrers=with_ids(referrers.select("hash", "search", outside=outside), "referrer", "referrer"),
+        locations=with_ids(locations.select("hash"), "location", "location"),
         outsiders=outsiders,
-        params=_dropped_params(wanted),
-        unseen=sorted(set(given) - {*targets["host"].unique(), *referrers["host"].unique()}),
-        crawlers=crawlers.drop_nulls().select("hash", "bot", section=section(pl.col("url"))),
+        params=_dropped_params(urls.filter(is_target, pl.col("text").str.contains("=", literal=True))),
+        unseen=sorted(unseen),
+        crawlers=crawlers.select("hash", "bot", section=section(pl.col("url"))),
     )
+
+
+def _hosts_of(urls: pl.DataFrame) -> list[str]:
+    return number(urls["host"])[1].to_list()
 
 
 def _split(urls: pl.DataFrame) -> pl.DataFrame:
@@ -122,33 +144,27 @@ def _split(urls: pl.DataFrame) -> pl.DataFrame:
     rest = text.str.strip_prefix(start)
     urls = urls.with_columns(
         host=pl.when(start == "").then("host").otherwise(host),
-        text=pl.when(rest.str.starts_with("/")).then(rest).otherwise("/" + rest),
-        web=~start.str.contains("://", literal=True) | start.str.contains("(?i)^https?:"),
+        text=patched(rest, ~rest.str.starts_with("/"), lambda some: "/" + some),
+        web=once_each(start, lambda each: ~each.str.contains("://") | each.str.contains("(?i)^https?:")),
     )
     return urls.filter((start != "") | rest.str.starts_with("/").fill_null(False))
 
 
-def _identified(texts: pl.Series, rules: UrlRules) -> pl.DataFrame:
-    """Each text's `path` (its key without a host) and `url`. `moved` is a host that a rewrite gave it."""
+def _identified(urls: pl.DataFrame, rules: UrlRules) -> pl.DataFrame:
+    """For each `host` and `text`: `path` (its key without a host), `url`, and `host` after any rewrite."""
+    which, paths = number(urls["text"])
     # In a request line, "//a/b" is a path.
-    paths = texts.str.replace("^//+", "/")
+    paths = patched(paths, paths.str.starts_with("//"), lambda some: some.str.replace("^/+", "/"))
     if not rules.has_patterns:  # parameters with no values then change nothing
-        paths = paths.str.replace(r"\?(?:[A-Za-z_]+=&)*[A-Za-z_]+=$", "")
-    distinct_paths, which = distinct(paths.to_frame())
-    paths, found = distinct_paths.to_series(), [pl.DataFrame(schema={"key": pl.String, "url": pl.String})]
-    for start in range(0, len(paths), _BATCH):
-        pages = list(map(rules.identify, paths.slice(start, _BATCH).to_list()))
-        columns = [page and page.key for page in pages], [page and page.url for page in pages]
-        found.append(pl.DataFrame(columns, found[0].schema, orient="col"))
-    keys, urls = pl.concat(found)[which]
+        paths = patched(paths, paths.str.ends_with("="), lambda some: some.str.replace(_NO_VALUES, ""))
+    keys, spellings = identified(paths, rules).select("key", "url")
+    if not rules.rewrites:
+        return pl.DataFrame({"path": keys, "url": spellings})[which].with_columns(urls["host"])
     moved = keys.str.extract("^[^/]+", 0)
-    return pl.DataFrame(
-        {"text": texts, "path": keys.str.strip_prefix(moved.fill_null("")), "url": urls, "moved": moved}
+    found = pl.DataFrame(
+        {"path": keys.str.strip_prefix(moved.fill_null("")), "url": spellings, "host": moved}
     )
-
-
-def _at_home(urls: pl.DataFrame, own: Mapping[str, str]) -> pl.DataFrame:
-    return urls.with_columns(pl.col("host").replace_strict(own, default=None)).drop_nulls(["host", "path"])
+    return found[which].with_columns(pl.col("host").fill_null(urls["host"]))
 
 
 def _mobile_prefixes(paths: pl.Series) -> tuple[str, ...]:
@@ -165,44 +181,55 @@ def _mobile_prefixes(paths: pl.Series) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _keyed(urls: pl.DataFrame, rules: UrlRules) -> pl.DataFrame:
+def _url_table(urls: pl.DataFrame, mobile: Sequence[str]) -> tuple[pl.DataFrame, Ints]:
+    """`UrlIndex.urls`, and the URL id of each of `urls`."""
     path = urls["path"]
-    if rules.mobile:
-        path = pl.Series(map(rules.desktop, path.to_list()), dtype=pl.String)
-    return urls.with_columns(key=pl.col("host") + path, mobile=pl.col("path") != path)
+    if mobile:  # as `UrlRules.desktop` does
+        path = path.str.replace(rf"^(?:{'|'.join(mobile)})(?:/|$|(\?))", "/$1")
+    keys, which = distinct(urls.select("host", path=path))
+    keys = keys.select(key=pl.col("host") + pl.col("path")).to_series()
+    order = keys.arg_sort().to_numpy()
+    ids = np.empty(len(keys), np.uint32)
+    ids[order] = np.arange(len(keys))
+    ids = ids[which]
 
-
-def _url_table(
-    targets: pl.DataFrame, referrers: pl.DataFrame, locations: pl.DataFrame, known: pl.Series
-) -> pl.DataFrame:
-    columns = ("key", "url", "path", "mobile", "served", "html", "file", "role")
-    urls = pl.concat(frame.select(columns) for frame in (targets, referrers, locations))
     # The spelling to show is one that worked, is not the mobile one, and is short.
-    rank = (~pl.col("served")) * (1 << 30) + pl.col("mobile") * (1 << 20) + pl.col("url").str.len_bytes()
-    urls = (
-        urls.with_columns(
-            rank=rank, requested=pl.col("role") == "target", refers=pl.col("role") == "referrer"
-        )
-        .sort("key", "rank", "url")
-        .with_columns(supplied=pl.col("path").is_in(known.implode()))
-        .group_by("key", maintain_order=True)
-        .agg(pl.col("url").first(), pl.col("served", "html", "file", "requested", "refers", "supplied").any())
+    spelling = urls["url"][_first_rows(ids, len(keys))]
+    contested = np.isin(ids, ids[(spelling.gather(ids) != urls["url"]).to_numpy()])
+    rivals = urls.select("url", "served", id=ids, mobile=path != urls["path"]).filter(contested)
+    rivals = rivals.sort(~pl.col("served"), "mobile", pl.col("url").str.len_bytes(), "url")
+    best = rivals.unique("id", keep="first")
+    role = pl.col("role")
+    flags = urls.select(
+        "served", "html", "file", "supplied", requested=role == "target", refers=role == "referrer"
     )
+    urls = pl.DataFrame({"key": keys.gather(order), "url": spelling.scatter(best["id"], best["url"])})
+    urls = urls.with_columns(_any(flags, ids, len(keys)))
     certain = pl.col("html") | pl.col("supplied")
+    unserved = ~urls["served"]
+    named_files = patched(unserved, unserved, lambda _: files_by_name(urls["url"].filter(unserved)))
+    weak = patched(unserved, unserved, lambda _: urls["url"].filter(unserved).str.contains(_WEAK_SPOTS))
     urls = urls.with_columns(
         certain=certain,
-        file=~certain & (pl.col("file") | ~pl.col("served") & files_by_name(urls["url"])),
-        probe=~pl.col("supplied")
-        & (
-            pl.col("url").str.contains(_SECRET_FILES)
-            | pl.col("url").str.contains(_WEAK_SPOTS) & ~pl.col("served")
-        ),
+        file=~certain & (pl.col("file") | named_files),
+        probe=~pl.col("supplied") & (pl.col("url").str.contains(_SECRET_FILES) | weak),
     )
     nowhere = urls.clear(1).with_columns(pl.col(pl.Boolean).fill_null(False), pl.col(pl.String).fill_null(""))
-    return path_patterns(pl.concat([nowhere, urls]).rechunk())
+    return path_patterns(pl.concat([nowhere, urls], rechunk=True)), ids + 1
 
 
-def _dropped_params(targets: pl.DataFrame) -> pl.DataFrame:
+def _first_rows(groups: Ints, count: int) -> Ints:
+    rows = np.empty(count, np.uint32)
+    rows[groups[::-1]] = np.arange(len(groups), dtype=np.uint32)[::-1]
+    return rows
+
+
+def _any(flags: pl.DataFrame, groups: Ints, count: int) -> list[pl.Series]:
+    """For each column and group, whether any row is true."""
+    return [pl.Series(one.name, np.bincount(groups[one.to_numpy()], minlength=count) > 0) for one in flags]
+
+
+def _dropped_params(queried: pl.DataFrame) -> pl.DataFrame:
     """Only what looks like a name is reported: a bare "?token" is a value."""
 
     def names(column: str) -> pl.Expr:
@@ -212,7 +239,6 @@ def _dropped_params(targets: pl.DataFrame) -> pl.DataFrame:
             .list.eval(pl.element().str.strip_chars("?&="))
         )
 
-    queried = targets.filter(pl.col("text").str.contains("=", literal=True))
     return (
         queried.select("hash", name=names("text").list.set_difference(names("url")))
         .explode("name")
