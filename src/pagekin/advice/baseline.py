@@ -2,14 +2,14 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import polars as pl
 
 from pagekin.advice import BROKEN
-from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
-from pagekin.io.tables import as_frame, read_table
+from pagekin.io.tables import read_table
 from pagekin.urls.identity import UrlRules
 from pagekin.urls.resolve import identified
 
@@ -25,15 +25,14 @@ class Baseline:
     @classmethod
     def read(cls, source: PathLike | pl.DataFrame | None) -> Self:
         """From an earlier `check --out` file or advice.csv. None is the baseline that holds nothing."""
-        table = pl.DataFrame(schema={"id": pl.String}) if source is None else as_frame(source)
-        if table is None and not isinstance(source, str | os.PathLike):
-            raise PagekinError(f"baseline is of type {type(source).__name__}, but must be a path or a table.")
-        if table is None and os.path.isfile(source) and not os.path.getsize(source):  # noqa: PTH113, PTH202
-            return cls.read(None)  # as JSON Lines holds no faults
-        rows = read_table(
-            source if table is None else table, _FIELDS, [("id", "source", "kind")], lists=["urls"]
+        # A file of JSON Lines is empty when there are no faults.
+        is_empty = (
+            isinstance(source, str | os.PathLike)
+            and Path(source).is_file()
+            and not Path(source).stat().st_size
         )
-        return cls(rows)
+        table = pl.DataFrame(schema={"id": pl.String}) if source is None or is_empty else source
+        return cls(read_table(table, _FIELDS, [("id", "source", "kind")], lists=["urls"]))
 
     def new(self, advice: pl.DataFrame) -> pl.DataFrame:
         """The rows of `advice` that the baseline does not hold."""

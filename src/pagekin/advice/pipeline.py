@@ -10,7 +10,7 @@ from pagekin.advice import BROKEN
 from pagekin.advice.checks import bounce_back, broken_links, duplicates, filing, navigation, unfocused
 from pagekin.advice.checks.broken_visits import dead_targets
 from pagekin.advice.finding import advice_table
-from pagekin.advice.structural import page_checks, run_checks
+from pagekin.advice.structural import Checks, page_checks, run_checks
 from pagekin.advice.structure import Structure, pages_by_audit_key
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
@@ -36,7 +36,7 @@ def find_advice(
 ) -> Advice:
     """Everything to fix but missing links, most traffic first."""
     structure = Structure.of_site(site)
-    checks = {
+    checks: Checks = {
         **page_checks(structure),
         "buried": partial(navigation.buried, structure),
         "bounce_back": partial(bounce_back.turning_back, site),

@@ -105,11 +105,12 @@ class Fixes:
             return None
         if len(titled := self._by_title.get(_folded(text), ())) == 1:
             return Fix(titled[0], "link text is its title")
-        targets = self._targets_by_text.get(text) or Counter({"": 0})
-        url, count = targets.most_common(1)[0]
+        if not (targets := self._targets_by_text.get(text)):
+            return None
+        url, count = max(targets.items(), key=lambda item: item[1])
         # "Here" and "Next" lead somewhere too, so the words must also describe the page.
         describes = _words(text) & _words(f"{unquote(url)} {self._titles.get(url, '')}")
-        is_agreed = count and count >= AGREEMENT * targets.total()
+        is_agreed = count >= AGREEMENT * targets.total()
         return (
             Fix(url, "same link text elsewhere")
             if is_agreed and 2 * len(describes) > len(_words(text))
