@@ -12,7 +12,7 @@ from pathlib import Path
 
 from timing import Job, Timing, measure
 
-AREAS = ("logs", "pages", "analysis", "recommend", "classify")
+AREAS = ("logs", "pages", "check", "analysis", "recommend", "classify")
 
 
 def median_timing(job: Job, work: Path, repeats: int) -> Timing:

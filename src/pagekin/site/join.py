@@ -105,15 +105,12 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     of_logged = number(logged["key"])
     views = views.with_columns(of_logged.gather(views[name]).alias(name) for name in ("page", "source"))
     views = views.with_columns(source=pl.when(pl.col("source") != pl.col("page")).then("source"))
-    links = links.select(
-        pl.col("fragment", "anchor").cast(_TEXT),
-        "position",
-        "template",
-        source=number(supplied["key"]).gather(links["source"]),
-        target=pl.col("key")
-        .replace_strict(linked, number(targets["key"]), return_dtype=_NUMBER)
-        .cast(_NUMBER),
+    links = links.join(
+        pl.DataFrame({"key": linked, "target": number(targets["key"])}), on="key", maintain_order="left"
     )
+    links = links.with_columns(
+        pl.col("fragment", "anchor").cast(_TEXT), source=number(supplied["key"]).gather(links["source"])
+    ).drop("key")
     broken = broken.with_columns(of_logged.gather(broken[name]).alias(name) for name in ("source", "next"))
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
