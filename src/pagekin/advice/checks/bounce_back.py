@@ -7,15 +7,15 @@ import polars as pl
 from pagekin.advice.finding import Finding, need_logs
 from pagekin.site.model import Site
 
-# Quicker than this is opening several tabs; slower is reading.
-QUICKEST, SLOWEST = 2, 30
-FEWEST_VISITORS = 8
-LEAST_SHARE = 0.4
+# Judgements.
+QUICKEST, SLOWEST = 2, 30  # seconds: quicker is opening several tabs, and slower is reading
+MIN_VISITORS, MIN_SHARE = 8, 0.4  # who go back; fewer are not worth an editor's time
 TIMES_USUAL = 2
-CONFIDENCE = 3  # standard errors by which the share must clear the site's usual one
+STANDARD_ERRORS = 3  # by which the share must clear the site's usual one, as many pages are tested
 
 
 def turning_back(site: Site) -> Iterator[Finding]:
+    """Pages from which far more visitors than usual return, within seconds, to where they came from."""
     need_logs(site)
     source, after = pl.col("source"), pl.all().shift(-1)
     views = site.work_views.select("session", "visitor", "time", "page", "source")
@@ -37,8 +37,8 @@ def turning_back(site: Site) -> Iterator[Finding]:
     came, backs = pl.col("came"), pl.col("backs")
     pages = pages.with_columns(usual=((backs.sum() - backs) / (came.sum() - came)).fill_nan(0))
     share, usual = backs / came, pl.col("usual")
-    least = pl.max_horizontal(LEAST_SHARE, TIMES_USUAL * usual, usual + CONFIDENCE * (0.25 / came).sqrt())
-    pages = pages.filter(backs >= FEWEST_VISITORS, share >= least)
+    least = pl.max_horizontal(MIN_SHARE, TIMES_USUAL * usual, usual + STANDARD_ERRORS * (0.25 / came).sqrt())
+    pages = pages.filter(backs >= MIN_VISITORS, share >= least)
 
     origins = clicks.filter("back").join(pages, on="page", how="semi").group_by("page", "source").len()
     origins = origins.sort("len", "source", descending=[True, False]).unique("page", keep="first")

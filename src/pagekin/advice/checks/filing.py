@@ -10,26 +10,27 @@ from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
 from pagekin.site.model import Site
 
-HOME_SHARE = 0.6  # of a topic's pages, for a section to be its home
-FEWEST_AT_HOME = 3
+# Judgements, from reading the findings for Debian's manuals and a blog, and planting faults in them.
+HOME_SHARE, MIN_AT_HOME = 0.6, 3  # of a topic's pages, for a section to be its home
 TOPICAL = 0.7  # of a section's pages are at home in it, if it is arranged by topic and not by date or genre
-STRAYS = 0.15  # a topic with more of a section than this belongs there too
-SURE = 0.6  # membership
-NEAREST, NEAREST_AT_HOME = 5, 4
+STRAY_SHARE = 0.15  # a topic with more of a section than this belongs there too
+MIN_MEMBERSHIP = 0.6
+NEAREST, NEAREST_AT_HOME = 5, 4  # neighbours in text, and how many must be in the topic's home
 
-FEWEST_SCATTERED, FEWEST_SECTIONS = 6, 3
-A_PART = 0.12  # of a topic's pages
+MIN_SCATTERED, MIN_SECTIONS = 6, 3
+PART_SHARE = 0.12  # of a topic's pages, for a section to count as holding a part of it
 MINGLED = 0.8  # of the neighbours that chance would put in other sections
 GATHERED = 0.6  # of a topic's pages are linked with one page, which then joins them
 
 
 def misfiled(site: Site, content: Content, clustering: Clustering) -> Iterator[Finding]:
+    """Pages whose topic, and nearest neighbours, live in another section than their own."""
     works = _filed(site, clustering)
     strays = works.filter(
         pl.col("section") != pl.col("home"),
         pl.col("topical"),
-        pl.col("here") <= (STRAYS * pl.len().over("section")).ceil(),
-        pl.col("membership") >= SURE,
+        pl.col("here") <= (STRAY_SHARE * pl.len().over("section")).ceil(),
+        pl.col("membership") >= MIN_MEMBERSHIP,
         ~pl.col("front"),
     )
     nearest = _nearest(content, strays).join(works.select("section", other="work"), on="other", how="left")
@@ -38,6 +39,9 @@ def misfiled(site: Site, content: Content, clustering: Clustering) -> Iterator[F
     # A page that most of its topic's section links to is found from there already.
     at_home = works.filter(pl.col("section") == pl.col("home")).select("cluster", source="work")
     linked = site.work_links.join(at_home, on="source").group_by("cluster", work="target").len("linked")
+    # One that its neighbours cite, or that cites them, belongs with them for a reason that words do not show.
+    ties = _ties(site, works.filter(~pl.col("front"))).filter(pl.col("section") == pl.col("section_right"))
+    strays = strays.join(ties.filter(pl.len().over("work") > 1), on="work", how="anti")
     strays = strays.join(votes, on="work").join(linked, on=["cluster", "work"], how="left")
     for work in strays.filter(
         pl.col("agree") >= pl.min_horizontal(NEAREST_AT_HOME, "at_home"),
@@ -53,10 +57,13 @@ def misfiled(site: Site, content: Content, clustering: Clustering) -> Iterator[F
 
 
 def scattered(site: Site, content: Content, clustering: Clustering) -> Iterator[Finding]:
+    """Topics that are spread over several sections, with no page or links that gather them."""
     works = _filed(site, clustering)
-    if 2 * works["home"].count() < len(works):
-        return  # the site is not arranged by topic at all
-    homeless = works.filter(pl.col("home").is_null(), pl.col("membership") >= SURE, ~pl.col("front"))
+    if works["home"].count() < TOPICAL * len(works):
+        return  # the site is arranged by something else, such as guides and reference
+    homeless = works.filter(
+        pl.col("home").is_null(), pl.col("membership") >= MIN_MEMBERSHIP, ~pl.col("front")
+    )
     links = site.work_links.filter(~pl.col("template")).select(
         "source", "target", all=pl.len().over("source")
     )
@@ -67,9 +74,9 @@ def scattered(site: Site, content: Content, clustering: Clustering) -> Iterator[
     seen = set()
     for (cluster,), members in homeless.group_by("cluster", maintain_order=True):
         counts = members["section"].value_counts().sort("count", "section", descending=[True, False])
-        parts = counts.filter(pl.col("count") >= max(2, A_PART * len(members)))
-        spread = len(parts) >= FEWEST_SECTIONS and 2 * counts["count"][0] <= len(members)
-        if len(members) < FEWEST_SCATTERED or not spread or not _mingled(content, members):
+        parts = counts.filter(pl.col("count") >= max(2, PART_SHARE * len(members)))
+        spread = len(parts) >= MIN_SECTIONS and 2 * counts["count"][0] <= len(members)
+        if len(members) < MIN_SCATTERED or not spread or not _mingled(content, members):
             continue
         label, subject = clustering.labels[cluster], " ".join(sorted(parts["section"]))
         where = listed(f"{section} ({count:,})" for section, count in counts.iter_rows())
@@ -80,6 +87,16 @@ def scattered(site: Site, content: Content, clustering: Clustering) -> Iterator[
             int(members["visitors"].sum()),
         )
         seen.add(subject)
+
+
+def _ties(site: Site, works: pl.DataFrame) -> pl.DataFrame:
+    """Pairs of `works` with a link in the text either way: each end's `work` and `section`."""
+    links = site.work_links.filter(~pl.col("template"))
+    pairs = pl.concat(
+        [links.select(work="source", other="target"), links.select(work="target", other="source")]
+    )
+    ends = works.select("work", "section")
+    return pairs.unique().join(ends, on="work").join(ends, left_on="other", right_on="work")
 
 
 def _mingled(content: Content, members: pl.DataFrame) -> bool:
@@ -98,10 +115,13 @@ def _nearest(content: Content, works: pl.DataFrame) -> pl.DataFrame:
 
 
 def placed(site: Site, clustering: Clustering) -> pl.DataFrame:
-    """Articles that have a `cluster`, with `membership` and `front` (it is a folder's front page)."""
-    works = articles(site).drop("text")
+    """Articles that have a `cluster`, with `membership` and `front` (it is a folder's front page).
+
+    A series, such as release notes, is left out: it is filed by date, and is about whatever happened.
+    """
+    works = articles(site).filter(pl.col("series") == "").drop("text")
     rows = works["work"].to_numpy()
-    folders = site.pages["key"].str.extract("^(.*)/").drop_nulls().unique().implode()
+    folders = site.pages.filter("supplied")["key"].str.extract("^(.*)/").drop_nulls().unique().implode()
     return works.with_columns(
         cluster=clustering.cluster[rows],
         membership=row_max(clustering.memberships)[rows],
@@ -118,7 +138,7 @@ def _filed(site: Site, clustering: Clustering) -> pl.DataFrame:
     if works["section"].n_unique() < 2:
         raise Unchecked("URLs that divide the site into sections")
     works = works.with_columns(size=pl.len().over("cluster"), here=pl.len().over("cluster", "section"))
-    is_home = (pl.col("here") >= HOME_SHARE * pl.col("size")) & (pl.col("here") >= FEWEST_AT_HOME)
+    is_home = (pl.col("here") >= HOME_SHARE * pl.col("size")) & (pl.col("here") >= MIN_AT_HOME)
     works = works.with_columns(
         home=section.filter(is_home).first().over("cluster"), at_home=pl.col("here").max().over("cluster")
     )

@@ -15,7 +15,7 @@ from pagekin.advice.missing_links.page_names import find_phrases, section_names
 from pagekin.site.model import Site
 
 PRIOR_LINK_RATE = 0.3  # a judgement: words that no other page uses get the benefit of the doubt
-MIN_LINK_RATE = 0.02  # rarer is an everyday word; on Wikispeedia, 0.005 to 0.05 do equally well
+MIN_LINK_RATE = 0.01  # rarer is an everyday word; on Wikispeedia, twice this did no better
 # Judgements: the pages that must link a phrase, or one plain word, to a target before its sense is known.
 MIN_WITNESSES, MIN_WITNESSES_OF_WORD = 3, 8
 
@@ -26,12 +26,17 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
     It has the columns of its mention and phrase, and `rate` (the link probability of this spelling),
     `phrase_rate` (of any spelling), `pair_rate` (that a page with this spelling links to the target by any
     words), `pages` (that have this spelling), `witnesses` (other pages that link it to the target),
-    `first` (the start of the target's first mention) and `place` (of this one among the page's).
+    `one_word` (and no identifier), `first` (the start of the target's first mention) and `place` (of this
+    one among the page's).
     """
     sections = section_names(site)
     phrases = find_phrases(site, sections)
     mentions = find_mentions(site, phrases, sources)
-    found = mentions.hstack(phrases.drop("key")[mentions["phrase"]])
+    found = mentions.hstack(phrases[mentions["phrase"]])
+    found = found.with_columns(
+        one_word=pl.col("key").str.contains(r"^[\p{Ll}]+$")
+        & ~pl.col("words").str.contains(r"\p{L}\p{Lu}|\)$")
+    )
     found = _with_rates(found.filter(pl.col("source") != pl.col("target")).sort("source", "start"), links)
 
     # Words mean something else on a page that links them elsewhere, or has a section of that name.
@@ -63,7 +68,7 @@ def _is_ordinary() -> pl.Expr:
     shows_case = ~pl.col("opens_sentence") | pl.col("in_code") | words.str.contains(r"^\p{Ll}")
     needed = pl.when("in_code").then(MIN_WITNESSES).otherwise(MIN_WITNESSES_OF_WORD)
     is_name = shows_case & (as_titled | (pl.col("witnesses") >= needed))
-    return words.str.contains(r"^[\p{Lu}\p{Ll}]\p{Ll}*$") & ~is_name
+    return pl.col("one_word") & ~is_name
 
 
 def _with_rates(found: pl.DataFrame, links: csr_array) -> pl.DataFrame:

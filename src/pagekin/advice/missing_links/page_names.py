@@ -19,7 +19,7 @@ MAX_PHRASES = 200_000  # those of the busiest pages; bounds the automaton's memo
 PUNCTUATION = "!\"$%&'()*,-./:;<=>?@[\\]^`{|}~\u00a0«»‐‑–—‘’‚“”„…।、。，"
 _TITLE_BREAK = r"\s+[-|–—·•»:]+\s+|:\s+|\s*\(.*\)$"
 _NUMBERING = r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+"  # "Chapter 3. ", "B.4. "
-_ARGUMENTS = r"[(\[][^ ]*[)\]]$"  # as in git-add(1)
+_ARGUMENTS = r" ?[(\[][^ ]*[)\]]$"  # as in git-add(1)
 
 
 def page_names(site: Site) -> pl.DataFrame:
@@ -53,8 +53,8 @@ def find_phrases(site: Site, sections: pl.DataFrame) -> pl.DataFrame:
     titles = page_names(site).select("target", spelling="name", is_title=True)
     in_text = site.work_links.filter(~pl.col("template"), pl.col("anchor").str.len_chars() <= MAX_CHARS)
     anchors = in_text.group_by("target", "fragment", spelling="anchor").len("links")
-    anchors = anchors.with_columns(pl.col("spelling").str.replace(_ARGUMENTS, ""))
     named = pl.concat([titles, _other_numbers(titles), anchors, _headings(sections)], how="diagonal_relaxed")
+    named = named.with_columns(pl.col("spelling").str.replace(_ARGUMENTS, ""))
     links, flags = pl.col("links"), pl.col("is_title", "is_heading", "is_plural")
     named = named.with_columns(flags.fill_null(False), links.fill_null(0), key=_key(pl.col("spelling")))
     # Sorted so, the last row of a phrase has its usual spelling, section and target.

@@ -9,7 +9,7 @@ from pagekin._utils.progress import stage
 from pagekin._utils.sparse import entries, keep, rows_of
 from pagekin.advice import MISSING_LINK
 from pagekin.advice.finding import finding_id
-from pagekin.advice.missing_links.candidates import MIN_WITNESSES, candidate_links
+from pagekin.advice.missing_links.candidates import MIN_WITNESSES, MIN_WITNESSES_OF_WORD, candidate_links
 from pagekin.advice.missing_links.context import contexts
 from pagekin.advice.missing_links.link_features import mention_features, pair_features
 from pagekin.advice.missing_links.link_model import expected_clicks, link_probabilities
@@ -29,10 +29,13 @@ MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
 # A mention is suggested if the site links this share of those like it. Less will do for a title, or for
 # words that several pages link to the target, as their sense is not in doubt.
 MIN_PROBABILITY, MIN_PROBABILITY_IF_ATTESTED = 0.5, 0.15
+CLICKS_WORTH_A_LOOK = 1  # expected: such a link is held to the lower bar too
+MIN_COSINE_OF_WORD = 0.35  # between the pages, for one lower-case word to mean the target
 MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15  # of a page's, who must take a detour for that alone to count
 DETOUR_WORTH = 0.5  # clicks, for each visitor who took one
-# Without clicks to go by: release notes are seldom edited again, and one page should not fill the list.
-SERIES_DISCOUNT, REPEAT_DISCOUNT = 0.5, 0.95
+# Without clicks to go by: release notes are seldom edited again, one lower-case word is the likeliest to
+# have another sense, and one page should not fill the list.
+SERIES_DISCOUNT, WORD_DISCOUNT, REPEAT_DISCOUNT = 0.5, 0.8, 0.95
 
 _PAIR = ["source", "target"]
 _SCORE = pl.col("score")
@@ -69,22 +72,26 @@ def _mentioned(
     features = mention_features(candidates) | pair_features(site, content, clustering, candidates, links)
     probability = link_probabilities(features, candidates["linked"])
     absent = np.flatnonzero(entries(present, *candidates[_PAIR].to_numpy().T) == 0)
+    found = candidates[absent].with_columns(
+        probability=probability[absent],
+        cosine=features["text"][absent],
+        links_back=features["link back"][absent] > 0,
+    )
+    small_word = pl.col("one_word") & pl.col("words").str.contains(r"^\P{Lu}*$")
     if site.clickstream.steps.nnz and len(absent):
         features["log probability"] = np.log(probability + np.finfo(np.float32).eps)
-        worth = expected_clicks(site, candidates, features, absent, links)
+        worth = pl.lit(pl.Series(expected_clicks(site, candidates, features, absent, links)))
     else:  # words that are on every page name the site's own subject
-        worth = probability[absent] * (
-            1 - (candidates["pages"].to_numpy()[absent] - 1) / max(len(sources), 1)
-        )
-    attested = (pl.col("is_title") | pl.col("is_plural") | (pl.col("witnesses") >= MIN_WITNESSES)) & ~pl.col(
-        "in_name"
-    )
-    least = pl.when(attested).then(MIN_PROBABILITY_IF_ATTESTED).otherwise(MIN_PROBABILITY)
-    return candidates[absent].select(
-        *(*_PAIR, "fragment", "words", "start", "count", "witnesses"),
-        likely=pl.Series(probability[absent]) >= least,
-        worth=worth,
-        links_back=features["link back"][absent] > 0,
+        rarity = 1 - (pl.col("pages") - 1) / max(len(sources), 1)
+        worth = pl.col("probability") * rarity * pl.when(small_word).then(WORD_DISCOUNT).otherwise(1)
+    attested = pl.col("is_title") | pl.col("is_plural") | (pl.col("witnesses") >= MIN_WITNESSES)
+    trusted = (attested & ~pl.col("in_name")) | (worth >= CLICKS_WORTH_A_LOOK)
+    least = pl.when(trusted).then(MIN_PROBABILITY_IF_ATTESTED).otherwise(MIN_PROBABILITY)
+    # `random` is as often a parameter as the module, however many pages link it.
+    homonym = small_word & (pl.col("in_code") | (pl.col("witnesses") < MIN_WITNESSES_OF_WORD))
+    likely = (pl.col("probability") >= least) & (~homonym | (pl.col("cosine") >= MIN_COSINE_OF_WORD))
+    return found.select(
+        *_PAIR, "fragment", "words", "start", "count", "witnesses", "links_back", likely=likely, worth=worth
     )
 
 
@@ -164,7 +171,12 @@ def _described(site: Site, links: pl.DataFrame) -> pl.DataFrame:
         target=target["url"],
         fragment=pl.when(target["original"]).then("fragment"),  # another edition may not have it
         score=_SCORE.cast(pl.Float64).round_sig_figs(3),
-        anchor=pl.coalesce("words", pl.when(~target["supplied"]).then(last_words), "name", target["title"]),
+        anchor=pl.coalesce(
+            pl.col("words").str.strip_chars(),
+            pl.when(~target["supplied"]).then(last_words),
+            "name",
+            target["title"],
+        ),
         context="context",
         reason=pl.concat_str(evidence, separator=". ", ignore_nulls=True) + ".",
     )
