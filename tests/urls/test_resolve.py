@@ -31,6 +31,11 @@ def test_a_column_is_identified_as_each_url_is(rules):
         "index.php",
         "..",
         "%41",
+        "a%20",
+        "%C3%A9",
+        "%c3%a9",
+        "e%CC%81",
+        "%D0%B9%E4%B8%AD",
         "",
         "é",
     ]

@@ -26,6 +26,8 @@ FEW = 3  # links that make a list, pages that make an all-in-one copy, citations
 LIST_SHARE = 0.45  # of a list's text is links, or quoted from the pages that they lead to
 LIST_LEAD = 3  # times as much of that as of its own sentences
 SIGNATURE_BYTES = 2  # of code for each link: a reference page declares something, and a list does not
+LEAD_BYTES = 250  # before a list's first teaser: its name and a sentence, not a post above related ones
+TEASER_BYTES = 2_000  # a title and a paragraph or two
 COPY_SHARE = 0.6  # of an all-in-one copy is other pages
 LISTING_SHARE = 0.6  # of a source listing is code blocks, and the rest is little but its title
 CODE_PUNCTUATION = 0.02  # of a program's characters are one of {}();=_
@@ -56,7 +58,7 @@ def find_kinds(
         blocks: The pages' own blocks, and `links` their links, as `measure` takes them.
         overrules: The user's kind for each URL or pattern.
     """
-    pages = pages.hstack(measure(len(pages), blocks, links))
+    pages = pages.hstack(measure(pages["title"], blocks, links))
     pages = pages.with_columns(
         series=find_series(pages["title"]), twin=source_stems(pages["key"]) != pages["key"]
     )
@@ -118,11 +120,11 @@ def _is_source() -> pl.Expr:
     listing = (pl.col("listing") >= LISTING_SHARE * pl.col("size")) & (pl.col("prose") == 0)
     listing &= pl.col("size") - pl.col("listing") < pl.col("linked") + STUB_BYTES
     # A post may be a few words and some code too, but it has a title in words.
-    listing &= title.str.contains(r"(?i)^\S*$|\w[./][a-z]|\bsource\b")
+    listing &= title.str.contains(r"(?i)^$|\w[./][a-z]|\bsource\b")
     text = pl.when(listing | (_is_file_beside_pages() & (pl.col("linked_from") > 0))).then("text")
     is_code = text.str.count_matches("[{}();=_]") > CODE_PUNCTUATION * text.str.len_bytes()
     is_twin = pl.col("twin") & (pl.col("media") != HTML)
-    return is_twin | is_code.fill_null(False) | (listing & title.str.contains(r"^\S*\w[./]\w\S*$"))
+    return is_twin | is_code.fill_null(False) | (listing & title.str.contains(r"^[!-~]*\w[./]\w[!-~]*$"))
 
 
 def _is_search() -> pl.Expr:
@@ -165,7 +167,11 @@ def _is_list() -> pl.Expr:
     pointing, links = pl.col("linked") + pl.col("quoted"), pl.col("links")
     points = (pointing >= LIST_SHARE * pl.col("size")) & (pointing >= LIST_LEAD * pl.col("sentences"))
     is_cited = (pl.col("sentences") > 0) & (pl.col("cited") >= FEW) & (FEW * pl.col("cited") >= links)
-    return (links >= FEW) & points & ~is_cited & ~_declares()
+    teasers = pl.col("teasers")
+    # One label is the page's own heading.
+    teases = (teasers > 0) & (2 * teasers >= pl.col("labels") - 1) & (pl.col("lead") < LEAD_BYTES)
+    teases &= pl.col("size") <= TEASER_BYTES * teasers
+    return teases | ((links >= FEW) & points & ~is_cited & ~_declares())
 
 
 def _declares() -> pl.Expr:

@@ -56,7 +56,9 @@ def site_links(
 
 
 def by_source(links: pl.DataFrame) -> pl.DataFrame:
-    """`links` in the order of their pages. They are moved a column at a time, which leaves `links` empty."""
+    """`Pages.links`, from `site_links`. They are sorted a column at a time, which leaves `links` empty."""
+    links.drop_in_place("page")
+    links.drop_in_place("around")
     order = links.select(pl.arg_sort_by("source", maintain_order=True)).to_series()
     return pl.DataFrame([links.drop_in_place(name).gather(order) for name in links.columns])
 
@@ -76,12 +78,10 @@ def _spellings(hrefs: pl.Series, bases: pl.Series) -> pl.Series:
     """
     href = pl.col("href").cast(pl.String)
     start = (
-        pl.when(href.str.starts_with("/"))
-        .then(pl.lit("/"))
-        .when(href.str.contains(r"^(\?|$)"))
-        .then(pl.lit(""))
-    )
-    start = start.otherwise(href.str.extract(_CLIMB, 0).fill_null("./"))
+        pl.when(href.str.starts_with("/")).then(pl.lit("/"))
+        .when(href.str.contains(r"^(\?|$)")).then(pl.lit(""))
+        .otherwise(href.str.extract(_CLIMB, 0).fill_null("./"))
+    )  # fmt: skip
     steps = _for_distinct(
         hrefs.to_frame("href"), lambda some: some.select(start=start, rest=href.str.replace(_CLIMB, "./"))
     )

@@ -1,6 +1,6 @@
 """The site's template: blocks of text that repeat across its distinct pages."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,19 +9,26 @@ import polars as pl
 from pagekin.io.serialize import stored
 from pagekin.urls.editions import unmarked
 
-SAMPLE = 2_000  # pages enough to measure a share of 1%
-# How often a block must repeat, as (share of the pages, pages).
+SAMPLE = 2_000  # pages, of which the rarest rule below asks for 20
+# How often a block must repeat, as (share of the pages, pages). These and the rest are judgements: a footer
+# is on nearly every page, a side box on many, and a section's menu on few, but in the same company.
 EVERYWHERE = (0.8, 3)
 OFTEN = (0.3, 5)
 IN_A_SECTION = (0.01, 10)  # for a long block or one in a fixed run, which chance does not repeat
-SITE_NAME = (0.5, 3), (0.3, 30)  # in titles. A large site may have a name for each of its parts.
-LONG_BLOCK = 60
+SITE_NAME = (0.5, 3), (0.3, 30)  # either, in titles. A large site may have a name for each of its parts.
+LONG_BLOCK = 60  # bytes: about ten words
 OWN_TEXT = 0.2  # a page with less of its own is a near copy, and says nothing about the template
 LARGE_GROUP = 0.05  # a host or language with this share of the pages may have a template of its own
 
 _SEPARATOR = r" (?:[-|–—·•»«/]|::|--) "
-_TITLE_END = rf"^.*({_SEPARATOR}.+| \([^()]+\))$"
-_TITLE_START = rf"^(.+?(?:{_SEPARATOR}|: ))"
+# Where a title may have the site's name, with what sets it off. The likelier places come first.
+_TITLE_PARTS = (
+    rf"^.*({_SEPARATOR}.+)$",
+    rf"^.*({_SEPARATOR}.+)$",  # a section's name may stand before the site's
+    r"( \((?:[^()]|\([^()]*\))+\))$",
+    r"^.*(: .+)$",
+    rf"^(.+?(?:{_SEPARATOR}|: ))",
+)
 
 
 @stored("Template", "blocks")
@@ -50,14 +57,12 @@ class Template:
 
     def strip(self, frame: pl.DataFrame) -> pl.DataFrame:
         """`frame` without the template in its `text`, `headings` and `title`."""
-        parts = [block for block in self.blocks if block != block.strip()]
         if lines := [block for block in self.blocks if block == block.strip()]:
             own = pl.element().filter(~pl.element().str.strip_chars().is_in(lines))
             texts = pl.col(name for name in ("text", "headings") if frame.schema.get(name) == pl.String)
             frame = frame.with_columns(texts.str.split("\n").list.eval(own).list.join("\n"))
-        if parts and "title" in frame.columns:
-            for pattern in (_TITLE_END, _TITLE_END, _TITLE_START):
-                frame = frame.with_columns(_without(pattern, parts))
+        if "title" in frame.columns:
+            frame = frame.with_columns(_without_parts(self.blocks))
         return frame
 
 
@@ -114,8 +119,8 @@ def _pages_with(lines: pl.DataFrame, column: str) -> pl.Series:
 def _title_parts(pages: pl.DataFrame) -> list[str]:
     titles = pages.select("title").drop_nulls().unique()
     found: list[str] = []
-    # A section's name may stand before the site's. Past the site's name, a part must be on nearly every page.
-    for pattern in (_TITLE_END, _TITLE_END, _TITLE_START):
+    # Past the site's name, a part must be on nearly every page.
+    for pattern in _TITLE_PARTS:
         least = (
             _enough(EVERYWHERE, len(titles))
             if found
@@ -123,12 +128,15 @@ def _title_parts(pages: pl.DataFrame) -> list[str]:
         )
         counts = titles["title"].str.extract(pattern).drop_nulls().value_counts()
         found += counts.filter(pl.col("count") >= least)["title"].to_list()
-        titles = titles.select(_without(pattern, found))
+        titles = titles.select(_without_parts(found))
     return found
 
 
-def _without(pattern: str, parts: list[str]) -> pl.Expr:
+def _without_parts(blocks: Collection[str]) -> pl.Expr:
+    """`title` without those of `blocks` that are parts of titles, which their separators show."""
     title = pl.col("title")
-    part = title.str.extract(pattern)
-    rest = title.str.strip_suffix(part) if pattern == _TITLE_END else title.str.strip_prefix(part)
-    return pl.when(part.is_in(parts)).then(rest).otherwise(title).alias("title")
+    if ends := "|".join(pl.escape_regex(block) for block in blocks if block.startswith((" ", ": "))):
+        title = title.str.replace(f"(?:{ends})+$", "")
+    if starts := "|".join(pl.escape_regex(block) for block in blocks if block.endswith(" ")):
+        title = title.str.replace(f"^(?:{starts})", "")
+    return title

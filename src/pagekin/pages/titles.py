@@ -23,7 +23,7 @@ def trails(pages: pl.DataFrame) -> pl.Series:
 
     def climbed(key: str | None) -> list[str]:
         trail: dict[str, str] = {}
-        while key in above and key not in trail and len(trail) < MAX_TRAIL:
+        while key is not None and key in above and key not in trail and len(trail) < MAX_TRAIL:
             up, trail[key] = above[key]
             key = up
         return list(trail.values())[::-1]

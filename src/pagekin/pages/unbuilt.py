@@ -1,12 +1,12 @@
-"""What cannot be known from a site generator's sources, and which pages are kept from the public."""
+"""A site generator's sources: which files it does not publish, and whether its links can be known."""
 
 import re
-from collections.abc import Mapping
+from urllib.parse import unquote
 
 import polars as pl
 
+from pagekin.pages.robots import closed_by_robots as closed_by_robots
 from pagekin.pages.sources.documents import HTML, NOT_A_PAGE, Notes
-from pagekin.urls.conventions import ORIGIN
 
 _CONFIGURATION = re.compile(
     r"^/(_config\.ya?ml|(hugo|config|zola|book)\.toml|hugo\.ya?ml|mkdocs\.ya?ml|(pelican)?conf\.py"
@@ -14,51 +14,49 @@ _CONFIGURATION = re.compile(
 )
 # Generators drop or rearrange a date or an ordering number at the start of a name.
 _REWRITTEN = r"/_posts/|/\d+[-_][^/\d][^/]*/|/\d{4}-\d\d-\d\d-[^/]*$|/0\d[-_][^/]*$"
-_DRAFTS = r"/_drafts/"
 # What generators build pages from: layouts, partials, themes and the blanks for new pages.
-_PARTS = r"/(_layouts|_includes|_templates|layouts|templates|themes|archetypes)/|/_[^/]*$"
+_PARTS = r"/(_layouts|_includes|_templates|layouts|themes|archetypes|scaffolds)/"
 
 
-def why_unbuilt(pages: pl.DataFrame, notes: Notes) -> str | None:
-    """What shows that the files are sources whose built URLs or links cannot be known, if anything."""
-    pages = pages.filter(pl.col("folder").is_not_null())
-    is_source = pl.col("is_source") | pl.col("url").str.ends_with(".rst")
-    sources = pages.filter(is_source)
-    if len(sources) <= len(
-        pages.filter(pl.col("media") == HTML, ~is_source, ~pl.col("url").str.contains(_PARTS))
-    ):
-        return None
-    signs = {
-        "has template tags": sources.filter("templated")["url"],
-        "has a date or number that the generator may drop": sources.filter(
-            pl.col("url").str.contains(_REWRITTEN)
-        )["url"],
-        "configures a generator": list(filter(_CONFIGURATION.match, notes.names[NOT_A_PAGE])),
-        "is reStructuredText": sources.filter(pl.col("url").str.ends_with(".rst"))["url"],
-    }
-    return next((f"{min(names)} {sign}" for sign, names in signs.items() if len(names)), None)
+def mark_unpublished(pages: pl.DataFrame, notes: Notes) -> tuple[pl.DataFrame, bool]:
+    """Add whether each document is a `draft`, or a `part` that a generator builds pages from.
 
-
-def unpublished(*, unbuilt: bool) -> list[pl.Expr]:
-    """By its `url`, whether each file is a `draft`, or a `part` that a generator builds pages from."""
-    url = pl.col("url")
-    return [url.str.contains(_DRAFTS).alias("draft"), (url.str.contains(_PARTS) & unbuilt).alias("part")]
-
-
-def closed_by_robots(urls: pl.Series, robots: Mapping[str, str]) -> pl.Series:
-    """Whether robots.txt keeps search engines from each URL. `robots` has its text by origin."""
-    if not robots:
-        return pl.repeat(False, len(urls), eager=True)
-    from protego import Protego
-
-    rules = {origin: Protego.parse(text) for origin, text in robots.items()}
-    default = rules.get("") or (next(iter(rules.values())) if len(rules) == 1 else None)
-    found = (
-        rules.get(origin, rules.get("")) if origin else default for origin in urls.str.extract(ORIGIN, 0)
+    Also gives whether the site's URLs and links can be known. If they cannot, a warning says why.
+    """
+    # Front matter may have changed the URL, but a file's base is still its own path.
+    path = pl.when("is_source").then("base").otherwise("url")
+    is_file, is_html = pl.col("folder").is_not_null(), (pl.col("media") == HTML) & ~pl.col("is_source")
+    is_source = is_file & (pl.col("is_source") | path.str.ends_with(".rst"))
+    # In Markdown, a folder named "themes" may be a manual's chapter on them.
+    looks_like_part = path.str.contains(_PARTS) & (
+        is_html | pl.col("title").str.contains("{{", literal=True) | path.str.contains(r"/_|\.html$")
     )
-    # As with the robots tag, the rules are Googlebot's, or else those for every crawler.
-    closed = [
-        rule is not None and not rule.can_fetch(url, "Googlebot")
-        for rule, url in zip(found, urls, strict=True)
-    ]
-    return pl.Series(closed, dtype=pl.Boolean)
+    files = pages.with_columns(path=path).filter(is_file, ~looks_like_part)
+    sources = files.filter(is_source)
+    is_unbuilt = len(sources) > len(files.filter(is_html))
+    pages = pages.with_columns(
+        draft=(is_file & path.str.contains("/_drafts/", literal=True)).fill_null(False),
+        part=(
+            (looks_like_part | path.str.contains(r"/_[^/]*\.mdx?$") & ~path.str.contains(r"/_index\."))
+            & is_unbuilt
+        ).fill_null(False),
+    )
+    if not is_unbuilt or not (sign := _unknowable(sources, notes)):
+        return pages, True
+    notes.warnings.append(
+        f"These are a site generator's sources ({sign}), so its URLs and links cannot be known, "
+        "and there is no advice on links. Build the site, and give the built folder."
+    )
+    return pages, False
+
+
+def _unknowable(sources: pl.DataFrame, notes: Notes) -> str | None:
+    """What shows that only the generator can tell the site's URLs or links, if anything."""
+    paths = sources["path"]
+    signs = {
+        "has template tags": paths.filter(sources["templated"]),
+        "has a date or number that the generator may drop": paths.filter(paths.str.contains(_REWRITTEN)),
+        "configures the generator": pl.Series(filter(_CONFIGURATION.match, notes.names[NOT_A_PAGE])),
+        "is reStructuredText": paths.filter(paths.str.ends_with(".rst")),
+    }
+    return next((f"{unquote(min(names))[1:]} {sign}" for sign, names in signs.items() if len(names)), None)

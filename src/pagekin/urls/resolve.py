@@ -2,12 +2,15 @@
 
 import polars as pl
 
-from pagekin._utils.frames import once_each
+from pagekin._utils.frames import number, once_each
 from pagekin.urls.conventions import BARE_HOST, INDEX_FILES, ORIGIN, SCRIPTS
 from pagekin.urls.identity import PLAIN_PATH, UrlRules, plain_host
 
 MAX_CLIMB = 32  # steps of "../". A judgement: deeper than any site.
-# A URL with nothing to decode, resolve or escape, and a query too plain to hold an address or a signed token.
+# Escapes that are already as `identify` writes them: of a space, and of Latin, Cyrillic and Han letters,
+# which Unicode's normal form leaves alone.
+_SETTLED_ESCAPE = r"%20|%(?:C[345]|D[01])%[89AB][0-9A-F]|%E[4-9](?:%[89AB][0-9A-F]){2}"
+# A URL with nothing else to decode or resolve, and a query too plain to hold an address or a signed token.
 _PLAIN_URL = rf"^(?:(?:https?:)?//[a-z0-9.-]+)?(?:{PLAIN_PATH})(?:\?[A-Za-z0-9_=&%+,\[\]-]*)?$"
 
 
@@ -75,19 +78,20 @@ def identified(urls: pl.Series, rules: UrlRules) -> pl.DataFrame:
 
     Most URLs are plain, and are handled a column at a time. Each distinct one of the rest costs one call.
     """
-    found = pl.DataFrame({"given": urls.drop_nulls().unique()}, {"given": pl.String})
-    plain = _plain(found.clear() if rules.has_patterns or rules.mobile else found, rules)
-    rest = found.join(plain, on="given", how="anti")["given"]
-    pages = [rules.identify(url) or (None, None) for url in rest]
-    others = pl.DataFrame(pages, {"key": pl.String, "url": pl.String}, orient="row").with_columns(given=rest)
-    found = pl.concat([plain, others], how="diagonal")
-    return urls.to_frame("given").join(found, on="given", how="left", maintain_order="left").drop("given")
+    places, distinct = number(urls.cast(pl.String).fill_null(""))
+    given = distinct.to_frame("given").with_row_index("row")
+    plain = _plain(given.clear() if rules.has_patterns or rules.mobile else given, rules)
+    rest = given.filter(~pl.col("row").is_in(plain["row"].implode()))
+    pages = [rules.identify(url) or (None, None) for url in rest["given"]]
+    others = pl.DataFrame(pages, {"key": pl.String, "url": pl.String}, orient="row").with_columns(rest["row"])
+    found = pl.concat([plain, others], how="diagonal").sort("row").drop("row")[places]
+    return found.select(pl.when(urls.is_not_null()).then(pl.all())) if urls.has_nulls() else found
 
 
 def _plain(urls: pl.DataFrame, rules: UrlRules) -> pl.DataFrame:
     """`key` and `url` of those `given` that are plain, and have at most one parameter that names a page."""
     given, path, pairs = pl.col("given"), pl.col("path"), pl.col("pairs")
-    urls = urls.filter(given.str.contains(_PLAIN_URL))
+    urls = urls.filter(given.str.replace_all(_SETTLED_ESCAPE, "_").str.contains(_PLAIN_URL))
     address, query = urls["given"].str.splitn("?", 2).struct.unnest()
     origin = address.str.extract(ORIGIN, 0).fill_null("")
     names = "|".join(map(pl.escape_regex, sorted(rules.kept_params)))
@@ -115,4 +119,4 @@ def _plain(urls: pl.DataFrame, rules: UrlRules) -> pl.DataFrame:
         .otherwise(bare.str.replace(r"(?i)\.html?$", ""))
     )
     kept = ("?" + pl.col("pair")).fill_null("")
-    return urls.select("given", key=pl.col("host") + folded.replace("", "/") + kept, url=path + kept)
+    return urls.select("row", key=pl.col("host") + folded.replace("", "/") + kept, url=path + kept)

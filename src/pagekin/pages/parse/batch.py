@@ -82,7 +82,10 @@ def parse(batch: pl.DataFrame, *, links: bool, outlines: bool) -> Parsed:
     """A source's batch. Without `links`, only `documents` is filled."""
     batch = batch.with_row_index("source")
     given = batch.filter(pl.col("body").is_not_null())
-    read = [_read(*row, outlines) for row in given.select("body", "content_type", "url").iter_rows()]
+    read = [
+        _read(body, header, url, outlines)
+        for body, header, url in given.select("body", "content_type", "url").iter_rows()
+    ]
     bodies = read_bodies([document.html for document in read])
     said = _frame(read, _DOCUMENT).hstack(_frame([document.head for document in read], _HEAD))
     documents = _documents(batch, said.with_columns(given["source"]), bodies)

@@ -27,23 +27,34 @@ class Head:
 def read_head(tree: LexborHTMLParser) -> Head:
     assert tree.root is not None
     head = Head(lang=tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
-    for node in tree.css("meta, link, base, title"):
+    without_scripts = ""
+    for node in tree.css("meta, link, base, title, noscript"):
         if (tag := node.tag) == "meta":
             _read_meta(head, node.attributes)
-        elif tag == "title":
-            if not head.title and node.parent and node.parent.tag in ("head", "body"):  # not an SVG's
-                head.title = node.text().strip()
+        elif tag == "link":
+            _read_link(head, node.attributes)
         elif tag == "base":
             head.base = head.base or node.attrs.get("href")
-        elif href := node.attrs.get("href"):
-            relations = (node.attrs.get("rel") or "").lower().split()
-            if "canonical" in relations:
-                head.canonical = head.canonical or href
-            elif "up" in relations:
-                head.up = href
-            elif "alternate" in relations and node.attrs.get("hreflang") not in (None, "x-default"):
-                head.alternates.append(href)
+        elif tag == "noscript":
+            without_scripts += node.text()
+        elif not head.title and node.parent and node.parent.tag in ("head", "body"):  # not an SVG's title
+            head.title = node.text().strip()
+    # A script's redirect, as Javadoc writes one. Without the canonical it may lead to a "no scripts" notice.
+    if head.canonical and "refresh" in without_scripts.lower() and f'{head.canonical}"' in without_scripts:
+        head.redirect = head.canonical
     return head
+
+
+def _read_link(head: Head, attributes: dict[str, str | None]) -> None:
+    if not (href := attributes.get("href")):
+        return
+    relations = (attributes.get("rel") or "").lower().split()
+    if "canonical" in relations:
+        head.canonical = head.canonical or href
+    elif "up" in relations:
+        head.up = href
+    elif "alternate" in relations and attributes.get("hreflang") not in (None, "x-default"):
+        head.alternates.append(href)
 
 
 def _read_meta(head: Head, attributes: dict[str, str | None]) -> None:

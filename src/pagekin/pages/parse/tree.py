@@ -28,4 +28,4 @@ def parse_tree(body: bytes, content_type: str) -> LexborHTMLParser | None:
 def _too_deep(html: str) -> bool:
     if len(html) < _QUICK_TAGS * len("<b>") or html.count("<") < _QUICK_TAGS:
         return False
-    return max(accumulate(-1 if slash else 1 for slash in _NESTING.findall(html)), default=0) > MAX_DEPTH
+    return max(accumulate(map({"": 1, "/": -1}.__getitem__, _NESTING.findall(html))), default=0) > MAX_DEPTH
