@@ -78,7 +78,7 @@ def test_a_log_that_grew_is_read_whole(s3):
 def test_every_line_is_in_one_share(size, monkeypatch):
     monkeypatch.setattr(files, "SPAN_BYTES", size)
     data = write("log", "", "a" * 148, "b" * 149, "c", "d" * 400).read_bytes()
-    shares = files.shares(files.find_files(["log"]))
+    shares = files.split_work(files.find_files(["log"]))
     assert b"".join(text.data for share in shares for block in blocks.blocks(share) for text in block) == data
 
 

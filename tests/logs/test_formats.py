@@ -200,5 +200,5 @@ def test_failures_say_what_to_do(content, options, message):
 
 def test_the_output_may_not_replace_a_log():
     before = write("log.jsonl", *told(RECOGNISED["Caddy"])).read_bytes()
-    assert "one of the logs" in pagekin("sessions", ".", "--out", "log.jsonl", status=1).err
+    assert "also an input" in pagekin("sessions", ".", "--out", "log.jsonl", status=1).err
     assert Path("log.jsonl").read_bytes() == before

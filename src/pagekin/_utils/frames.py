@@ -39,6 +39,11 @@ def distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     return frame[firsts] if len(firsts) < len(frame) else frame, pl.Series(numbers.take(first))
 
 
+def first_rows(hashes: pl.Series) -> Ints:
+    """The position of the first of each distinct 64-bit hash."""
+    return np.flatnonzero(first_equal(hashes.to_numpy()) == np.arange(len(hashes), dtype=np.uint32))
+
+
 def first_equal(hashes: NDArray[np.uint64]) -> NDArray[np.uint32]:
     """For each hash, the first position that holds it.
 

@@ -22,12 +22,13 @@ def command(logs: tuple[str, ...], out: str, as_json: bool, settings: Settings, 
     """
     # No matrix is multiplied here, and NumPy's idle threads would spin while the logs are read.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from pagekin.io.atomic import check_not_input
     from pagekin.io.tables import output_format
     from pagekin.logs import read_logs
-    from pagekin.logs.input.files import refuse_to_overwrite
+    from pagekin.logs.input.files import find_files
 
     output_format(out)
-    refuse_to_overwrite(logs, out)
+    check_not_input(out, *(file.url for file in find_files(logs)))  # a JSON log has an output's suffix
     with progress_bars():
         traffic = read_logs(logs, settings, workers=workers)
         traffic.write(out)

@@ -6,16 +6,14 @@ import lzma
 import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import IO, Any, Protocol
+from typing import IO, Any, Protocol, cast
 
 import zstandard
 from isal import isal_zlib
 
+_ISAL_ERROR = cast(type[Exception], isal_zlib.error)  # which its stubs declare as an instance
 # What a cut-off or damaged file raises, whatever its compression.
-DAMAGE: tuple[type[Exception], ...] = (
-    *(OSError, EOFError, zlib.error, lzma.LZMAError),
-    *(zstandard.ZstdError, isal_zlib.error),  # type: ignore[arg-type]
-)
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, _ISAL_ERROR)
 CODECS = ("gzip", "bz2", "xz", "zstd")  # as fsspec names them
 _BUFFER = 1 << 16  # as much as a caller can peek at
 

@@ -16,7 +16,7 @@ class Kind:
     PAGE = 0  # a GET of what may be a page, whatever the answer
     FILES = 1  # the visitor fetched assets for `referrer` in this second
     ICON = 2  # or only an icon, which browsers ask for wherever the assets are
-    MISSING_FILE = 3
+    MISSING_FILE = 3  # an asset was refused
     ROBOTS = 4  # robots.txt or a sitemap
     POST = 5  # a form was sent
 

@@ -37,7 +37,7 @@ def opened(path: PathLike) -> Iterator[io.BufferedReader]:
     name = os.fspath(path)
     try:
         if name == "-":
-            yield decompressed(io.BufferedReader(sys.stdin.buffer))  # type: ignore[type-var]
+            yield decompressed(io.BufferedReader(sys.stdin.buffer))  # type: ignore[arg-type]
             return
         system, inner = url_to_fs(name)
         codec = infer_compression(name)  # such as zip, for which only the suffix can say what is meant

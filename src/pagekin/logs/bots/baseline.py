@@ -20,10 +20,10 @@ _AGENT_LOADING = 0.1  # of those, the most that did, in a swarm of one agent
 _ARRIVAL_LOADING = 0.2  # the same for visitors seen only once, who have less excuse for a warm cache
 _MIN_CHAINED = 0.25  # of an agent's visitors, the share whose clicks show them to be readers
 _MIN_REFERRED = 0.02  # with fewer visitors than this sending the site's referrer, it is being withheld
-_MIN_WITNESSES = 20
+_MIN_WITNESSES = 20  # visitors, before their habits are taken for the site's
 _MANY_AGENTS = 20  # on one address: a proxy, or a scraper in many disguises
-_MANY_AGENTS_IF_PRIVATE = 5
-_MIN_PROXY_VIEWS = 1_000
+_MANY_AGENTS_IF_PRIVATE = 5  # few machines have several browsers, and a load balancer's address is private
+_MIN_PROXY_VIEWS = 1_000  # more than a developer makes while trying a site
 _MIN_HOSTILE = 5  # visitors of a page that probed or guessed, before it is a lure
 
 CELL = ("day", "section")  # assets may move to a CDN, or be on one for only part of a site

@@ -62,8 +62,8 @@ def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     starts = rows["first"].arg_true().to_numpy()
     bounds = np.append(starts, len(rows))
 
-    def count(frame: pl.DataFrame, which: pl.Expr | bool = True) -> NDArray[np.uint32]:
-        episodes = frame["episode"] if which is True else frame.select(col("episode").filter(which))[:, 0]
+    def count(frame: pl.DataFrame, which: pl.Expr | None = None) -> NDArray[np.uint32]:
+        episodes = frame["episode"] if which is None else frame.select(col("episode").filter(which))[:, 0]
         return np.bincount(episodes.to_numpy(), minlength=len(starts)).astype(np.uint32)
 
     asked = (kind == Kind.PAGE) & ~col("asset")

@@ -19,7 +19,7 @@ REASONS = pl.Enum(
         *("polling", "pages only", "many agents", "swarm"),
     ]
 )
-_MIN_POLLS = 20
+_MIN_POLLS = 20  # views at a steady interval: more than chance gives someone who keeps reloading
 _MIN_TRIES = 10  # failed requests or posts: more than a person's mistakes
 _LONGEST_DAY = 20 * HOUR  # even an office across time zones falls quiet
 _ASSETS_EXPECTED = col("expected") >= 0.5

@@ -43,7 +43,7 @@ _FILE_TYPES = (
 )
 
 # A pattern is an asset's when its URLs are hardly ever referrers and most requests for them come in bursts.
-# These are judgements. In the shop log of the benchmarks they find the images that have no suffix.
+# These are judgements, checked on the benchmarks' shop log, whose images have no suffix.
 MAX_REFERRING = 0.05
 MIN_BURST_SHARE = 0.6
 MIN_BURST_REQUESTS = 8

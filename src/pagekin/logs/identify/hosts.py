@@ -98,8 +98,8 @@ def home_referrer(rows: pl.DataFrame) -> pl.Series:
     ]
 
 
-def strangers(served: pl.Series, referring: Sequence[str]) -> list[str]:
+def strangers(served: pl.Series, referring: set[str]) -> list[str]:
     """Hosts that a hostless log names only in a few requests, as when the server is tried as a proxy."""
     sizes = dict(served.value_counts().rows())
     few = _MIN_TRAFFIC * sizes.get("", 0)
-    return sorted({host for host, size in sizes.items() if host and size < few} - set(referring))
+    return sorted({host for host, size in sizes.items() if host and size < few} - referring)

@@ -16,6 +16,7 @@ from pagekin.urls.identity import UrlRules, plain_host
 from pagekin.urls.resolve import identified
 
 MOBILE_PREFIXES = ("/m", "/mobile", "/amp")
+_TARGET, _REFERRER = (pl.col("role") == role for role in ("target", "referrer"))
 _FLAGS = ("served", "html", "file", "www")
 _NO_VALUES = r"\?(?:[A-Za-z_]+=&)*[A-Za-z_]+=$"
 # What scanners look for. No one clicks on the first kind, even where a server answers every URL with a page.
@@ -56,82 +57,86 @@ class UrlIndex:
 def merged(names: pl.DataFrame) -> pl.DataFrame:
     """Blocks' names, each once."""
     which, hashes = number(names["hash"])
-    once = names[_first_rows(which, len(hashes))].with_columns(_any(names.select(_FLAGS), which, len(hashes)))
+    once = names[_a_row_of_each(which, len(hashes))].with_columns(
+        _any(names.select(_FLAGS), which, len(hashes))
+    )
     return once.with_columns(pl.col("host", "text") + "")  # copies, so that the blocks' can be freed
 
 
 def build_index(
     names: pl.DataFrame, rules: UrlRules, given: Sequence[str], known: pl.Series, home: str | None = None
 ) -> UrlIndex:
-    """`known` are the keys of supplied pages. `home` is a referring host that was found to be the site."""
-    targets = names.filter(role="target")
+    """Identify the merged `names`.
+
+    Args:
+        given: The user's hosts.
+        known: The keys of supplied pages.
+        home: A referring host that was found to be the site.
+    """
+    targets = names.filter(_TARGET)
     referrers, locations = (_split(names.filter(role=role)) for role in ("referrer", "location"))
     search = once_each(referrers["host"], lambda each: each.str.contains(hosts.SEARCH_ENGINE))
-    referrers = referrers.with_columns(search=search)
-    unseen = set(given) - {*_hosts_of(targets), *_hosts_of(referrers)}
+    referring = _hosts_of(referrers)
     urls = pl.concat(
         one.select(names.columns) for one in (targets, referrers.filter(~search, "web"), locations)
     )
     urls = urls.drop("host").hstack(_identified(urls, rules))
 
-    # Paths are compared as numbers, which is several times as fast. The home page's is 0.
-    known = pl.concat([pl.Series(["/"]), known.str.extract("/.*", 0).drop_nulls()])
-    ids, paths = number(pl.concat([known, urls["path"]]))
-    urls = urls.with_columns(
-        path_id=ids[len(known) :], supplied=np.isin(ids[len(known) :], ids[1 : len(known)])
-    )
-    is_target, is_referrer = pl.col("role") == "target", pl.col("role") == "referrer"
-    served = urls.select(pl.col("host").filter(is_target & pl.col("served"))).to_series()
-    foreign = [] if given else hosts.strangers(served, _hosts_of(referrers))
-    urls = urls.with_columns(foreign=is_target & pl.col("host").is_in(foreign))
-    targets = urls.select(pl.col("hash", "foreign").filter(is_target))
+    foreign = [] if given else hosts.strangers(urls["host"].filter(urls["served"]), referring)
+    urls = urls.with_columns(foreign=_TARGET & pl.col("host").is_in(foreign))
+    asked = urls.select(pl.col("hash", "foreign").filter(_TARGET))
     urls = urls.filter(pl.col("path").is_not_null(), ~pl.col("foreign"))
-
-    answered = is_target & pl.col("served") if urls["served"].any() else is_target
-    own = hosts.own_hosts(
-        *(urls.select(pl.col("host", "path_id").filter(which)) for which in (answered, is_referrer)),
-        pl.Series(ids[1 : len(known)]),
-        [home] if home else given,
-    )
-    urls = urls.filter(is_target | pl.col("host").is_in(list(own)))
-    urls = urls.with_columns(once_each(urls["host"], lambda each: each.replace(own)))
-    seen = np.append(
-        urls.select(pl.col("path_id").filter(answered | is_referrer)).to_series(), ids[1 : len(known)]
-    )
-    rules = dataclasses.replace(
-        rules,
-        mobile=_mobile_prefixes(paths.filter(np.bincount(seen, minlength=len(paths)) > 0)),
-        www=tuple(sorted(set(_hosts_of(urls.filter("www"))) - {""})),
-    )
-    table, url_ids = _url_table(urls, rules.mobile)
-    numbered = urls.select("hash", "role", id=url_ids)
+    urls, own, mobile = _on_site(urls, known, [home] if home else given)
+    table, ids = _url_table(urls, mobile)
+    numbered = urls.select("hash", "role", id=ids)
 
     def with_ids(hashes: pl.DataFrame, role: str, name: str) -> pl.DataFrame:
         found = numbered.filter(role=role).select("hash", pl.col("id").alias(name))
         return hashes.join(found, on="hash", how="left").fill_null(0)
 
-    outsiders = pl.Series(["", *sorted(set(_hosts_of(referrers)) - set(own))])
-    outside = once_each(
-        referrers["host"], lambda each: pl.Series(positions(each, outsiders).clip(0), dtype=pl.UInt32)
-    )
+    outsiders = pl.Series(["", *sorted(referring - own.keys())])
+    outside = positions(referrers["host"], outsiders).clip(0).astype(np.uint32)
     crawlers = names.filter(role="crawler")
     crawlers = crawlers.select("hash", bot="host", url=_identified(crawlers, rules)["url"]).drop_nulls()
     return UrlIndex(
-        rules=rules,
+        rules=dataclasses.replace(
+            rules, mobile=mobile, www=tuple(sorted(_hosts_of(urls.filter("www")) - {""}))
+        ),
         hosts=sorted(set(own.values()) - {""} or filter(hosts.is_name, own)),
         urls=table,
-        targets=with_ids(targets, "target", "page"),
-        referrers=with_ids(referrers.select("hash", "search", outside=outside), "referrer", "referrer"),
+        targets=with_ids(asked, "target", "page"),
+        referrers=with_ids(referrers.select("hash", search=search, outside=outside), "referrer", "referrer"),
         locations=with_ids(locations.select("hash"), "location", "location"),
         outsiders=outsiders,
-        params=_dropped_params(urls.filter(is_target, pl.col("text").str.contains("=", literal=True))),
-        unseen=sorted(unseen),
+        params=_dropped_params(urls.filter(_TARGET, pl.col("text").str.contains("=", literal=True))),
+        unseen=sorted(set(given) - _hosts_of(targets) - referring),
         crawlers=crawlers.select("hash", "bot", section=section(pl.col("url"))),
     )
 
 
-def _hosts_of(urls: pl.DataFrame) -> list[str]:
-    return number(urls["host"])[1].to_list()
+def _on_site(
+    urls: pl.DataFrame, known: pl.Series, given: Sequence[str]
+) -> tuple[pl.DataFrame, dict[str, str], tuple[str, ...]]:
+    """The site's URLs, with `supplied` and under its own host names; `own_hosts`; and its mobile prefixes."""
+    # Paths are compared as numbers, which is several times as fast. The home page's is 0.
+    known = known.str.extract("/.*", 0).drop_nulls()
+    ids, paths = number(pl.concat([pl.Series(["/"]), known, urls["path"]]))
+    supplied, logged = np.split(ids[1:], [len(known)])
+    urls = urls.with_columns(path_id=logged, supplied=np.isin(logged, supplied))
+    served = pl.col("served") if urls["served"].any() else _TARGET
+
+    def places(which: pl.Expr) -> pl.DataFrame:
+        return urls.select(pl.col("host", "path_id").filter(which))
+
+    own = hosts.own_hosts(places(served), places(_REFERRER), pl.Series(supplied), given)
+    urls = urls.filter(_TARGET | pl.col("host").is_in(list(own)))
+    urls = urls.with_columns(once_each(urls["host"], lambda each: each.replace(own)))
+    seen = np.bincount(np.append(places(served | _REFERRER)["path_id"], supplied), minlength=len(paths)) > 0
+    return urls, own, _mobile_prefixes(paths.filter(seen))
+
+
+def _hosts_of(urls: pl.DataFrame) -> set[str]:
+    return set(number(urls["host"])[1])
 
 
 def _split(urls: pl.DataFrame) -> pl.DataFrame:
@@ -186,23 +191,20 @@ def _url_table(urls: pl.DataFrame, mobile: Sequence[str]) -> tuple[pl.DataFrame,
     path = urls["path"]
     if mobile:  # as `UrlRules.desktop` does
         path = path.str.replace(rf"^(?:{'|'.join(mobile)})(?:/|$|(\?))", "/$1")
-    keys, which = distinct(urls.select("host", path=path))
-    keys = keys.select(key=pl.col("host") + pl.col("path")).to_series()
+    pairs, which = distinct(urls.select("host", path=path))
+    keys = pairs["host"] + pairs["path"]
     order = keys.arg_sort().to_numpy()
     ids = np.empty(len(keys), np.uint32)
     ids[order] = np.arange(len(keys))
     ids = ids[which]
 
     # The spelling to show is one that worked, is not the mobile one, and is short.
-    spelling = urls["url"][_first_rows(ids, len(keys))]
+    spelling = urls["url"][_a_row_of_each(ids, len(keys))]
     contested = np.isin(ids, ids[(spelling.gather(ids) != urls["url"]).to_numpy()])
     rivals = urls.select("url", "served", id=ids, mobile=path != urls["path"]).filter(contested)
     rivals = rivals.sort(~pl.col("served"), "mobile", pl.col("url").str.len_bytes(), "url")
     best = rivals.unique("id", keep="first")
-    role = pl.col("role")
-    flags = urls.select(
-        "served", "html", "file", "supplied", requested=role == "target", refers=role == "referrer"
-    )
+    flags = urls.select("served", "html", "file", "supplied", requested=_TARGET, refers=_REFERRER)
     urls = pl.DataFrame({"key": keys.gather(order), "url": spelling.scatter(best["id"], best["url"])})
     urls = urls.with_columns(_any(flags, ids, len(keys)))
     certain = pl.col("html") | pl.col("supplied")
@@ -218,9 +220,9 @@ def _url_table(urls: pl.DataFrame, mobile: Sequence[str]) -> tuple[pl.DataFrame,
     return path_patterns(pl.concat([nowhere, urls], rechunk=True)), ids + 1
 
 
-def _first_rows(groups: Ints, count: int) -> Ints:
+def _a_row_of_each(groups: Ints, count: int) -> Ints:
     rows = np.empty(count, np.uint32)
-    rows[groups[::-1]] = np.arange(len(groups), dtype=np.uint32)[::-1]
+    rows[groups] = np.arange(len(groups), dtype=np.uint32)
     return rows
 
 

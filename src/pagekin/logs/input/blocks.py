@@ -83,7 +83,7 @@ def first_bytes(file: Span) -> tuple[bytes, bool]:
 def _opened(span: Span) -> Iterator[io.BufferedReader]:
     try:
         if span.url == STDIN:
-            yield io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+            yield io.BufferedReader(sys.stdin.buffer)  # type: ignore[arg-type]
         elif "://" not in span.url:
             with Path(span.url).open("rb") as file:  # fsspec cannot open a pipe
                 yield file

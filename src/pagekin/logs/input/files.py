@@ -6,7 +6,6 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Sequence, Set
-from pathlib import Path
 
 from fsspec.core import url_to_fs
 
@@ -61,14 +60,6 @@ def _is_table(file: Span) -> bool:
     return bool(fields & {"visitor", "session"})
 
 
-def refuse_to_overwrite(logs: Sequence[PathLike], out: str) -> None:
-    """A JSON log or a table has the same suffix as an output, so a slip could replace it."""
-    if Path(out).is_file():
-        for file in find_files(logs):
-            if Path(file.url).is_file() and Path(file.url).samefile(out):
-                raise PagekinError(f"{out} is one of the logs. Choose another file with --out.")
-
-
 def _files(name: str) -> list[Span]:
     system, path = url_to_fs(name)
     system.invalidate_cache()
@@ -96,7 +87,7 @@ def _files(name: str) -> list[Span]:
     ]
 
 
-def shares(files: Sequence[Span]) -> Iterator[list[Span]]:
+def split_work(files: Sequence[Span]) -> Iterator[list[Span]]:
     """Work for a cluster: large plain files in parts, and small files together."""
     share: list[Span] = []
     size = 0

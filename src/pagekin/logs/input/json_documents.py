@@ -27,7 +27,8 @@ def as_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _records(text: str, patience: int) -> tuple[bytes, str]:
     """Lines, and the text that is left: up to `patience` characters of a record that may go on."""
-    decoder, lines, end = json.JSONDecoder(strict=False), [], 0
+    decoder, end = json.JSONDecoder(strict=False), 0
+    lines: list[str] = []
     while opening := _RECORD.search(text, end):
         start = opening.end()
         try:

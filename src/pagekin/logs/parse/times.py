@@ -17,6 +17,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PLAUSIBLE = (631_152_000 * SECOND, 4_102_444_800 * SECOND)  # 1990 to 2100
 _SPREADSHEET_EPOCH = 25_569  # 1 January 1970, as a spreadsheet counts days
 
+# The patterns that servers write, with their widths.
 _FIXED = (("%d/%b/%Y:%H:%M:%S", 20), ("%Y-%m-%dT%H:%M:%S", 19), ("%Y-%m-%d %H:%M:%S", 19))
 _ZONE = r"\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?(?: UTC)?$"
 _TAIL = r"^(?:[.,](?P<fraction>[0-9]+))?" + _ZONE

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from pagekin._utils.arrays import Ints
-from pagekin._utils.frames import distinct, first_equal
+from pagekin._utils.frames import distinct, first_equal, first_rows
 from pagekin.logs.identify.assets import count_bursts
 from pagekin.logs.identify.hosts import home_referrer
 from pagekin.logs.identify.url_index import UrlIndex
@@ -49,7 +49,7 @@ def deduplicate(parts: list[Part], lookup: Lookup, folder: str | None) -> Dedupl
     pages = int((rows["kind"] == Kind.PAGE).sum())
     moment = (pl.col("time") * 8 + pl.col("kind")).hash(1)
     line = pl.col("visitor") ^ moment ^ (pl.col("referrer") ^ pl.col("line")).hash(2)
-    kept = _first_rows(rows.select(line).to_series())
+    kept = first_rows(rows.select(line).to_series())
     rows = rows.drop("line")[kept[_by_visitor_and_time(rows.select("visitor", "time")[kept])]]
     dropped = Counter(duplicate=pages - int((rows["kind"] == Kind.PAGE).sum()))
 
@@ -86,12 +86,8 @@ def deduplicate(parts: list[Part], lookup: Lookup, folder: str | None) -> Dedupl
 def count_crawls(parts: list[Part]) -> tuple[pl.DataFrame, int]:
     """Declared bots' `hits` by `target` and `status`, and how many lines were duplicates."""
     rows = load(parts)
-    once = rows[_first_rows(rows["line"])]
+    once = rows[first_rows(rows["line"])]
     return once.group_by("target", "status").len("hits"), len(rows) - len(once)
-
-
-def _first_rows(hashes: pl.Series) -> Ints:
-    return np.flatnonzero(first_equal(hashes.to_numpy()) == np.arange(len(hashes), dtype=np.uint32))
 
 
 def _by_visitor_and_time(rows: pl.DataFrame) -> Ints:

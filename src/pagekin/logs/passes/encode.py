@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from pagekin._utils.frames import distinct
+from pagekin._utils.frames import distinct, first_rows
 from pagekin.logs.identify import clients, request_urls
 from pagekin.logs.identify.agents import describe_agents, unescaped
 from pagekin.logs.identify.assets import files_by_type
@@ -58,21 +58,14 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
     urls = request_urls.describe_targets(logged, filters)
     logged, who = distinct(fields.select(name for name in _WHO if name in fields))
     people = _describe_people(logged, filters.seed)
-    frame = pl.DataFrame(
-        [
-            *fields.select(
-                "time", "line", *(name for name in _HEADERS if name in fields), status=_status(fields)
-            ),
-            *urls.select("valid", "get", "post", "file", "mark", "automatic", "spelling", target="hash")[url],
-            *people.drop("bot")[who],
-            url.alias("url"),
-            who.alias("who"),
-        ]
-    )
-    traits = pl.col("traits") + Trait.REFERRER_LOGGED * ("referrer" in fields)
-    if "search" in frame:
-        traits += pl.col("search").str.to_lowercase().is_in(["true", "1"]).fill_null(False) * Trait.SEARCH
-    frame = frame.with_row_index("row").with_columns(traits=traits)
+    # Requests are filtered several times, so they carry only their `row`, `url` and `who` until the end.
+    frame = fields.select(
+        *("time", "line", *(name for name in _HEADERS if name in fields)),
+        *urls.select("valid", "get", "post", "file", "mark", "automatic")[url],
+        status=_status(fields),
+        url=url,
+        who=who,
+    ).with_row_index("row")
 
     frame = into.without(frame, "malformed request", ~pl.col("valid"))
     if filters.hosts:
@@ -97,7 +90,14 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
     asked = frame.group_by("url").agg(pl.col("html").any(), served=was_shown(pl.col("status")).any())
     asked = asked.hstack(urls.select("hash", "host", "text", "www")[asked["url"]])
     into.add_names(asked.with_columns(pl.col("www") & pl.col("served")), "target")
-    _add_rows(pl.concat([frame, marks, posts]), fields, urls["host"], filters, into)
+    frame = pl.concat([frame, marks, posts], rechunk=True)
+    frame = frame.hstack(people.drop("bot")[frame["who"]]).hstack(
+        urls.select("spelling", target="hash")[frame["url"]]
+    )
+    traits = pl.col("traits") + Trait.REFERRER_LOGGED * ("referrer" in fields)
+    if "search" in frame:
+        traits += pl.col("search").str.to_lowercase().is_in(["true", "1"]).fill_null(False) * Trait.SEARCH
+    _add_rows(frame.with_columns(traits=traits), fields, urls["host"], filters, into)
 
 
 def _status(fields: pl.DataFrame) -> pl.Expr:
@@ -149,7 +149,7 @@ def _add_crawlers(
     """Only a URL's section is reported, but the user's patterns need to see all of it."""
     texts = urls if filters.rules.has_patterns else pl.select(section(pl.lit(urls))).to_series()
     hashes = bots.hash(1).gather(frame["who"]) ^ texts.hash(filters.seed).gather(frame["url"])
-    firsts = frame.select("who", "url", hash=hashes)[hashes.arg_unique()]
+    firsts = frame.select("who", "url", hash=hashes)[first_rows(hashes)]
     into.add_names(
         firsts.with_columns(host=bots.gather(firsts["who"]), text=texts.gather(firsts["url"])), "crawler"
     )

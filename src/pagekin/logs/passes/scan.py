@@ -14,7 +14,7 @@ from pagekin.errors import PagekinError
 from pagekin.logs.identify.url_index import merged
 from pagekin.logs.input.analytics_tables import TableRows, parse_rows, table_blocks
 from pagekin.logs.input.blocks import Span, Text, blocks
-from pagekin.logs.input.files import shares
+from pagekin.logs.input.files import split_work
 from pagekin.logs.parse.detect import Dialect, parse_text
 from pagekin.logs.passes.encode import Requests, add_requests
 from pagekin.logs.passes.spill import SLOTS, Accumulator, Batch, SpillStore, batch
@@ -76,7 +76,7 @@ def scan_logs(files: Sequence[Span], plan: Plan, workers: Workers, store: SpillS
     total = Scan()
     with progress.stage("Reading logs", sum(file.length for file in files) or None) as advance:
         for scans in (
-            workers.map(partial(_scan_share, plan), shares(theirs)),
+            workers.map(partial(_scan_share, plan), split_work(theirs)),
             workers.map(partial(_scan, plan), ([block] for block in _blocks(ours, plan))),
         ):
             for scan in scans:

@@ -66,7 +66,7 @@ def batch(rows: pl.DataFrame, slots: NDArray[np.uint16], folder: str | None) -> 
 
 def buckets(batches: Sequence[Batch]) -> list[list[Part]]:
     """The rows again, in groups of a workable size that each hold all of a slot's."""
-    starts = np.sum([np.zeros(SLOTS + 1, np.int64), *(one.starts for one in batches)], axis=0)
+    starts = sum((one.starts for one in batches), np.zeros(SLOTS + 1, np.int64))
     total = int(starts[-1])
     count = max(-(-total // BUCKET_ROWS), min(CORES, total // (BUCKET_ROWS // 10)), 1)
     cuts = sorted({0, *np.searchsorted(starts, np.arange(1, count) * total / count), SLOTS})
