@@ -34,8 +34,9 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
     mentions = find_mentions(site, phrases, sources)
     found = mentions.hstack(phrases[mentions["phrase"]])
     found = found.with_columns(
+        as_titled=pl.col("is_title") & (pl.col("words") == pl.col("spelling")),
         one_word=pl.col("key").str.contains(r"^[\p{Ll}]+$")
-        & ~pl.col("words").str.contains(r"\p{L}\p{Lu}|\)$")
+        & ~pl.col("words").str.contains(r"\p{L}\p{Lu}|\)$"),
     )
     found = _with_rates(found.filter(pl.col("source") != pl.col("target")).sort("source", "start"), links)
 
@@ -63,11 +64,10 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
 def _is_ordinary() -> pl.Expr:
     """Whether it is one word that nothing shows to be a name: "counters" is not the class Counters."""
     words = pl.col("words")
-    as_titled = pl.col("is_title") & (words == pl.col("spelling"))
     # Every word has a capital at the start of a sentence.
     shows_case = ~pl.col("opens_sentence") | pl.col("in_code") | words.str.contains(r"^\p{Ll}")
     needed = pl.when("in_code").then(MIN_WITNESSES).otherwise(MIN_WITNESSES_OF_WORD)
-    is_name = shows_case & (as_titled | (pl.col("witnesses") >= needed))
+    is_name = shows_case & (pl.col("as_titled") | (pl.col("witnesses") >= needed))
     return pl.col("one_word") & ~is_name
 
 

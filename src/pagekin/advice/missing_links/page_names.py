@@ -11,7 +11,7 @@ from pagekin.text.tokens import UNSPACED
 # Judgements, from reading the suggestions for eight of Debian's manuals and a blog.
 MAX_WORDS, MAX_CHARS = 8, 80  # anything longer is a sentence
 MAX_NAMESAKES = 2  # a part that more titles share is a section's name
-MIN_HEADING_WORDS = 3  # a shorter heading, such as "Local files", is also an everyday phrase
+MIN_HEADING_WORDS = 3  # without stop words; "Installing from source" is also an everyday phrase
 MIN_LINKS = 3  # before words name a page that does not use them as a name itself
 MAX_PHRASES = 200_000  # those of the busiest pages; bounds the automaton's memory
 
@@ -50,10 +50,13 @@ def find_phrases(site: Site, sections: pl.DataFrame) -> pl.DataFrame:
     or null), `is_title`, `is_plural`, `is_heading`, and `spare_links`: how many of the links with these words
     could go before it ceased to be a name. Words that lead to several works name the commonest.
     """
+    telling = _telling_words(site)
     titles = page_names(site).select("target", spelling="name", is_title=True)
     in_text = site.work_links.filter(~pl.col("template"), pl.col("anchor").str.len_chars() <= MAX_CHARS)
     anchors = in_text.group_by("target", "fragment", spelling="anchor").len("links")
-    named = pl.concat([titles, _other_numbers(titles), anchors, _headings(sections)], how="diagonal_relaxed")
+    named = pl.concat(
+        [titles, _other_numbers(titles), anchors, _headings(sections, telling)], how="diagonal_relaxed"
+    )
     named = named.with_columns(pl.col("spelling").str.replace(_ARGUMENTS, ""))
     links, flags = pl.col("links"), pl.col("is_title", "is_heading", "is_plural")
     named = named.with_columns(flags.fill_null(False), links.fill_null(0), key=_key(pl.col("spelling")))
@@ -67,7 +70,8 @@ def find_phrases(site: Site, sections: pl.DataFrame) -> pl.DataFrame:
     phrases = senses.sort(links + pl.col("is_title"), "is_title", "is_heading", "target").unique(
         "key", keep="last"
     )
-    phrases = phrases.filter(worth_offering(site)[phrases["target"].to_numpy()]).filter(_is_telling(site))
+    phrases = phrases.filter(worth_offering(site)[phrases["target"].to_numpy()])
+    phrases = phrases.filter(telling > 0, pl.col("key").str.count_matches("[^ ]+") <= MAX_WORDS)
 
     target = site.works["title", "key", "views"][phrases["target"]]
     needed = pl.when(_within_name(phrases, target)).then(1).otherwise(MIN_LINKS)
@@ -84,14 +88,13 @@ def _key(words: pl.Expr) -> pl.Expr:
     return words.str.replace_many(list(PUNCTUATION), [" "]).str.strip_chars().str.to_lowercase()
 
 
-def _headings(sections: pl.DataFrame) -> pl.DataFrame:
+def _headings(sections: pl.DataFrame, telling: pl.Expr) -> pl.DataFrame:
     """Headings that can be linked to, and are specific: long or an identifier, and the only one so named."""
-    key = pl.col("key")
-    specific = key.str.contains("_", literal=True) | (
-        pl.col("text").str.count_matches("[^ ]+") >= MIN_HEADING_WORDS
-    )
     linkable = pl.col("id").is_not_null() & (pl.col("level") > 1) & (pl.col("kind") == ARTICLE)
-    found = sections.filter(key.is_unique(), specific, linkable)
+    is_long = pl.min_horizontal(telling, pl.col("text").str.count_matches("[^ ]+")) >= MIN_HEADING_WORDS
+    found = sections.filter(pl.col("key").is_unique(), linkable).filter(
+        is_long | pl.col("key").str.contains("_")
+    )
     return found.select(target="work", spelling="text", fragment="id", is_heading=True)
 
 
@@ -112,10 +115,9 @@ def _within_name(phrases: pl.DataFrame, target: pl.DataFrame) -> pl.Series:
     return found.group_by("index", maintain_order=True).agg(pl.col("within").all())["within"]
 
 
-def _is_telling(site: Site) -> pl.Expr:
-    """Whether a key could name a page: it is not "here", a number or a sentence."""
+def _telling_words(site: Site) -> pl.Expr:
+    """How many words of `key` could name a subject: not "here", "the" or a number."""
     languages = {"en", *site.works["lang"].drop_nulls().unique()}
     common = sorted({word for language in languages for word in stop_words(language)})
-    word, words = pl.element(), pl.col("key").str.split(" ")
-    telling = ~word.is_in(common) & word.str.contains(rf"\p{{L}}[^ ]{{2}}|{UNSPACED}{{2}}")
-    return words.list.eval(telling).list.any() & (words.list.len() <= MAX_WORDS)
+    telling = ~pl.element().is_in(common) & pl.element().str.contains(rf"\p{{L}}[^ ]{{2}}|{UNSPACED}{{2}}")
+    return pl.col("key").str.split(" ").list.eval(telling).list.sum()

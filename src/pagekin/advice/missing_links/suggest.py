@@ -28,14 +28,14 @@ MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
 # Judgements, from reading the suggestions for eight of Debian's manuals and a blog.
 # A mention is suggested if the site links this share of those like it. Less will do for a title, or for
 # words that several pages link to the target, as their sense is not in doubt.
-MIN_PROBABILITY, MIN_PROBABILITY_IF_ATTESTED = 0.5, 0.15
+MIN_PROBABILITY, MIN_PROBABILITY_IF_TITLE, MIN_PROBABILITY_IF_ATTESTED = 0.5, 0.3, 0.15
 CLICKS_WORTH_A_LOOK = 1  # expected: such a link is held to the lower bar too
 MIN_COSINE_OF_WORD = 0.35  # between the pages, for one lower-case word to mean the target
 MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15  # of a page's, who must take a detour for that alone to count
 DETOUR_WORTH = 0.5  # clicks, for each visitor who took one
-# Without clicks to go by: release notes are seldom edited again, one lower-case word is the likeliest to
+# Without clicks to go by: release notes are seldom edited again, a single word is the likeliest to
 # have another sense, and one page should not fill the list.
-SERIES_DISCOUNT, WORD_DISCOUNT, REPEAT_DISCOUNT = 0.5, 0.8, 0.95
+SERIES_DISCOUNT, WORD_DISCOUNT, REPEAT_DISCOUNT = 0.5, 0.7, 0.95
 
 _PAIR = ["source", "target"]
 _SCORE = pl.col("score")
@@ -83,10 +83,15 @@ def _mentioned(
         worth = pl.lit(pl.Series(expected_clicks(site, candidates, features, absent, links)))
     else:  # words that are on every page name the site's own subject
         rarity = 1 - (pl.col("pages") - 1) / max(len(sources), 1)
-        worth = pl.col("probability") * rarity * pl.when(small_word).then(WORD_DISCOUNT).otherwise(1)
-    attested = pl.col("is_title") | pl.col("is_plural") | (pl.col("witnesses") >= MIN_WITNESSES)
-    trusted = (attested & ~pl.col("in_name")) | (worth >= CLICKS_WORTH_A_LOOK)
-    least = pl.when(trusted).then(MIN_PROBABILITY_IF_ATTESTED).otherwise(MIN_PROBABILITY)
+        worth = pl.col("probability") * rarity * pl.when("one_word").then(WORD_DISCOUNT).otherwise(1)
+    attested = pl.col("as_titled") | (pl.col("witnesses") >= MIN_WITNESSES)
+    least = (
+        pl.when((attested & ~pl.col("in_name")) | (worth >= CLICKS_WORTH_A_LOOK))
+        .then(MIN_PROBABILITY_IF_ATTESTED)
+        .when(pl.col("is_title") | pl.col("is_plural"), ~pl.col("in_name"))
+        .then(MIN_PROBABILITY_IF_TITLE)
+        .otherwise(MIN_PROBABILITY)
+    )
     # `random` is as often a parameter as the module, however many pages link it.
     homonym = small_word & (pl.col("in_code") | (pl.col("witnesses") < MIN_WITNESSES_OF_WORD))
     likely = (pl.col("probability") >= least) & (~homonym | (pl.col("cosine") >= MIN_COSINE_OF_WORD))
