@@ -1,8 +1,10 @@
-"""HTML to text and links: against trafilatura, from every kind of source, and at 1x, 10x and 100x."""
+"""HTML to text and links: against the bare parser, from every kind of source, and at 1x, 10x and 100x.
+
+For the OpenJDK manual, install Debian's openjdk-17-doc, or put its `api` folder in the data folder as
+`openjdk-17-doc`.
+"""
 
 import io
-import json
-import lzma
 import random
 import shutil
 import sys
@@ -18,12 +20,13 @@ from warcio.warcwriter import WARCWriter
 
 from pagekin.io.tables import write_table
 
-PEER = Path(__file__).parent / "peers" / "trafilatura_pages.py"
+PEER = Path(__file__).parent / "peers" / "bare_selectolax.py"
 DEBIAN_MANUALS = {
+    "OpenJDK manual": Path("/usr/share/doc/openjdk-17-jre-headless/api"),
     "Python manual": Path("/usr/share/doc/python3.11/html"),
-    "PostgreSQL manual": Path("/usr/share/doc/postgresql-doc-15/html"),
 }
 BASE = 5_000
+MENU_PAGES = 3_000
 
 
 def simulated_pages(count: int) -> Iterator[tuple[str, str]]:
@@ -77,11 +80,13 @@ def write_markdown(folder: Path, count: int) -> None:
         (folder / f"{number}.md").write_text(f"---\ntitle: Page {number}\n---\n{body}\n", encoding="utf-8")
 
 
-def write_webkb(folder: Path, data: Path) -> None:
-    folder.mkdir()
-    with lzma.open(data / "webkb" / "train.jsonl.xz", "rt", encoding="utf-8") as lines:
-        for number, line in enumerate(lines):
-            (folder / f"{number}.html").write_text(json.loads(line)["html"], encoding="utf-8")
+def write_menus(folder: Path, count: int) -> None:
+    """The simulated site with a menu of every page on each, as some documentation themes have."""
+    pages = dict(simulated_pages(count))
+    menu = "".join(f'<li><a href="../..{url}">Page {n}</a></li>' for n, url in enumerate(pages))
+    for url, html in pages.items():
+        (folder / url[1:]).mkdir(parents=True)
+        (folder / url[1:] / "index.html").write_text(html.replace("<ul>", f"<ul>{menu}"), encoding="utf-8")
 
 
 def once(write: Callable[..., None], path: Path, *args: object) -> Callable[[], object]:
@@ -95,20 +100,19 @@ def jobs(data: Path, work: Path) -> list[Job]:
         command = [*PAGEKIN, "pages", source, "--out", "pages.parquet"]
         return Job(task, tool, command, prepare, figures=lambda out: out.partition(" to ")[0], large=large)
 
-    webkb = work / "webkb-pages"
     wiki = work / "wikispeedia"
-    real = [
-        ("Wikispeedia", wiki / "site", partial(wikispeedia.write, data, wiki)),
-        ("WebKB", webkb, once(write_webkb, webkb, data)),
-    ]
-    real += [(name, folder, None) for name, folder in DEBIAN_MANUALS.items() if folder.exists()]
+    unpacked = (data / "openjdk-17-doc").resolve()
+    manuals = DEBIAN_MANUALS | ({"OpenJDK manual": unpacked} if unpacked.exists() else {})
+    real = [(name, folder, None) for name, folder in manuals.items() if folder.exists()]
+    real.append(("Wikispeedia", wiki / "site", partial(wikispeedia.write, data, wiki)))
     found = []
     for name, folder, prepare in real:
         task = f"HTML to text and links, {name}"
-        peer = Job(
-            task, "trafilatura", [sys.executable, PEER, folder, "peer.jsonl"], prepare, needs="trafilatura"
-        )
+        peer = Job(task, "bare selectolax", [sys.executable, PEER, folder], prepare, figures=str.strip)
         found += [ours(task, "pagekin", folder, prepare), peer]
+    menus = work / "simulated-menus"
+    task = f"A menu of every page on each of {MENU_PAGES:,} simulated pages"
+    found.append(ours(task, "pagekin", menus, once(write_menus, menus, MENU_PAGES)))
 
     simulated = partial(ours, f"{BASE:,} simulated pages, by source")
     for suffix in ("", ".zip", ".tar.gz", ".warc.gz", ".csv", ".jsonl", ".parquet"):

@@ -3,7 +3,7 @@ import pytest
 from samples import prose, write
 
 from pagekin.errors import PagekinError
-from pagekin.pages import Template, looks_generated, read_pages
+from pagekin.pages import Template, read_pages
 from pagekin.settings import Settings
 
 
@@ -99,6 +99,12 @@ def test_redirect_stubs():
     assert column(found) == ["/c"] and found.aliases.rows() == [("/a", "/c"), ("/b", "/c")]
 
 
+def test_a_scripts_redirect_is_one_only_with_its_canonical():
+    refresh = '<noscript><meta http-equiv="Refresh" content="0;b"></noscript>'
+    found = read({"/a": f'{refresh}<link rel=canonical href="b">', "/b": "b", "/c": f"{refresh}app"})
+    assert column(found) == ["/b", "/c"] and found.aliases.rows() == [("/a", "/b")]
+
+
 def test_parameters_that_name_pages():
     hrefs = [
         "/v.php?doc=1",
@@ -145,15 +151,36 @@ def test_hosts():
         read(pages, host=["c.org"])
 
 
-def test_generated_pages():
-    index = "".join(f"<li><a href=/{n}>Page number {n}</a>" for n in range(40))
-    found = read({"/": index, "/all": index.replace("P", "p"), "/essay": index + prose("tea", 0, 200)})
-    assert column(found, "generated") == [False, True, False]
-    lists = ["/_sources/a.rst.txt", "/genindex-A", "/blog/tags/x", "a.org/blog/page/2", "/2015/05", "/search"]
-    assert looks_generated(pl.Series(lists)).all()
-    assert not looks_generated(
-        pl.Series(["/wiki/1984", "/2015/05/post", "/research", "/category/shoes"])
-    ).any()
+def test_breadcrumbs_leave_out_the_home_page_and_the_page_itself():
+    trail = "<ol class=breadcrumb><li>Home<li>{0}<li>{0} {1}</ol><h1>{0} {1}</h1>"
+    found = read({f"/{kind}{n}": trail.format(kind, n) for kind in ("Cups", "Tea") for n in range(2)})
+    assert column(found, "breadcrumbs") == [["Cups"], ["Cups"], ["Tea"], ["Tea"]]
+
+
+def test_links_up_stand_in_for_breadcrumbs():
+    ups = {"/": "", "/cups": "/", "/cups/a": "/cups", "/tea": "/", "/tea/a": "/tea", "/loop": "/loop"}
+    found = read({url: f"<title>On {url}</title><link rel=up href='{up}'>" for url, up in ups.items()})
+    assert column(found, "breadcrumbs") == [[], [], ["On /cups"], [], [], ["On /tea"]]
+
+
+@pytest.mark.parametrize("title", ["{} (Acme (v1.0))", "{}: Acme Manual", "Acme: {}", "{} - Guide | Acme"])
+def test_titles_lose_the_sites_name(title):
+    names = ["Cups (old)", "Pots", "Tea: green", "Urns"]
+    assert (
+        column(read({f"/{name[0]}": f"<title>{title.format(name)}</title>{name}" for name in names}), "title")
+        == names
+    )
+
+
+def test_a_link_keeps_its_fragment():
+    found = read({"/a": "<nav><a href=b#menu>b</a></nav><a href=b#brew>b</a><a href=c>c</a>"})
+    assert found.links.select("key", "fragment").rows() == [("/b", "brew"), ("/c", None)]
+
+
+def test_pages_closed_by_robots_txt_are_not_indexable():
+    found = folder({"robots.txt": "User-agent: *\nDisallow: /staff/", "a.html": "a", "staff/b.html": "b"})
+    assert column(found, "noindex") == [False, True]
+    assert found.closed(pl.Series(["/staff/c", "https://example.org/c"])).to_list() == [True, False]
 
 
 def test_pages_without_text_are_called_out():

@@ -64,7 +64,7 @@ def find_kinds(
     )
     pages = pages.with_columns(is_list=_is_list())
     key = pl.col("key")
-    is_home = unmarked(key + "/").str.contains("^[^/]*/+$")
+    is_home = unmarked(pl.col("url").str.strip_suffix("index.html")) == "/"
     is_home |= (key == key.min()) & (key.max().str.starts_with(key + "/"))  # of a site under a prefix
     found = (
         pl.when("part").then(pl.lit(STRAY))

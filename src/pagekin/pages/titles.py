@@ -19,6 +19,7 @@ def titles(pages: pl.DataFrame) -> pl.Expr:
 
 def trails(pages: pl.DataFrame) -> pl.Series:
     """Each page's breadcrumbs, or else the titles of the pages `up` from it, less itself and home."""
+    pages = pages.with_columns(up=pl.when(pl.col("up") != pl.col("key")).then("up"))
     above = {key: (up, title) for key, up, title in pages.select("key", "up", "title").iter_rows()}
 
     def climbed(key: str | None) -> list[str]:

@@ -19,7 +19,7 @@ from pagekin.pages.parse.outline import Outline, outline_table, read_outline
 from pagekin.pages.parse.tree import parse_tree
 from pagekin.pages.sources.documents import HTML, MARKDOWN, MAX_PAGE_BYTES, TEXT, TOO_LARGE, Notes, media_type
 
-# Starting processes costs about a second, so only a source larger than this many batches gets them.
+# Starting processes costs about a second, so only a source of more batches, some 160 MB, gets them.
 THREADED_BATCHES = 40
 THREADED_CORES = (
     3  # about a third of the work on HTML holds the interpreter's lock, so threads fill this many

@@ -1,8 +1,9 @@
 """The elements of a batch of pages, as flat arrays.
 
-Visiting each node from Python costs four times as much as parsing it. So the parser writes each tree out
-again, as HTML in which every element is closed and every stray "<" is escaped. That is cut at its tags, an
-element becomes a range of them, and a question about all the pages is a few array operations.
+Visiting each node from Python costs several times as much as parsing it, and holds the interpreter's lock.
+So the parser writes each tree out again, as HTML in which every element is closed and every stray "<" is
+escaped. That is cut at its tags, an element becomes a range of them, and a question about all the pages is
+a few array operations.
 """
 
 import re
@@ -22,7 +23,12 @@ Flags = NDArray[np.bool_]
 
 # The HTML standard's void elements, which are written without an end tag.
 _VOID = "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr"
-_INLINE_BREAKS = "br hr p div li dt dd td th h1 h2 h3 h4 h5 h6"
+HEADING_TAGS = "h1 h2 h3 h4 h5 h6"
+# Those that a browser's own style sheet puts on a line of their own.
+BLOCK_TAGS = (
+    f"{HEADING_TAGS} html div section table form ul ol dl menu main nav header footer aside p li dt dd tr th "
+    "td caption summary legend pre br hr blockquote article address center figcaption"
+)
 # Comments, and elements whose content is neither escaped nor shown.
 _RAW = re.compile(
     r"<(?:!--.*?(?:-->|$)|[!?][^>]*>?|(script|style|noscript|iframe|noembed|noframes)[ >].*?(?:</\1>|$))",
@@ -78,6 +84,8 @@ def joined(pieces: pl.Series) -> pl.Series:
 class Elements:
     """Tags are numbered in the order of the pages, and an element is known by its start tag's number.
 
+    Conditions and values are expressions on a tag: `is_tag`, `has` and `attribute`.
+
     Attributes:
         text: The text after each tag, as written. Shape (tags,), as are the rest.
         page: The page that each tag is on.
@@ -95,19 +103,19 @@ class Elements:
         self.text = text.fill_null("")
         self.page = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
         self.letters = self.text.str.strip_chars().str.len_bytes().to_numpy().astype(np.int32)
-        # Most tags recur, so each distinct one is read once.
+        # Most tags recur, so each distinct one is read once, as a row of `_tags`.
         distinct = tags.unique()
         rows = np.zeros(len(tags), np.intp)
         rows[distinct.to_physical().to_numpy()] = np.arange(len(distinct))
-        self._kinds = rows[tags.to_physical().to_numpy()]
+        self._rows = rows[tags.to_physical().to_numpy()]
         self._tags = distinct.cast(pl.String).to_frame("tag")
         self._tags = self._tags.with_columns(
             name=pl.col("tag").str.strip_prefix("/").str.extract("^[^ ]*", 0),
             closes=pl.col("tag").str.starts_with("/"),
         )
         step = pl.when(is_tag(_VOID) | (pl.col("name") == "")).then(0).when("closes").then(-1).otherwise(1)
-        steps = self._tags.select(step.cast(pl.Int8)).to_series().to_numpy()[self._kinds]
-        # A start tag and its end tag are neighbours among the tags of their level.
+        steps = self._tags.select(step.cast(pl.Int8)).to_series().to_numpy()[self._rows]
+        # A start tag and its end tag are neighbours among the tags of their level. 16 bits sort fastest.
         self._level = (np.cumsum(steps, dtype=np.int16) + (steps <= 0)).view(np.uint16)
         paired = np.flatnonzero(steps)
         self._by_level = paired[np.argsort(self._level[paired], kind="stable")]
@@ -121,7 +129,7 @@ class Elements:
     def flags(self, condition: pl.Expr) -> Flags:
         """Whether each tag, start or end, meets `condition`."""
         meets = self._tags.select(condition.fill_null(False)).to_series().to_numpy()
-        return meets.take(self._kinds) if meets.any() else np.zeros(len(self), bool)
+        return meets.take(self._rows) if meets.any() else np.zeros(len(self), bool)
 
     def where(self, condition: pl.Expr) -> Ints:
         """The elements whose start tag meets `condition`, in order."""
@@ -129,8 +137,8 @@ class Elements:
 
     def values(self, elements: Ints, value: pl.Expr) -> pl.Series:
         """`value` of each element's start tag."""
-        kinds, places = np.unique(self._kinds[elements], return_inverse=True)
-        return self._tags[kinds].select(value).to_series().gather(places)
+        rows, places = np.unique(self._rows[elements], return_inverse=True)
+        return self._tags[rows].select(value).to_series().gather(places)
 
     def meet(self, elements: Ints, condition: pl.Expr) -> Flags:
         """Whether each element's start tag meets `condition`."""
@@ -177,4 +185,4 @@ class Elements:
 
     @cached_property
     def _breaks(self) -> Flags:
-        return self.flags(is_tag(_INLINE_BREAKS))
+        return self.flags(is_tag(BLOCK_TAGS))

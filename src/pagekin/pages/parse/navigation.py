@@ -89,9 +89,7 @@ class Navigation:
         ]
         boxes, arrows = np.unique(elements.parents(before_arrow), return_counts=True)
         boxes = boxes[
-            (arrows > 1)
-            & (self._link_share(boxes) >= HINTED_LINK_SHARE)
-            & elements.meet(boxes, is_tag("div p"))
+            (arrows > 1) & (self._link_share(boxes) >= LINK_SHARE) & elements.meet(boxes, is_tag("div p"))
         ]
         trails = np.union1d(named, boxes)
         return elements.first_on_each_page(trails[self._size(trails) <= BAR_BYTES])

@@ -1,0 +1,58 @@
+"""Pages' text, cut into blocks: paragraphs, list items, cells and headings. Each is a line of `text`."""
+
+import numpy as np
+import polars as pl
+
+from pagekin._utils.arrays import Ints
+from pagekin.pages.parse import marks
+from pagekin.pages.parse.elements import BLOCK_TAGS, HEADING_TAGS, Elements, Flags, has, is_tag, joined
+
+_LABELS = f"{HEADING_TAGS} dt th caption summary legend"  # text that is not prose
+_INLINE_CODE = "code tt kbd var samp"
+# Classes of code blocks that are not <pre>, as Doxygen, Javadoc and GeSHi write them.
+_LISTING_CLASS = r'(?i) class="(?:[^"]*\s)?(?:fragment|memproto|code|codeblock|\w+-signature)[\s"]'
+# What may go before a piece of text: a mark or none, and the same at the start of a line.
+_MARKS = ("", *marks.INLINE)
+_PREFIXES = (*_MARKS, *(f"<{mark}" for mark in _MARKS))
+
+
+def read_blocks(elements: Elements, hidden: Flags, links: Ints, leaving: Ints) -> tuple[pl.DataFrame, Ints]:
+    """`Bodies.blocks`, and for each tag the row that it is in, or -1.
+
+    Args:
+        links: The elements that are links, and `leaving` those that lead off their page.
+    """
+    line = np.cumsum(elements.flags(is_tag(BLOCK_TAGS)), dtype=np.int32)
+    letters = elements.letters * ~hidden
+    has_text = np.bincount(line, letters > 0) > 0
+    row = np.where(hidden, -1, np.where(has_text, np.cumsum(has_text) - 1, -1)[line])
+    prefix = np.zeros(len(elements), np.uint8)
+
+    def mark(inline: Ints, start: str, end: str) -> Ints:
+        """Mark those of the elements that stay within a line. Gives the others."""
+        inline = inline[~hidden[inline] & (elements.end[inline] > inline)]
+        stays = line[inline] == line[elements.end[inline]]
+        prefix[inline[stays]], prefix[elements.end[inline[stays]]] = _MARKS.index(start), _MARKS.index(end)
+        return inline[~stays]
+
+    # A link or inline code that holds whole blocks is a card or a listing, not words in a sentence.
+    cards = mark(links, marks.LINK_START, marks.LINK_END)
+    long_code = mark(elements.where(is_tag(_INLINE_CODE)), marks.CODE_START, marks.CODE_END)
+    listings = np.append(long_code, elements.where(is_tag("pre") | is_tag("div table") & has(_LISTING_CLASS)))
+    not_prose = np.concatenate([listings, cards, elements.where(is_tag(_LABELS))])
+
+    tags = np.flatnonzero(row >= 0)
+    firsts = np.flatnonzero(np.diff(row[tags], prepend=-1))
+    prefix[tags[firsts]] += len(_MARKS)
+    marked = joined(pl.Series(_PREFIXES).gather(prefix[tags]) + elements.text.gather(tags))
+
+    def bytes_in(holders: Ints) -> Ints:
+        """How much of each block's text is in one of the `holders`."""
+        return np.add.reduceat((letters * elements.inside(holders))[tags], firsts, dtype=np.uint32)
+
+    blocks = pl.DataFrame(
+        {"page": elements.page[tags[firsts]], "listing": bytes_in(listings) > 0, "linked": bytes_in(leaving)}
+    )
+    blocks = blocks.with_columns(prose=marked, is_prose=pl.Series(bytes_in(not_prose) == 0))
+    text = marks.without_marks(pl.col("prose")).str.replace_all("  +", " ").str.strip_chars()
+    return blocks.with_columns(text=text, prose=pl.when("is_prose").then("prose")).drop("is_prose"), row
