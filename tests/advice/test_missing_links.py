@@ -73,6 +73,7 @@ def test_a_word_inside_another_and_a_private_page_are_not_suggested():
         "</p><p>void pour(const Cold Brewing &amp;pot, int n = 0, int m = 1);",
         "We start the cold brewing at night.</p><h2>Cold brewing</h2>",
         "We start the cold brewing kit at night.",
+        "We follow the book Practical Cold Brewing at night.",
         "We wash the counters at night.",
     ],
 )
@@ -103,6 +104,18 @@ def test_it_points_at_the_section_that_a_heading_or_the_sites_own_links_name():
         ("/guide.html", "pot", "Begin by warming the clay pot, e.g. with steam."),
         ("/guide.html", "s2", "We never use the STEEP_LIMIT setting."),
     ]
+
+
+def test_a_home_pages_own_words_get_a_link_but_not_those_that_it_quotes():
+    samples.site()
+    page("target", "Cold brewing", "")
+    page("post", "Post", 'We start the <a href="target.html">cold brewing</a> at night.')
+    for sentence, count in {
+        "We start the cold brewing at night.": 0,
+        "We teach cold brewing to all.": 1,
+    }.items():
+        page("index", "Home", sentence)
+        assert len(analyze(pages="site").links) == count
 
 
 def test_a_long_sentence_is_cut_between_words():

@@ -12,13 +12,14 @@ from pagekin.text.tokens import UNSPACED
 MAX_WORDS, MAX_CHARS = 8, 80  # anything longer is a sentence
 MAX_NAMESAKES = 2  # a part that more titles share is a section's name
 MIN_HEADING_WORDS = 3  # without stop words; "Installing from source" is also an everyday phrase
-MIN_LINKS = 3  # before words name a page that does not use them as a name itself
+MIN_LINKS, MIN_LINKS_IN_NAME = 3, 2  # before words name a page; fewer if its title or URL holds them
 MAX_PHRASES = 200_000  # those of the busiest pages; bounds the automaton's memory
 
 # What ends a word. "_", "+" and "#" do not, as in brew_time, C++ and C#.
 PUNCTUATION = "!\"$%&'()*,-./:;<=>?@[\\]^`{|}~\u00a0«»‐‑–—‘’‚“”„…।、。，"
 _TITLE_BREAK = r"\s+[-|–—·•»:]+\s+|:\s+|\s*\(.*\)$"
 _NUMBERING = r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*\.\s+"  # "Chapter 3. ", "B.4. "
+_ORDINAL = r"^\p{L}+ \d\d?$"  # "Part 2" is another page in each series
 _ARGUMENTS = r" ?[(\[][^ ]*[)\]]$"  # as in git-add(1)
 
 
@@ -71,10 +72,18 @@ def find_phrases(site: Site, sections: pl.DataFrame) -> pl.DataFrame:
         "key", keep="last"
     )
     phrases = phrases.filter(worth_offering(site)[phrases["target"].to_numpy()])
+    phrases = phrases.filter(pl.col("is_title") | ~pl.col("key").str.contains(_ORDINAL))
     phrases = phrases.filter(telling > 0, pl.col("key").str.count_matches("[^ ]+") <= MAX_WORDS)
 
     target = site.works["title", "key", "views"][phrases["target"]]
-    needed = pl.when(_within_name(phrases, target)).then(1).otherwise(MIN_LINKS)
+    is_identifier = pl.col("spelling").str.contains(r"\p{L}\p{Lu}|\w[_.:]+\w")
+    needed = (
+        pl.when(~_within_name(phrases, target))
+        .then(MIN_LINKS)
+        .when(is_identifier)
+        .then(1)
+        .otherwise(MIN_LINKS_IN_NAME)
+    )
     phrases = phrases.with_columns(
         views=target["views"],
         fragment=pl.when(~pl.col("is_title")).then("fragment"),

@@ -10,7 +10,7 @@ from pagekin._utils.sparse import entries, keep, rows_of
 from pagekin.advice import MISSING_LINK
 from pagekin.advice.finding import finding_id
 from pagekin.advice.missing_links.candidates import MIN_WITNESSES, MIN_WITNESSES_OF_WORD, candidate_links
-from pagekin.advice.missing_links.context import contexts
+from pagekin.advice.missing_links.context import contexts, is_excerpt
 from pagekin.advice.missing_links.link_features import mention_features, pair_features
 from pagekin.advice.missing_links.link_model import expected_clicks, link_probabilities
 from pagekin.advice.missing_links.page_names import page_names
@@ -142,6 +142,8 @@ def _best(site: Site, ranked: pl.DataFrame) -> pl.DataFrame:
     ranked = ranked.filter(place < 2 * PER_PAGE)  # with some to spare, as sentences are costly to cut
     worded = ranked.filter(pl.col("words").is_not_null())
     worded = worded.hstack(contexts(site, worded)).filter("is_sentence")
+    worded = worded.filter(~pl.col("in_title") | (pl.col("witnesses") >= MIN_WITNESSES_OF_WORD))
+    worded = worded.filter(~is_excerpt(site, worded))
     # A sentence on several pages was written once, and is edited once.
     worded = worded.unique(["context", "target"], keep="first").select(*_PAIR, "context")
     found = ranked.join(worded, on=_PAIR, how="left", maintain_order="left")
