@@ -1,6 +1,6 @@
 // Which part of the map is in view, and the gestures that move it.
 
-const MOST_PIXELS_A_PAGE = 150;
+const MOST_PIXELS_A_PAGE = 150; // the distance between dots at which every title has room
 const DRAG_SLACK = 5; // pixels that a click may slip before it is a drag
 
 class Camera {

@@ -1,6 +1,6 @@
 // Dismissing and renaming. The browser keeps these edits until a new run has them from pagekin.toml.
 
-const LONGEST_NAME = 80;
+const LONGEST_NAME = 80; // letters: a judgement, of about a line
 
 const dismissed = new Set(); // ids of findings, causes and missing links
 let areEditsKept = true;

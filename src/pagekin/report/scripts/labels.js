@@ -1,5 +1,6 @@
 // The words on the map. Each is written only where it has room, the weightiest first.
 
+// These were judged by eye.
 const PIXELS_FOR_TITLES = 34; // the distance between dots at which there is room to name them
 const PIXELS_FOR_RIM = 22; // from here a label would hide much of a small island, so it goes above it
 const SMALL_ISLAND = 4; // its radius, in distances between dots
@@ -8,15 +9,15 @@ const SMALLEST_LABELLED = 9; // a group's radius, in pixels
 const overlaps = (a, b) =>
   Math.abs(a.x - b.x) < (a.width + b.width) / 2 + 1 && Math.abs(a.y - b.y) < (a.height + b.height) / 2 + 1;
 
-/** A label in as many lines as a group has room for, up to `most`. The last is cut if it is very long. */
-function linesOf(label, widthOf, room, most) {
-  const [first, ...others] = label.split(" ");
-  const lines = [first];
-  for (const word of others) {
-    const isFull = widthOf(`${lines.at(-1)} ${word}`) > room && lines.length < most;
-    lines.push(isFull ? word : `${lines.pop()} ${word}`);
-  }
-  return lines.map(shortened);
+/** A label on one line or, if that is wider than `room`, on two that are as even as can be. */
+function linesOf(label, widthOf, room) {
+  const words = label.split(" ");
+  if (words.length === 1 || widthOf(label) <= room) return [shortened(label)];
+  const splits = words
+    .slice(1)
+    .map((_, at) => [words.slice(0, at + 1).join(" "), words.slice(at + 1).join(" ")]);
+  const width = (lines) => Math.max(...lines.map(widthOf));
+  return splits.sort((a, b) => width(a) - width(b))[0].map(shortened);
 }
 
 /** Write the labels, and return their boxes, each with the `href` that a click on it leads to. */
@@ -53,7 +54,7 @@ function paintLabels(pen, theme, camera, { groups, level, size: mapSize }) {
     const radius = group.radius * camera.scale;
     if (radius < SMALLEST_LABELLED) continue;
     const isOnRim = camera.scale >= PIXELS_FOR_RIM && level === LEVELS.topic && group.radius < SMALL_ISLAND;
-    const lines = linesOf(group.label, widthOf, isOnRim ? 2.6 * radius : 2 * radius - 6, isOnRim ? 1 : 2);
+    const lines = linesOf(group.label, widthOf, isOnRim ? Infinity : 2 * radius);
     const y = camera.screenY(isOnRim ? { y: group.top - 1.2 } : group);
     const look = {
       backed: !isOnRim,

@@ -5,7 +5,7 @@ const MAP_KEYS =
   "Arrow keys go from dot to dot, and Enter opens one. Shift with an arrow moves the map, and + and − zoom.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const PAN_STEP = 60; // pixels
-const ZOOM_STEP = 1.5;
+const ZOOM_STEP = 1.5; // of the scale, for each press
 const POINTER_REACH = 8; // pixels from a tiny dot within which it is still pointed at
 
 /** size: "large" can be zoomed. picked(page): fade the rest. pinned: a page to ring. subjects: what to zoom to. */
@@ -14,7 +14,7 @@ function siteMap({ level = LEVELS.topic, size = "medium", picked, pinned, subjec
   const tip = el("div.tip", { role: "status" });
   const scene = { level, size, picked, pinned, groups: groupsAt(level), labels: [], chosen: null };
   scene.layers = groupBy(dots, (page) =>
-    !picked || picked(page) ? (level.groupOf(page)?.colour ?? "--unplaced") : "--faded",
+    !picked || picked(page) ? (level.groupOf(page)?.colour ?? (picked ? "--soft" : "--unplaced")) : "--faded",
   );
 
   let frame;

@@ -1,7 +1,7 @@
 // The first view: what the site is about, who comes for what, and what to fix first.
 
-const TOPICS_AT_A_GLANCE = 9;
-const FIRST_FIXES = 10;
+const TOPICS_AT_A_GLANCE = 9; // about as tall as the map beside them
+const FIRST_FIXES = 10; // about a screen
 const FIRST_LINKS = 2; // of those
 
 const byVisits = total(topics, (topic) => topic.sessions) > 0;

@@ -7,7 +7,7 @@ function pagesView() {
   const table = dataTable({
     name: "pages",
     noun: ["page", "pages"],
-    rows: [...namedPages].sort((a, b) => b.views - a.views || a.copy - b.copy),
+    rows: [...namedPages].sort((a, b) => b.views - a.views || a.copy - b.copy || (a.url < b.url ? -1 : 1)),
     title: (page) => page.title,
     urls: (page) => [page.url],
     facets: [

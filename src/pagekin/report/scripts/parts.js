@@ -1,6 +1,6 @@
 // Small pieces that several views use.
 
-const ROWS_AT_ONCE = 50;
+const ROWS_AT_ONCE = 50; // a few screens, which draw at once
 const FEW = 6; // entries in a short list
 
 const heading = (title, lede, kicker) =>
