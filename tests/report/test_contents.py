@@ -60,6 +60,11 @@ def test_a_hundred_thousand_dead_links_all_fit(run):
     assert contents.contents(replace(run, advice=advice))["sizes"]["advice"]["shown"] == 100_000
 
 
+def test_missing_links_take_the_room_that_is_spare(run, monkeypatch):
+    monkeypatch.setitem(contents.ROOM, "links", 100)
+    assert contents.contents(run)["sizes"]["links"]["shown"] == len(run.links)
+
+
 def test_a_table_is_cut_to_the_bytes_that_it_takes(run):
     table = packing.fitted(with_dead_links(run, 1000).advice, 40_000)
     assert 36_000 < len(json.dumps(packing.packed(table), separators=(",", ":"))) < 41_000

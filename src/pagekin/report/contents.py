@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # Bytes of JSON. With scripts and styles, the file stays under the 25 MB that mail services commonly take.
 ALL_ROOM = 24_000_000
-# A judgement of each table's worth. Advice has whatever the others leave, as it is the list to work through.
+# A judgement of each table's worth. What they leave goes to the lists to work through: advice, then links.
 PAGES_ROOM = 11_000_000
 ROOM = {
     "memberships": 1_000_000,
@@ -62,7 +62,9 @@ def contents(run: "Run") -> dict[str, Any]:
         "levels": run.levels,
         "sections": totals.sections(every_page),
     }
-    shown["advice"] = _advice_rows(public["advice"], ALL_ROOM - sum(map(size, shown.values())))
+    spare = ALL_ROOM - sum(map(size, shown.values()))
+    shown["advice"] = _advice_rows(public["advice"], spare)
+    shown["links"] = fitted(rows["links"], size(shown["links"]) + spare - size(shown["advice"]))
     return {
         "summary": {key: run.summary.get(key) for key in SUMMARY_KEYS},
         "settings": [name for name, value in vars(run.settings).items() if value != getattr(DEFAULTS, name)],

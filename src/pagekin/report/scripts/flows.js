@@ -21,7 +21,7 @@ function flowsCard() {
     end("From", "source"),
     end("To", "target"),
     numberColumn("Clicks", (flow) => flow.clicks),
-    numberColumn("Of the clicks there", (flow) => flow.clicks / flow.source.clicks, percent),
+    numberColumn("Of the first topic's clicks", (flow) => flow.clicks / flow.source.clicks, percent),
   ];
   return listCard("How visitors move between topics", about, busiest, (some) => [
     flowChart(some),

@@ -87,7 +87,7 @@ function firstFixesCard() {
     "What to fix first",
     sizes.length > 0 && ["The best of ", listed(sizes), "."],
     sizes.length > 0 ? firstFixes() : DATA.sizes.advice.all === 0 && el("p", NOTHING_TO_FIX),
-    el("div.notes", leftOut("advice"), dismissedNote(), uncheckedNotes()),
+    el("div.notes", leftOut("advice"), leftOut("links"), dismissedNote(), uncheckedNotes()),
   );
 }
 

@@ -79,15 +79,14 @@ function pageView({ url = "" }) {
     page.views > 0 && el("div.columns", stepsIn(page), stepsOut(page)),
     pageFixes(page),
     el("div.columns.top", pageLinks(page)),
+    el("div.notes", ["advice", "links", "related"].filter(wasCut).map(leftOut)),
   ];
 }
 
 function pageFixes(page) {
   const own = inSight(findings.filter((finding) => concerns(finding, page)));
-  const { shown, withheld, all } = DATA.sizes.advice;
-  const cut = shown + withheld < all && leftOut("advice");
   const row = (finding) => findingRow(finding, toEdit(finding) === page.url && "page");
-  return (own.length > 0 || cut) && card("What to fix", null, cut, workList(own, row));
+  return listCard("What to fix", null, own, (some) => workList(some, row));
 }
 
 function pageLinks(page) {

@@ -119,13 +119,15 @@ const TABLES = {
   changes: ["changes", "changes.csv"],
 };
 
+const wasCut = (table) => DATA.sizes[table].shown + DATA.sizes[table].withheld < DATA.sizes[table].all;
+
 /** Says so when rows of a table were withheld, or cut to keep the file small. */
 function leftOut(table) {
   const [{ shown, withheld, all }, [things, file]] = [DATA.sizes[table], TABLES[table]];
   if (shown === all) return null;
   const reasons = [
     withheld > 0 && `${number(withheld)} would name a page that may be private`,
-    shown + withheld < all && `${number(all - shown - withheld)} did not fit`,
+    wasCut(table) && `${number(all - shown - withheld)} did not fit`,
   ];
   return note(
     `This report holds ${number(shown)} of the ${number(all)} ${things}: `,
