@@ -35,7 +35,8 @@ def _matrix(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     for cell in summary["confusions"]:
         wrong[place(cell["label"]), place(cell["found"])] += cell["count"]
     axis: list[str | None] = [*shown, None] if len(shown) < len(labels) else [*shown]
+    rows = {label: [wrong[label, found] for found in axis] for label in axis}
     return [
-        {"label": label, "right": right[label], "wrong": [wrong[label, found] for found in axis]}
-        for label in axis
+        {"label": label, "right": right[label], "wrong": row, "tested": right[label] + sum(row)}
+        for label, row in rows.items()
     ]

@@ -169,10 +169,11 @@ def _advice_rows(advice: pl.DataFrame, room: int) -> pl.DataFrame:
     """The findings that fit, in their order. Causes take turns, so that none is crowded out."""
     others = pl.col("urls").list.slice(1)  # the first is `url`
     is_source = (others.list.len() == 1) & (others.list.first() == pl.col("source"))
+    cause_size = pl.len().over("cause")
     rows = advice.with_columns(
         pl.when(is_source).then(others.list.head(0)).otherwise(others),
-        cause=pl.when(pl.col("cause") != pl.col("id")).then("cause"),
-        cause_size=pl.len().over("cause"),
+        pl.when(cause_size > 1).then(pl.col("cause", "cause_text")),  # a lone row needs neither
+        cause_size=cause_size,
     )
     if size(rows) <= room:
         return rows
