@@ -160,6 +160,12 @@ def test_the_log_counts_who_met_a_fault_and_says_what_lives_elsewhere():
     assert sorted(rows) == [("/never", 0), ("/shop/lost", 0), ("/tea/gone", 3)]
 
 
+def test_a_misspelt_link_to_a_redirect_is_dead_under_analyze_too():
+    healthy("/old/")
+    write("site/old.html", '<meta http-equiv=refresh content="0; url=/tea/1">')
+    assert dead([])[0]["url"].to_list() == ["/old/"]
+
+
 def test_a_page_deleted_since_it_was_logged_is_dead():
     healthy()
     Path("site/tea/3.html").unlink()

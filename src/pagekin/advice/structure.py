@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from pagekin.site.model import Site
 
 # Judgements, made by reading the unlinked pages of Debian's documentation sites.
-FEWEST_LETTERS = 100  # a page with less is a stub, a search result or a site's proof of ownership
+FEWEST_LETTERS = 100  # a page with less is a stub, such as a search result or a proof of ownership
+SIGNPOST = 0.25  # of the usual length; a shorter page that points to another is there only to point
 LIST_SHARE = 1 / 3  # of its text outside the menu; a page with more of it in links is an index
 UNSEEN_LINK = 3  # visitors who, by stepping between two pages, show a link that the HTML does not
 # Pages that are meant to be reached, or left, without a link.
@@ -28,11 +29,12 @@ _BY_DESIGN = (
 
 @dataclass(frozen=True)
 class Structure:
-    """
+    """A site's HTML pages, as the checks on navigation and titles see them.
+
     Attributes:
         pages: `Audit.pages`, with `section`, `visitors`, `exits`, `work` (shared by a page's copies),
-            `is_content` (someone wrote it to be read), `is_list`, and `clicked_to` and `clicked_from`
-            (visitors used a link that the HTML does not show).
+            `is_content` (someone wrote it to be read), `is_stub`, `is_list`, and `clicked_to` and
+            `clicked_from` (visitors used a link that the HTML does not show).
         lacks: What the pages would need to be the whole site, if anything.
     """
 
@@ -41,16 +43,19 @@ class Structure:
 
     @classmethod
     def of_audit(cls, audit: Audit) -> Self:
-        key = pl.col("key")
+        key, length = pl.col("key"), pl.col("length").cast(pl.Int64)
+        usual = pl.coalesce(
+            length.filter(pl.col("is_indexed") & pl.col("depth").is_not_null()).median(), length.median()
+        )
+        is_signpost = pl.col("refers_on") & (length < SIGNPOST * usual) & ~pl.col("is_home")
         top = posixpath.commonpath(audit.pages["key"].to_list() or [""]).rstrip("/")
         folder = key.str.extract(f"^{pl.escape_regex(top)}[^/]*/(?:[^/?]+/)?", 0).fill_null(f"{top}/")
         pages = audit.pages.with_columns(
             section=folder,
-            work=pl.struct("title", "length").rank("dense"),
-            is_content=pl.col("is_indexed")
-            & (pl.col("length") >= FEWEST_LETTERS)
-            & ~key.str.contains(_BY_DESIGN),
-            is_list=pl.col("linked") > LIST_SHARE * (pl.col("length").cast(pl.Int64) - pl.col("menu")),
+            work=pl.struct("digest", "length").rank("dense"),
+            is_content=pl.col("is_indexed") & ~key.str.contains(_BY_DESIGN) & ~is_signpost,
+            is_stub=length < pl.min_horizontal(FEWEST_LETTERS, usual / 2),
+            is_list=pl.col("linked") > LIST_SHARE * (length - pl.col("menu")),
             visitors=0,
             exits=0,
             clicked_to=False,

@@ -70,13 +70,8 @@ def command(
         run = analyze(logs, pages, out=out, previous=previous, settings=settings, workers=workers)
     show(run, out)
     unchecked = run.summary["unchecked"]
-    if not pages:
-        gated = [kind for kind in gated if settings.fail_on or kind not in unchecked]
-    # That a check needs logs or pages, when none were given, is no news.
-    surprises = {
-        k: lack for k, lack in unchecked.items() if pages and lack != "access logs" and k not in gated
-    }
-    warn(gate.lack_sentences(surprises))
+    if not pages and not settings.fail_on:
+        gated = ["broken_link"] if baseline else []  # all that a log shows
     gate.close(known.new(run.advice), unchecked, gated)
 
 
@@ -93,14 +88,14 @@ def show(run: "Run", out: str) -> None:
         if len(run.clusters) > CLUSTERS_SHOWN:
             say(f"... and {len(run.clusters) - CLUSTERS_SHOWN:,} more in clusters.csv")
     say()
-    dismissed = sum(summary["dismissed"].values())
-    say(
-        f"{counted(len(run.advice), 'finding')} in advice.csv"
-        + f", and {dismissed:,} dismissed" * bool(dismissed)
-    )
+    for sentence in gate.lack_sentences(summary["unchecked"]):
+        say(sentence)
+    say(f"{counted(len(run.advice), 'finding')} in advice.csv")
     if len(run.redirects):
         say(f"{counted(len(run.redirects), 'likely redirect')} in redirects.csv")
     say(f"{counted(len(run.links), 'missing link')} in links.csv")
+    if dismissed := sum(summary["dismissed"].values()):
+        say(f"{dismissed:,} more dismissed")
     if summary["previous"]:
         say(f"{counted(len(run.changes), 'change')} since the previous run in changes.csv")
     say(f"Open {Path(out, 'report.html')}")

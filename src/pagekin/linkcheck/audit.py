@@ -34,13 +34,13 @@ class Audit:
         dead: A row for each page (`source_key`, `source`) and dead target (`key`, `url`, and the `fragment`
             if that is what is missing): its `kind` of advice, the `href`, `role` and `text` of the reference,
             the `reason`, a likely `fix` with its `evidence`, and `is_external`.
-        pages: A row for each HTML page: `key`, `url`, `title`, `depth` (clicks from a home page; null if it
-            cannot be reached) and `parent` (the URL before it on that way). `length`, `menu` and `linked`
-            count the characters of its text, of its links to the pages in the menu, and of its other links.
-            Also `is_home`, `is_linked`, `is_indexed` (it is open to search engines, and no redirect or
-            declared copy), `is_scripted` (a script names it), `has_scripts`, `has_menu` (of two pages or
-            more), `leads_on` (to another page of the site) and `refers_on` (to another site, or to a
-            reachable page outside the menu).
+        pages: A row for each HTML page: `key`, `url`, `title`, `digest` (of its text), `depth` (clicks from
+            a home page; null if it cannot be reached) and `parent` (the URL before it on that way). `length`,
+            `menu` and `linked` count the characters of its text, of its links to the pages in the menu, and
+            of its other links. Also `is_home`, `is_linked`, `is_indexed` (it is open to search engines, and
+            no redirect or declared copy), `is_scripted` (a script names it), `has_scripts`, `has_menu` (of
+            two pages or more), `leads_on` (to another page of the site) and `refers_on` (to another site, or
+            to a reachable page outside the menu).
         deleted: The keys of dead targets that lie among the folder's own pages, so were not served elsewhere.
         alive: The keys of the logged URLs that the source serves, by a file or a redirect.
         unverified: The keys of link targets that are neither known to work nor in `dead`.

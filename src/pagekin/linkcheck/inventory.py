@@ -14,9 +14,9 @@ from pagekin.pages.base_url import find_mount
 from pagekin.pages.parse.head import read_head
 from pagekin.pages.parse.outline import Outline, outline_table, read_outline
 from pagekin.pages.parse.tree import parse_tree
+from pagekin.pages.robots import closed_by_robots
 from pagekin.pages.sources.dispatch import Source, read_source, source_name
 from pagekin.pages.sources.documents import HTML, MARKDOWN, Notes, media_type
-from pagekin.pages.unbuilt import closed_by_robots
 from pagekin.settings import Settings
 from pagekin.urls.identity import UrlRules
 from pagekin.urls.resolve import folder_url, identified, page_urls, resolved
@@ -26,7 +26,8 @@ _HOST = "^[^/]*"
 
 @dataclass(frozen=True)
 class Inventory:
-    """
+    """A source's documents and other files, and where they are served.
+
     Attributes:
         documents: The rows of `outline_table`, sorted by `address` (the whole URL) and numbered as `page`.
             `base` is what links are resolved against. `key` and `url` are as `names` gives them.

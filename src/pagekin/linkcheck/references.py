@@ -20,7 +20,8 @@ _ANSWERS = {"state": pl.String, "page": pl.UInt32, "reason": pl.String, "keeps_f
 
 @dataclass(frozen=True)
 class References:
-    """
+    """The references in a site's pages, and the answer for each URL that they name.
+
     Attributes:
         links: A row for each reference, by `source` (a page): `href`, `text`, `role`, `fragment` (or null)
             and `target` (a row of `targets`). Those such as mailto: are left out. Strings are categorical.

@@ -70,8 +70,12 @@ def _lives_elsewhere(site: Site, pages: pl.DataFrame) -> pl.Expr:
     served = pages.filter(~pl.col("supplied"), ~pl.col("gone"), pl.col("views") > 0)
     apps = served.select(top).to_series()
     apps = apps.filter(~apps.is_in(pages.filter("supplied").select(top).to_series().implode()))
-    # The log saw it redirected. The key of a page whose link is misspelt is not an alias.
-    redirected = key.is_in(site.aliases["key"].implode())
+    # An alias that is no page of the source is a redirect that the log saw.
+    redirected = (
+        key.is_in(site.aliases["key"].implode()) & ~key.is_in(site.audit.pages["key"].implode())
+        if site.audit
+        else False
+    )
     gone = key.is_in(pages.filter("gone")["key"].implode())
     is_served = key.is_in(served["key"].implode()) | top.is_in(apps.implode()).fill_null(False) | redirected
     return is_served & ~gone & (pl.col("kind") != "broken_anchor")

@@ -12,7 +12,6 @@ from pagekin.advice.structure import Structure
 MOST_UNREACHED = 0.5  # of the pages; past this, on a site with scripts, the scripts draw the menus
 WITH_MENU = 0.9  # of the pages that have links; under this, the site is a set of documents with no menu
 FEW_DEAD_ENDS = 5  # so few stand out even there
-SIGNPOST = 0.15  # of the usual page's length; a shorter one that points to another is kept for its old URL
 DEEP = 4  # clicks from the home page: one more than the usual rule of three
 POPULAR_SHARE = 0.25
 POPULAR_VISITORS = 10
@@ -22,11 +21,8 @@ def orphans(structure: Structure) -> Iterator[Finding]:
     """Pages to which no chain of links leads from the home page, nor to any copy of them."""
     pages = _navigable(structure)
     is_found = (pl.col("depth").is_not_null() | pl.col("clicked_to")).any().over("work")
-    length = pl.col("length")
-    is_signpost = pl.col("refers_on") & (length < SIGNPOST * length.filter(is_found).median())
-    for page in pages.filter(
-        "is_content", ~is_found, ~is_signpost, ~pl.col("is_list"), pl.col("title") != ""
-    ).iter_rows(named=True):
+    is_page = pl.col("is_content") & ~pl.col("is_stub") & ~pl.col("is_list") & (pl.col("title") != "")
+    for page in pages.filter(is_page, ~is_found).iter_rows(named=True):
         found = f", yet {counted(page['visitors'], 'visitor')} found it" if page["visitors"] else ""
         if page["is_linked"]:
             reason = f"Only pages that cannot be reached from the home page link to it{found}."
@@ -40,7 +36,7 @@ def orphans(structure: Structure) -> Iterator[Finding]:
 def dead_ends(structure: Structure) -> Iterator[Finding]:
     # A page that nobody reaches strands nobody, and one that is only framed has its frame's menu.
     is_reached = (pl.col("depth").is_not_null() & pl.col("is_linked")) | (pl.col("visitors") > 0)
-    pages = _navigable(structure).filter("is_content", is_reached)
+    pages = _navigable(structure).filter("is_content", ~pl.col("is_stub"), is_reached)
     is_drawn = pl.col("has_scripts") & pl.col("is_scripted").any()  # its menu, by a script
     ends = pages.filter(~pl.col("leads_on"), ~pl.col("clicked_from"), ~is_drawn)
     has_menu = pages.select(pl.col("has_menu").filter("leads_on").mean() >= WITH_MENU).item()
@@ -62,7 +58,7 @@ def buried(structure: Structure) -> Iterator[Finding]:
     is_popular = (pl.col("rank") <= max(POPULAR_SHARE * len(pages), 1)) & (visitors >= POPULAR_VISITORS)
     # On a large site most pages are deep, and cannot all move up.
     is_deep = (depth >= DEEP) & (depth > depth.median())
-    for page in pages.filter("is_content", is_popular, is_deep).iter_rows(named=True):
+    for page in pages.filter("is_indexed", is_popular, is_deep).iter_rows(named=True):
         last = f", the last from {page['parent']}" if page["parent"] else ""
         reason = (
             f"With {page['visitors']:,} visitors it is the site's number {page['rank']:,} page, "
@@ -78,7 +74,7 @@ def _navigable(structure: Structure) -> pl.DataFrame:
     reached = pl.col("depth").is_not_null()
     if not pages.select(reached.any()).item():
         raise Unchecked("the home page")
-    homes, content = pages.filter("is_home"), pages.filter("is_content")
+    homes, content = pages.filter("is_home"), pages.filter("is_content", ~pl.col("is_stub"))
     may_be_scripted = homes["has_scripts"].any() or not homes["leads_on"].any()
     if may_be_scripted and len(content.filter(~reached)) > max(MOST_UNREACHED * len(content), 2):
         raise Unchecked("menus that are in the pages' HTML")

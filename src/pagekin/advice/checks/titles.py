@@ -42,5 +42,5 @@ def _shown(structure: Structure) -> pl.DataFrame:
     """The pages that visitors open. An HTML file that nothing leads to may be a fragment of one."""
     if structure.pages.is_empty():
         raise Unchecked(structure.lacks)
-    is_opened = pl.col("is_linked") | pl.col("is_home") | (pl.col("visitors") > 0) | pl.col("leads_on")
-    return structure.pages.filter("is_content", is_opened)
+    is_opened = pl.col("is_linked") | pl.col("is_home") | (pl.col("visitors") > 0)
+    return structure.pages.filter("is_indexed", is_opened | (pl.col("is_content") & pl.col("leads_on")))

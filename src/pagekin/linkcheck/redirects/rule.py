@@ -10,7 +10,8 @@ _REFERENCE = re.compile(r":(\w+)[*+?]?|\$(\d|[A-Za-z]\w*)")
 
 @dataclass(frozen=True)
 class Rule:
-    """
+    """Paths that match a pattern, and where the host sends them.
+
     Attributes:
         pattern: Searched in the decoded path, after `folder`.
         target: A URL that may name the pattern's groups as `:name` or `$1`; `PROGRAM`; or None for an error.

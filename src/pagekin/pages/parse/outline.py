@@ -1,6 +1,7 @@
 """What a link check needs of a page: the ids that it defines and the URLs that it refers to."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -48,6 +49,7 @@ class Outline(NamedTuple):
     redirect: str | None = None
     noindex: bool = False
     length: int | None = None  # characters of visible text
+    digest: int | None = None  # of all its text, which its copies share
     ids: str | None = None
     hrefs: str | None = None
     texts: str | None = None
@@ -60,7 +62,10 @@ class Outline(NamedTuple):
 
 
 _LISTS = ("ids", "hrefs", "texts", "roles")
-_OUTLINE = pl.Schema(dict.fromkeys(Outline._fields, pl.String) | {"noindex": pl.Boolean, "length": pl.UInt32})
+_OUTLINE = pl.Schema(
+    dict.fromkeys(Outline._fields, pl.String)
+    | {"noindex": pl.Boolean, "length": pl.UInt32, "digest": pl.UInt32}
+)
 
 
 @dataclass
@@ -78,11 +83,13 @@ def read_outline(tree: LexborHTMLParser, head: Head) -> Outline:
     found = _Collected(redirect=head.redirect)
     _collect(tree, found)
     links, files = found.links, found.files
+    text = tree.root.text(strip=True)
     if found.redirect:
         links.setdefault(found.redirect, "")
     return Outline(
         *(head.title, head.base, head.canonical, found.redirect, head.noindex),
-        length=max(len(tree.root.text(strip=True)) - len(head.title or "") - found.unseen, 0),
+        length=max(len(text) - len(head.title or "") - found.unseen, 0),
+        digest=zlib.crc32(text.encode()),
         ids=_SEPARATOR.join([node.id or "" for node in tree.css("[id]")] + found.names),
         hrefs=_SEPARATOR.join([*links, *(href for href, _ in files)]),
         texts=_SEPARATOR.join([*links.values(), *files.values()]),

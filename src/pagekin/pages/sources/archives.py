@@ -11,14 +11,15 @@ from functools import partial
 from fsspec.core import url_to_fs
 
 from pagekin.errors import PagekinError
-from pagekin.io.tables import DAMAGE, opened
+from pagekin.io.tables import opened
 from pagekin.pages.sources.documents import MAX_PAGE_BYTES, Notes, Raw
-from pagekin.pages.sources.folders import HOUSEKEEPING, Read, file_pages
+from pagekin.pages.sources.folders import ARCHIVE_DAMAGE, HOUSEKEEPING, Read, file_pages
 
 # An archive may always expand to FREE_BYTES, and past that to MAX_EXPANSION times its size.
 # A judgement: HTML compresses 5 to 50 times, and a bomb made with deflate about 1,000 times.
 FREE_BYTES = 1 << 30
 MAX_EXPANSION = 500
+_ZIP_FAULTS: tuple[type[Exception], ...] = (*ARCHIVE_DAMAGE, RuntimeError)  # the last: it needs a password
 TAR = re.compile(r"\.(tar(\.\w+)?|tgz|tbz2?|txz)$", re.IGNORECASE)
 
 
@@ -36,7 +37,7 @@ def zip_pages(path: str, notes: Notes) -> Iterator[Raw]:
             top = _wrapper(list(members))
             for name in sorted(members):
                 yield from file_pages([name.removeprefix(top)], partial(read, name), notes)
-    except (zipfile.BadZipFile, RuntimeError, *DAMAGE) as error:  # RuntimeError: it needs a password
+    except _ZIP_FAULTS as error:
         raise PagekinError(
             f"Cannot read {path} as a zip archive: {error}. Unpack it, or make it again."
         ) from error
@@ -78,7 +79,7 @@ def _members(path: str, notes: Notes) -> Iterator[tuple[tarfile.TarInfo, Read]]:
                     _check_expansion(path, expanded, size)
                     if not member.isdir():
                         yield member, partial(read, member)
-        except (tarfile.TarError, *DAMAGE) as error:
+        except ARCHIVE_DAMAGE as error:
             if not expanded:
                 raise PagekinError(f"Cannot read {path} as a tar archive: {error}. Make it again.") from error
             notes.cut_off(path)

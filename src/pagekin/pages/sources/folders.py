@@ -43,6 +43,7 @@ _LOG_NAME = re.compile(r"(^|[/._-])logs?([._-][^/]*)?$|(^|/)logs?/", re.IGNORECA
 # Hosts read the last three from the root of the project, which is often above the built site.
 _HOST_FILES = ("_redirects", "netlify.toml", "vercel.json", "firebase.json")
 _PROJECT_DEPTH = 3  # a judgement: as far up as from docs/_build/html
+ARCHIVE_DAMAGE: tuple[type[Exception], ...] = (tarfile.TarError, zipfile.BadZipFile, *DAMAGE)
 
 Read = Callable[[], bytes]
 
@@ -130,7 +131,7 @@ def file_pages(names: Sequence[str], read: Read, notes: Notes) -> Iterator[Raw]:
             else:
                 folder = posixpath.dirname(name.partition("?")[0] if "=" in name else name)
                 yield Raw(url, content(), kind, os.fsencode(folder).decode(errors="replace"))
-        except (tarfile.TarError, zipfile.BadZipFile, *DAMAGE):
+        except ARCHIVE_DAMAGE:
             notes.skip(UNREADABLE, url)
 
 

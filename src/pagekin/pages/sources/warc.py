@@ -29,6 +29,7 @@ from pagekin.pages.sources.documents import (
 )
 from pagekin.pages.sources.headers import is_noindex
 
+_DAMAGE: tuple[type[Exception], ...] = (ArchiveLoadFailed, zipfile.BadZipFile, *DAMAGE)
 _WITH_PAYLOAD = ("response", "resource", "conversion")
 
 
@@ -73,7 +74,7 @@ def _read(
                 for record in WARCIterator(file):
                     count += 1
                     yield from pages_of(record)
-            except (ArchiveLoadFailed, zipfile.BadZipFile, *DAMAGE) as error:
+            except _DAMAGE as error:
                 if not count:
                     raise PagekinError(f"{path} is not a WARC file, or is damaged at its start.") from error
                 notes.cut_off(path)
