@@ -8,7 +8,7 @@ from samples import line, prose, write
 
 from pagekin import Settings, analyze, check_site, read_site
 from pagekin.advice.checks import broken_links, navigation
-from pagekin.advice.checks.broken_visits import dead_targets
+from pagekin.advice.checks.broken_visits import dead_targets, elsewhere_warnings
 from pagekin.advice.dismissals import Dismissals
 from pagekin.advice.finding import advice_table, finding_id
 from pagekin.advice.structure import Structure
@@ -54,7 +54,7 @@ def visits(*walks, start=1):
 def dead(log, pages="site", previous=None):
     site = read_site(log, pages)
     rows = dead_targets(site, previous)
-    return advice_table(broken_links.broken(rows, site.pages["key"])), broken_links.redirect_list(rows)
+    return advice_table(broken_links.broken(rows)), broken_links.redirect_list(rows)
 
 
 def test_pages_that_are_meant_to_stand_apart_are_not_faults():
@@ -139,7 +139,7 @@ def test_ids_last_and_dismiss_one_fault_or_one_cause():
 def test_links_into_a_missing_folder_share_a_cause():
     healthy(*(f"/{folder}/{n}0" for n in range(1, 5) for folder in ("old", "tea")))
     causes = check_site("site").faults["cause_text"].value_counts(sort=True)
-    assert causes.row(0) == ("links lead into /old/, where the site has no page", 4) and len(causes) == 5
+    assert causes.row(0) == ("references lead into /old/, which does not exist", 4) and len(causes) == 5
 
 
 def test_check_and_analyze_find_the_same_rows():
@@ -158,6 +158,14 @@ def test_the_log_counts_who_met_a_fault_and_says_what_lives_elsewhere():
     log = visits((3, "-", "/tea/", "!/tea/gone"), (3, "-", "/tea/", "/login", "/shop/a", "!/shop/lost"))
     rows = dead(log)[0].filter(source="/tea/").select("url", "visits").rows()
     assert sorted(rows) == [("/never", 0), ("/shop/lost", 0), ("/tea/gone", 3)]
+    assert "such as /login/ and /shop/." in elsewhere_warnings(read_site(log, "site"))[0]
+
+
+def test_a_missing_image_has_the_visitors_who_lacked_it():
+    healthy()
+    page("/tea/1", menu=MENU + "<img src=cup.png>")
+    advice = dead(visits((3, "-", "/tea/1", "!/tea/cup.png")))[0]
+    assert advice.select("kind", "source", "visits").rows() == [("broken_file", "/tea/1", 3)]
 
 
 def test_a_misspelt_link_to_a_redirect_is_dead_under_analyze_too():

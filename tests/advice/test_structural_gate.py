@@ -92,7 +92,7 @@ def test_a_gate_that_cannot_run_fails():
 
 def test_users_text_stays_text_in_reports():
     build()
-    write("site/a,b.html", '<a href="gone">100% &lt;x&gt;\x07\n::error::y</a>')
+    write("site/a,b.html", '<title>B</title><a href="gone">100% &lt;x&gt;\x07\n::error::y</a>')
     lines = pagekin("check", "site", "--github", "--junit", "junit.xml", status=3).out.splitlines()
     error, warning = (one for one in lines if one.startswith("::"))
     assert error.startswith(

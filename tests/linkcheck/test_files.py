@@ -120,7 +120,7 @@ def test_a_row_names_the_page_the_words_and_the_link_as_written():
 
 
 def test_a_dead_refresh_is_the_fault_of_its_own_page():
-    write("site/index.html", links("old.html#part"))
+    write("site/index.html", "<title>Home</title>" + links("old.html#part"))
     write("site/old.html", '<meta http-equiv=refresh content="0; url=new.html">')
     assert check_site("site").faults.select("source", "url").rows() == [("/old.html", "/new.html")]
 
@@ -157,7 +157,7 @@ def test_an_archive_is_checked_as_its_folder(dead, kind):
 def test_what_cannot_be_checked_is_named():
     write("docs/a.md", "[b](b.md)")
     assert check_site("docs").unchecked["broken_link"] == "the built site's HTML"
-    table = check_site(pl.DataFrame({"url": ["/"], "html": ["<p>" + links("#no", "/other")]}))
+    table = check_site(pl.DataFrame({"url": ["/"], "html": ["<title>T</title>" + links("#no", "/other")]}))
     assert "a folder" in table.unchecked["broken_link"] and table.faults["url"].to_list() == ["/#no"]
 
 
@@ -184,6 +184,6 @@ def test_likely_fixes(href, text, fix):
     for name in ("tea/cup.png", "tea/usage.html", "chess/usage.html"):
         write(f"site/{name}")
     write("site/index.html", f'<a href="{href}">{text}</a><a href=tea/v2.html>here</a>')
-    check = check_site("site")
+    check = check_site("site", Settings(dismiss=["empty_title"]))
     assert check.faults["fix"].to_list() == [fix]
     assert check.redirects["fix"].to_list() == [fix] * (fix is not None and "#" not in fix)

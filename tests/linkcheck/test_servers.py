@@ -37,7 +37,12 @@ def test_a_crawl_asks_for_files_and_follows_redirects(serve):
         "secret",
         "/7/delete",
     ]
-    site = serve({"/docs/": links(*hrefs) + "<img src=ok.png><img src=no.png>", "/docs/a": "<p id=yes>Words"})
+    site = serve(
+        {
+            "/docs/": links(*hrefs) + "<img src=ok.png><img src=no.png>",
+            "/docs/a": "<title>A</title><p id=yes>Words",
+        }
+    )
     site.pages |= {"/docs/old": moved("a"), "/docs/lost": moved("gone"), "/docs/crash": (500, {}, "")}
     site.pages |= {
         "/docs/ok.png": "PNG",
@@ -58,7 +63,10 @@ def test_a_gate_on_a_stopped_crawl_fails(serve):
 
 
 def test_a_web_archive_answers_for_what_it_recorded():
-    answers = {"/": ("200 OK", links("a/", "gone", "unasked") + "<img src=no.png>"), "/a": ("200 OK", "a")}
+    answers = {
+        "/": ("200 OK", links("a/", "gone", "unasked") + "<img src=no.png>"),
+        "/a": ("200 OK", "<title>A</title>"),
+    }
     answers |= {"/gone": ("410 Gone", ""), "/no.png": ("404 Not Found", "")}
     with Path("site.warc").open("wb") as file:
         writer = WARCWriter(file, gzip=False)

@@ -49,7 +49,10 @@ def _mended_links(findings: pl.DataFrame, site: Site) -> pl.Series:
     unread = pages.filter(~pl.col("supplied"), ~pl.col("gone"))["key"]
     # Format 1 named no page to edit, but listed the pages that link to the target after it.
     was_read = pl.coalesce(~source.is_in(unread.implode()), pl.col("urls").list.len() > 1)
-    return findings.filter(works | (was_read & ~_is_still_linked(site.audit)))["row"]
+    # A target that nobody had failed to get may only now be shown, by a longer log, to be served elsewhere.
+    is_linked = _is_still_linked(site.audit)
+    is_answered = works & ((pl.col("visits") > 0) | ~is_linked)
+    return findings.filter(is_answered | (was_read & ~is_linked))["row"]
 
 
 def _is_still_linked(audit: Audit) -> pl.Expr:

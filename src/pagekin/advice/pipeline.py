@@ -8,10 +8,10 @@ import polars as pl
 from pagekin._utils import progress
 from pagekin.advice import BROKEN
 from pagekin.advice.checks import bounce_back, broken_links, duplicates, filing, navigation, unfocused
-from pagekin.advice.checks.broken_visits import dead_targets
+from pagekin.advice.checks.broken_visits import dead_targets, elsewhere_warnings
 from pagekin.advice.finding import advice_table
 from pagekin.advice.structural import Checks, page_checks, run_checks
-from pagekin.advice.structure import Structure, pages_by_audit_key
+from pagekin.advice.structure import Structure
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
 from pagekin.settings import DEFAULTS, Settings
@@ -25,6 +25,7 @@ class Advice:
     findings: pl.DataFrame
     redirects: pl.DataFrame
     unchecked: dict[str, str]
+    warnings: list[str]
 
 
 def find_advice(
@@ -52,7 +53,8 @@ def find_advice(
     if site.audit is None and len(site.views):  # the log alone shows the dead links that people follow
         lacking.remove("broken_link")
     return Advice(
-        advice_table([*broken_links.broken(dead, pages_by_audit_key(site)["key"]), *found]),
+        advice_table([*broken_links.broken(dead), *found]),
         broken_links.redirect_list(dead),
         dict.fromkeys(lacking, structure.lacks or "") | unchecked,
+        elsewhere_warnings(site),
     )

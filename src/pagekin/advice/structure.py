@@ -54,7 +54,7 @@ class Structure:
             section=folder,
             work=pl.struct("digest", "length").rank("dense"),
             is_content=pl.col("is_indexed") & ~key.str.contains(_BY_DESIGN) & ~is_signpost,
-            is_stub=length < pl.min_horizontal(FEWEST_LETTERS, usual / 2),
+            is_stub=length <= pl.min_horizontal(FEWEST_LETTERS, usual / 2),
             is_list=pl.col("linked") > LIST_SHARE * (length - pl.col("menu")),
             visitors=0,
             exits=0,

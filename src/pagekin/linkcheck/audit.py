@@ -1,7 +1,8 @@
 """The link check from end to end: an inventory in, and what is wrong with it out."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -25,7 +26,7 @@ CUT_SHORT = "the whole site's pages"  # what the check lacks when reading stoppe
 OFFLINE_HOSTS = 3  # a judgement: when so many other sites are all out of reach, the fault is on our side
 
 
-@stored("Audit", "dead pages deleted alive unverified references lacks warnings")
+@stored("Audit", "dead pages deleted alive unverified references lacks warnings asset_folders")
 @dataclass(frozen=True)
 class Audit:
     """Keys and URLs have a host only where the pages have several.
@@ -33,7 +34,8 @@ class Audit:
     Attributes:
         dead: A row for each page (`source_key`, `source`) and dead target (`key`, `url`, and the `fragment`
             if that is what is missing): its `kind` of advice, the `href`, `role` and `text` of the reference,
-            the `reason`, a likely `fix` with its `evidence`, and `is_external`.
+            the `reason`, a likely `fix` with its `evidence`, `is_external`, and the `absent_folder` that it
+            would be in, if the source has no file there at all.
         pages: A row for each HTML page: `key`, `url`, `title`, `digest` (of its text), `depth` (clicks from
             a home page; null if it cannot be reached) and `parent` (the URL before it on that way). `length`,
             `menu` and `linked` count the characters of its text, of its links to the pages in the menu, and
@@ -47,6 +49,7 @@ class Audit:
         references: How many were checked.
         lacks: What the check needed to be complete, if anything.
         warnings: What could not be checked.
+        asset_folders: The absent folders from which the log shows files to be served.
     """
 
     dead: pl.DataFrame
@@ -57,21 +60,29 @@ class Audit:
     references: int
     lacks: str | None
     warnings: list[str]
+    asset_folders: list[str] = field(default_factory=list)
 
 
 def audit_pages(
-    pages: "Pages", settings: Settings, hosts: Iterable[str] = (), logged: Iterable[str] = ()
+    pages: "Pages",
+    settings: Settings,
+    hosts: Iterable[str] = (),
+    logged: Iterable[str] = (),
+    asset_folders: Iterable[str] = (),
 ) -> Audit:
     """Check pages that were read with their outlines.
 
     Args:
         hosts: The site's names in its log.
         logged: The URLs that the log shows not to have been found.
+        asset_folders: The folders from which it shows images and other files to be served.
     """
     rules = UrlRules.of(settings, pages.params)
     where = pages.summary["prefix"], {*pages.hosts, *hosts}
     inventory = Inventory.of(pages.outlines, pages.notes, rules, *where, pages.summary["links_known"])
-    return audit(inventory, settings, logged)
+    result = audit(inventory, settings, logged)
+    served = {folder[: slash.end()] for folder in asset_folders for slash in re.finditer("/", folder)}
+    return replace(result, asset_folders=sorted(served.intersection(result.dead["absent_folder"])))
 
 
 def audit(inventory: Inventory, settings: Settings, logged: Iterable[str] = ()) -> Audit:

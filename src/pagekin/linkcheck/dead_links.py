@@ -1,5 +1,6 @@
 """The references that lead nowhere, each with what it probably meant."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cache
@@ -12,12 +13,12 @@ from pagekin.linkcheck.inventory import Inventory
 from pagekin.linkcheck.references import References, missing_anchors
 from pagekin.linkcheck.server import State
 from pagekin.pages.parse.outline import LINK
-from pagekin.urls.resolve import page_urls
+from pagekin.urls.identity import UrlRules
 
 MAX_TEXT = 200  # characters of a link's words; a link may wrap a whole card
 DEAD = pl.Schema(
     dict.fromkeys(["kind", "source_key", "source", "key", "url", "fragment", "href", "role"], pl.String)
-    | dict.fromkeys(["text", "reason", "fix", "evidence"], pl.String)
+    | dict.fromkeys(["text", "reason", "fix", "evidence", "absent_folder"], pl.String)
     | {"is_external": pl.Boolean}
 )
 _FIX = {"fix": pl.String, "evidence": pl.String}
@@ -34,6 +35,7 @@ def dead_links(inventory: Inventory, references: References) -> pl.DataFrame:
         *(pl.when("is_external").then("address").otherwise(own[name]).alias(name) for name in ("key", "url")),
         "is_external",
     )
+    dead = dead.with_columns(absent_folder=_absent_folders(dead["key"], inventory))
     broken = references.links.filter(pl.col("target").is_in(dead["target"].implode())).join(dead, on="target")
     broken = _on_pages(broken, documents).with_columns(
         kind=pl.when(pl.col("role") == LINK).then(pl.lit("broken_link")).otherwise(pl.lit("broken_file")),
@@ -56,6 +58,26 @@ def dead_links(inventory: Inventory, references: References) -> pl.DataFrame:
     return both.select(DEAD.names()).cast(DEAD)
 
 
+def _absent_folders(keys: pl.Series, inventory: Inventory) -> pl.Series:
+    """The highest folder on the way to each key that holds no file at all, or null."""
+
+    def folders(key: str) -> list[str]:
+        return [key[: slash.end()] for slash in re.finditer("/", key)] if key.startswith("/") else []
+
+    if keys.is_empty() or not inventory.is_files:
+        return pl.repeat(None, len(keys), dtype=pl.String, eager=True)
+    urls = pl.concat([inventory.documents["address"], inventory.files()])
+    held = {
+        folder
+        for key in inventory.names(urls, UrlRules())["key"].drop_nulls()
+        for folder in folders(f"{key}/")
+    }
+    absent = (
+        next((one for one in folders(f"{key}/") if one not in held), None) for key in keys.fill_null("")
+    )
+    return pl.Series(absent, dtype=pl.String)
+
+
 def _on_pages(links: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
     """`links` with their pages named and their words tidied, without those that the settings leave out."""
     text = pl.col("text").cast(pl.String).str.replace_all(r"\s+", " ").str.head(MAX_TEXT)
@@ -68,10 +90,7 @@ def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: Refere
         return pl.DataFrame(schema=_FIX)
     documents = inventory.documents
     pages = documents.filter(pl.col("url").is_not_null(), pl.col("redirect").is_null(), ~pl.col("noindex"))
-    files = pl.Series(
-        [url for url, status in inventory.notes.statuses.items() if status == 200], dtype=pl.String
-    )
-    files = inventory.names(page_urls(files, inventory.prefix))["url"].drop_nulls()
+    files = inventory.names(inventory.files())["url"].drop_nulls()
     texts = broken["text"].unique().cast(pl.Categorical).implode()
     worded = references.links.select("text", "target").filter(
         pl.col("text").is_in(texts), pl.col("text") != ""

@@ -87,6 +87,11 @@ class Inventory:
         closed = closed_by_robots(self.documents["address"], self.notes.robots) | self.documents["noindex"]
         return closed & (not closed.filter(self.documents["length"] > 0).all())
 
+    def files(self) -> pl.Series:
+        """The URLs of what exists but is not a document: images, scripts, downloads and the like."""
+        found = [url for url, status in self.notes.statuses.items() if status == 200]
+        return page_urls(pl.Series(found, dtype=pl.String), self.prefix)
+
     def names(self, urls: pl.Series, rules: UrlRules | None = None) -> pl.DataFrame:
         """The `key` and `url` of URLs on the site, with a host only if it has several. Null if unwanted."""
         found = identified(urls, rules or self.rules)

@@ -8,8 +8,6 @@ from pagekin.advice.finding import EXAMPLES, REDIRECTS, Finding
 from pagekin.urls.editions import unmarked
 from pagekin.urls.private import holds_secret
 
-_TOP_FOLDER = "^[^/]*/[^/?]+/"
-
 
 def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
     """`Audit.dead` with `visits` and `private`. A link may hold a secret, even on a public page."""
@@ -18,8 +16,8 @@ def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def broken(dead: pl.DataFrame, pages: pl.Series) -> Iterator[tuple[str, Finding]]:
-    """The kind and finding of each row, as `without_traffic` gives them. `pages` are the site's keys."""
+def broken(dead: pl.DataFrame) -> Iterator[tuple[str, Finding]]:
+    """The kind and finding of each row, as `without_traffic` gives them."""
     fragment = ("#" + pl.col("fragment")).fill_null("")
     target, href = (
         pl.col("url") + fragment,
@@ -27,7 +25,7 @@ def broken(dead: pl.DataFrame, pages: pl.Series) -> Iterator[tuple[str, Finding]
     )  # a query may be personal
     # An editor searches the page for the link as it is written.
     written = pl.when(href != target).then(pl.format(" The {} is written as “{}”.", "role", href))
-    rows = _with_causes(dead, pages).select(
+    rows = _with_causes(dead).select(
         *("kind", "visits", "cause_text", "cause_subject", "fix", "private"),
         subject=pl.format("{} {}{}", pl.col("source_key").fill_null(""), "key", fragment),
         target=target,
@@ -40,31 +38,25 @@ def broken(dead: pl.DataFrame, pages: pl.Series) -> Iterator[tuple[str, Finding]
         yield kind, Finding(urls=[url, row["source"]] if row["source"] else [url], **row)
 
 
-def _with_causes(dead: pl.DataFrame, pages: pl.Series) -> pl.DataFrame:
+def _with_causes(dead: pl.DataFrame) -> pl.DataFrame:
     """A cause is one target in all its languages and versions, or a whole folder that the site lacks."""
     kind, url, cause = pl.col("kind"), pl.col("url"), pl.col("cause_subject")
-    folder = pl.col("key").str.extract(_TOP_FOLDER, 0)
-    is_lost = (
-        (kind == "broken_link") & ~pl.col("is_external") & ~pl.col("private") & pl.col("href").is_not_null()
-    )
-    is_lost &= ~folder.is_in((pages + "/").str.extract(_TOP_FOLDER, 0).implode())
-    dead = dead.with_columns(lost=pl.when(is_lost).then(folder))
-    dead = dead.with_columns(lost=pl.when(url.n_unique().over("lost") > EXAMPLES).then("lost"))
+    dead = dead.with_columns(lost=pl.when(~pl.col("private")).then("absent_folder"))
+    dead = dead.with_columns(lost=pl.when(url.n_unique().over(kind, "lost") > EXAMPLES).then("lost"))
     dead = dead.with_columns(
         cause_subject=pl.coalesce("lost", pl.when("is_external").then(url), unmarked(url))
     )
     editions = pl.when(url.n_unique().over(kind, cause) > 1).then(pl.lit(" (in several editions)"))
     target = url.min().over(kind, cause) + editions.fill_null("")
     others = pl.when(pl.col("source").has_nulls().over(kind, cause)).then(pl.lit(" and other ways"))
-    return dead.with_columns(
-        cause_text=pl.when(kind == "broken_anchor")
-        .then(pl.format("links lead to missing anchors in {}", target))
-        .when(kind == "broken_file")
-        .then(pl.format("pages load {}, which is missing", target))
-        .when(pl.col("lost").is_not_null())
-        .then(pl.format("links lead into {}, where the site has no page", "lost"))
+    is_lost = pl.col("lost").is_not_null()
+    words = (
+        pl.when(kind == "broken_anchor").then(pl.format("links lead to missing anchors in {}", target))
+        .when(is_lost).then(pl.format("references lead into {}, which does not exist", "lost"))
+        .when(kind == "broken_file").then(pl.format("pages load {}, which is missing", target))
         .otherwise(pl.format("links{} lead to {}, which does not exist", others.fill_null(""), target))
-    )
+    )  # fmt: skip
+    return dead.with_columns(cause_text=words)
 
 
 def redirect_list(dead: pl.DataFrame) -> pl.DataFrame:

@@ -30,17 +30,15 @@ def dead_targets(site: Site, previous: Site | None) -> pl.DataFrame:
     pages = pages_by_audit_key(site)
     errors = _errors(site)
     shown = without_traffic(site.audit.dead if site.audit else pl.DataFrame(schema=DEAD))
-    shown = shown.filter(~_lives_elsewhere(site, pages) | pl.col("key").is_in(errors["key"].implode()))
+    shown = shown.filter(~_lives_elsewhere(site))
     sources = pages.select(source_key="key", spelled="url", is_named="named")
     shown = shown.join(sources, on="source_key", how="left", maintain_order="left").with_columns(
         source=pl.coalesce("spelled", "source"),
         private=pl.col("private") | ~pl.col("is_named").fill_null(True),
     )
     on = ["key", "source_key"]
-    followed = (
-        errors.group_by(on).agg(visits=pl.col("visitors").sum()).with_columns(kind=pl.lit("broken_link"))
-    )
-    shown = shown.update(followed, on=[*on, "kind"]).drop("spelled", "is_named")
+    followed = errors.group_by(on).agg(visits=pl.col("visitors").sum())
+    shown = shown.update(followed, on=on).drop("spelled", "is_named")
     unshown = _from_the_log(errors.join(shown, on=on, how="anti"), shown)
     dead = pl.concat([shown, unshown], how="diagonal_relaxed")
     return _with_fixes(dead, site, errors, previous)
@@ -55,7 +53,6 @@ def _errors(site: Site) -> pl.DataFrame:
     origins = site.pages.with_row_index("source").select(
         "source",
         "supplied",
-        "offered",
         "named",
         source_key=audit_keys(site.pages["url"], site),
         origin="url",
@@ -63,22 +60,35 @@ def _errors(site: Site) -> pl.DataFrame:
     return errors.join(origins, on="source", how="left", maintain_order="left")
 
 
-def _lives_elsewhere(site: Site, pages: pl.DataFrame) -> pl.Expr:
-    """Whether the log shows something else to serve a target, or the top folder that it is in."""
-    key = pl.col("key")
-    top = key.str.extract(r"^[^/]*/[^/?]+", 0)
-    served = pages.filter(~pl.col("supplied"), ~pl.col("gone"), pl.col("views") > 0)
-    apps = served.select(top).to_series()
-    apps = apps.filter(~apps.is_in(pages.filter("supplied").select(top).to_series().implode()))
+def elsewhere_warnings(site: Site) -> list[str]:
+    """A section that the build has lost looks the same, so the user is told."""
+    dead = site.audit.dead.filter(_lives_elsewhere(site)) if site.audit else None
+    if dead is None or dead.is_empty():
+        return []
+    places = dead.filter(~holds_secret(pl.col("url"))).select(pl.coalesce("absent_folder", "url")).to_series()
+    such_as = f", such as {listed(places.unique().sort())}" if len(places) else ""
+    return [
+        f"Did not report links to {counted(dead['key'].n_unique(), 'URL')} that the pages lack, as the log "
+        f"shows something else to serve them{such_as}. If that is right, name them with --elsewhere REGEX."
+    ]
+
+
+def _lives_elsewhere(site: Site) -> pl.Expr:
+    """Whether the log shows a dead target to be served, or others in a folder that the source lacks."""
+    if site.audit is None:
+        return pl.lit(False)
+    key, pages = pl.col("key"), pages_by_audit_key(site)
+    served = pages.filter(~pl.col("supplied"), ~pl.col("gone"), pl.col("views") > 0)["key"]
+    absent = site.audit.dead["absent_folder"].drop_nulls().unique()
+    # In sorted order, a folder is followed at once by what lies in it.
+    ordered = (served + "/").sort()
+    nearest = pl.concat([ordered, pl.Series([""])]).gather(ordered.search_sorted(absent, "left"))
+    folders = [*absent.filter(nearest.str.starts_with(absent)), *site.audit.asset_folders]
     # An alias that is no page of the source is a redirect that the log saw.
-    redirected = (
-        key.is_in(site.aliases["key"].implode()) & ~key.is_in(site.audit.pages["key"].implode())
-        if site.audit
-        else False
-    )
-    gone = key.is_in(pages.filter("gone")["key"].implode())
-    is_served = key.is_in(served["key"].implode()) | top.is_in(apps.implode()).fill_null(False) | redirected
-    return is_served & ~gone & (pl.col("kind") != "broken_anchor")
+    redirects = site.aliases.join(site.audit.pages, on="key", how="anti")["key"]
+    is_served = key.is_in(pl.concat([served, redirects]).implode()) | pl.col("absent_folder").is_in(folders)
+    is_lost = key.is_in(pl.concat([pages.filter("gone")["key"], _errors(site)["key"]]).implode())
+    return is_served.fill_null(False) & ~is_lost & (pl.col("kind") != "broken_anchor")
 
 
 def _from_the_log(errors: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:
