@@ -1,7 +1,5 @@
-"""Gives supplied pages and their links their keys."""
+"""Where supplied pages are served: their prefix and hosts, and so their keys and their links'."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,10 +8,14 @@ import polars as pl
 from pagekin.pages.parameters import page_params
 from pagekin.settings import Settings
 from pagekin.urls.conventions import ORIGIN
-from pagekin.urls.identity import UrlRules, plain_host, split_key
+from pagekin.urls.identity import UrlRules, plain_host
+from pagekin.urls.prefixes import prefix_votes
 from pagekin.urls.resolve import folder_url, identified, page_urls, resolved
 
 _HOST = r"^[^/]*"
+# Judgements: a site's own links name this share of its files, and a host with this many is its own.
+LINKED_SHARE = 1 / 3
+HOST_VOTES = 3
 
 
 @dataclass(frozen=True)
@@ -107,23 +109,13 @@ def mount_point(urls: pl.Series, hrefs: pl.Series) -> tuple[str, set[str]]:
         urls: The files' paths from the folder's root.
         hrefs: The absolute and root-relative links and canonicals in them.
     """
-    paths, targets = (set(identified(one, UrlRules())["key"].drop_nulls()) for one in (urls, hrefs))
-    files = paths - {"/"}
-    votes: Counter[tuple[str, str]] = Counter()
-    named: Counter[str] = Counter()
-    for host, path in map(split_key, targets):
-        named[host] += path != "/"
-        cuts = (match.start() for match in re.finditer("/", path))
-        if (cut := next((cut for cut in cuts if path[cut:] in files), None)) is not None:
-            votes[host, path[:cut]] += 1
+    files, targets = (identified(one, UrlRules())["key"].drop_nulls().unique() for one in (urls, hrefs))
+    named = targets.filter(targets.str.contains("/.")).str.extract(_HOST, 0).alias("host").value_counts()
+    votes, enough = pl.col("votes"), (files != "/").sum() * LINKED_SHARE
     # Links to an older copy of the site, or to its source, name only a few of its pages.
-    sure = {
-        at: n
-        for at, n in votes.items()
-        if 2 * n >= named[at[0]] and (not at[1] or n >= max(2, len(files) / 3))
-    }
-    if not sure:
+    sure = prefix_votes(targets, files).join(named, on="host", maintain_order="left")
+    sure = sure.filter(2 * votes >= pl.col("count"), (pl.col("prefix") == "") | (votes >= max(2, enough)))
+    if sure.is_empty():
         return "", set()
-    prefix = min(sure, key=lambda at: (-sure[at], at))[1]
-    least = min(3, len(files) / 3)
-    return prefix, {host for (host, under), n in sure.items() if host and under == prefix and n >= least}
+    prefix = sure["prefix"][0]
+    return prefix, set(sure.filter(votes >= min(HOST_VOTES, enough), prefix=prefix)["host"]) - {""}

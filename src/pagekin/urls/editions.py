@@ -3,15 +3,22 @@
 import re
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
+from pagekin._utils.frames import patched
 from pagekin.urls.conventions import LANGUAGE, TWIN, VERSION
 
+# Every threshold in this module is a judgement. A mark in a URL needs more evidence the likelier it is
+# to mean something else: /m/ and /it/ may be sections, and /15/ a record.
 MIN_COPY = 30  # characters; shorter texts ("Loading...") are alike by chance
 LONG_COPY = 200  # from here on, the same text is a copy even under another title
 SAME_VERSION = 0.4  # the resemblance of one page in two versions
-SAMPLE_WORKS = 20
+SAMPLE_WORKS = 20  # compared at each place, to tell whether its folders are versions
+COMPARED = 50_000  # characters of a text, which bounds the time for a pair
 
+# A word or, from Thai on in Unicode, where the scripts without spaces are, a character.
+_UNIT = r"[^\s\u0e00-\U0010ffff]+|\S"
 _SOURCE = r"^(.*?)/_sources(/.*?)(?:\.(?:rst|md|ipynb))?\.txt$|^(.*?)(?:\.html)?\.(?:md|txt|rst)$"
 
 # Each cuts a key in four: the place that all pages with the mark share, the page's name if that comes
@@ -36,7 +43,7 @@ def resemblance(first: str, second: str) -> float:
         return 1.0
 
     def runs(text: str) -> set[tuple[str, ...]]:
-        words = re.findall(r"[\u3040-\u9fff\u0e00-\u0e7f]|[^\s\u3040-\u9fff\u0e00-\u0e7f]+", text[:50_000])
+        words = re.findall(_UNIT, text[:COMPARED])
         return set(zip(words, words[1:], words[2:], strict=False))
 
     a, b = runs(first), runs(second)
@@ -73,18 +80,24 @@ def find_editions(pages: pl.DataFrame) -> pl.DataFrame:
     pages = pages.with_columns(
         edition=pl.concat_str("language", "version", "twin", separator="/", ignore_nulls=True)
     )
-    ranked = pages.sort(_preference(main), nulls_last=False)
+    pages = pages.with_columns(version_views=pl.col("views").cast(pl.Int64).sum().over("version"))
+    ranked = pages.filter(pl.col("work").is_duplicated()).sort(_preference(main), nulls_last=False)
+    originals = ranked.select("row", original=pl.col("row").first().over("work"))
     return (
-        ranked.select("row", "edition", original=pl.col("row").first().over("work"))
-        .sort("row")
+        pages.select("row", "edition", original="row")
+        .update(originals, on="row")
         .select("original", "edition")
     )
 
 
 def source_stems(keys: pl.Series) -> pl.Series:
     """Each key or, for the source text of a page that is there, that page's key."""
-    page = _folded(keys.str.replace(_SOURCE, "${1}${2}${3}"))
-    return page.zip_with(page.is_in(keys.implode()), keys)
+
+    def stems(sources: pl.Series) -> pl.Series:
+        page = _folded(sources.str.replace(_SOURCE, "${1}${2}${3}"))
+        return page.zip_with(page.is_in(keys.implode()), sources)
+
+    return patched(keys, keys.str.contains(r"\.(md|txt|rst)$"), stems)
 
 
 def _folded(stems: pl.Series) -> pl.Series:
@@ -166,8 +179,7 @@ def _compared(marked: pl.DataFrame, *, by_title: bool) -> tuple[pl.Expr, pl.Expr
 
 def _works(pages: pl.DataFrame) -> pl.Series:
     """A number shared by pages that have one stem or one text, or that name each other as translations."""
-    import numpy as np
-    from scipy import sparse
+    from scipy import sparse  # late: reading pages does not need it
 
     row, size = pl.col("row"), pl.col("text").str.len_chars()
     title = pl.when(size < LONG_COPY).then("title")
@@ -203,7 +215,7 @@ def _preference(main: str | None) -> list[pl.Expr]:
         pl.coalesce("lang", code) != pl.lit(main, pl.String),
         (code != pl.lit(main, pl.String)).fill_null(False),
         pl.col("twin").is_not_null(),
-        -pl.col("views").cast(pl.Int64).sum().over("version"),
+        -pl.col("version_views"),
         ~version.is_in(["stable", "current", "latest"]),
         *(-numbers.list.get(place, null_on_oob=True).fill_null(-1) for place in range(3)),
         -pl.col("views").cast(pl.Int64),
