@@ -134,6 +134,7 @@ def _analyze(
         "warnings": [
             *site.summary["warnings"],
             *clustering.warnings,
+            *advice.warnings,
             *overrides.warnings,
             *dismissals.warnings(unchecked),
         ],
