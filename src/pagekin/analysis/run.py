@@ -22,25 +22,9 @@ class Run:
 
     Attributes:
         summary: What `summary.json` holds.
-        pages: `url`, `title`, `views`, `cluster` (null where no evidence places the page),
-            `membership`, `visitors`, `entrances`, `search_entrances`, `exits`, `section`, `coarse`,
-            `fine`, `edition`, `copy_of` (the URL of the page that stands for this one, or null),
-            `supplied`, `offered`, `x`, `y`.
-        memberships: `url`, `cluster`, `membership`: the fuzzy result.
-        clusters: `cluster`, `label`, `pages`, `views`, `entropy`, `sessions`, `keywords` (a list),
-            `typical` (a list of URLs), `coarse`.
-        levels: The coarser and finer clusters: `level` ("coarse" or "fine"), `cluster`, `label`,
-            `pages`, `views`, `parent` (for a fine one, the cluster that holds it).
-        sessions: `session`, `views`, `entropy`, `pruned`, `cluster`, `membership`.
-        session_memberships: `session`, `cluster`, `membership`.
-        steps: `source`, `target`, `clicks`: every step between two pages.
-        links: Missing links: `source`, `target`, `score`, `anchor`, `reason`.
-        advice: `id`, `kind`, `url`, `reason`, `visits`, `urls` (a list of every page concerned),
-            `private` (left out of the report).
+        pages, memberships, clusters, levels, sessions, session_memberships, steps, links, advice, redirects,
+            crawlers, changes: The CSV files of those names, which docs/reference/outputs.md describes.
         related: `url`, `target`, `title`, `score`, best first.
-        crawlers: `bot`, `section`, `status`, `hits`.
-        changes: Since the previous run: `what` ("page", "cluster" or "advice"), `change` ("new",
-            "gone", "moved" or "fixed"), `item` (a URL, cluster or advice id), `detail`.
         recommender: Answers "which page next?".
         site: The pages, links and visits that it was made from.
     """
