@@ -84,11 +84,8 @@ def test_every_option_is_in_the_reference():
     options = {
         name for command in commands for param in command.params for name in param.opts if name[:2] == "--"
     }
-    assert options - {"--unlabeled"} == set(re.findall(r"--[a-z-]+[a-z]", text_of("docs/reference/commands.md"))) - {
-        "--help",
-        "--version",
-        "--no-prune",
-    }
+    named = set(re.findall(r"--[a-z-]+[a-z]", text_of("docs/reference/commands.md")))
+    assert options - {"--unlabeled"} == named - {"--help", "--version", "--no-prune"}
 
 
 def test_every_output_and_public_name_is_in_the_reference(demo):

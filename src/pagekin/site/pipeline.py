@@ -1,8 +1,6 @@
 """Logs and pages in, one `Site` out."""
 
 import dataclasses
-import re
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -23,7 +21,7 @@ from pagekin.settings import DEFAULTS, Settings
 from pagekin.site.join import join
 from pagekin.site.model import Site
 from pagekin.site.public import safe_to_fetch
-from pagekin.urls.identity import split_key
+from pagekin.urls.prefixes import prefix_votes
 
 FEWEST_UNDER_PREFIX = 2  # one page can match by chance
 PREFIX_LEAD = 3  # a prefix must match this many times the pages that match without it
@@ -108,15 +106,9 @@ def _logs_of(pages: Pages, logs: list[Log], settings: Settings, workers: Workers
 
 def _served_under(pages: Pages, traffic: Traffic) -> str | None:
     """The prefix, such as "/docs/", under which the log shows a folder's pages to be served."""
-    files = {key for key in pages.frame["key"] if key.startswith("/") and key != "/"}
-    matches = Counter[str]()
-    for path in {split_key(key)[1] for key in traffic.urls["key"]}:
-        matches.update(
-            path[: slash.end()] for slash in re.finditer("/", path) if path[slash.start() :] in files
-        )
-    best = min(matches, key=lambda prefix: (-matches[prefix], prefix), default="/")
-    return (
-        best
-        if matches[best] >= max(FEWEST_UNDER_PREFIX, PREFIX_LEAD * matches["/"]) and best != "/"
-        else None
-    )
+    files = pages.frame["key"].filter(pages.frame["key"].str.starts_with("/"))
+    votes = prefix_votes(traffic.urls["key"].str.replace("^[^/]*", ""), files)
+    if votes.is_empty() or not (best := votes["prefix"][0]):
+        return None
+    enough = max(FEWEST_UNDER_PREFIX, PREFIX_LEAD * votes.filter(prefix="")["votes"].sum())
+    return f"{best}/" if votes["votes"][0] >= enough else None
