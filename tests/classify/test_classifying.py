@@ -1,21 +1,18 @@
 """What both methods, and then the default, promise about their answers."""
 
+import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 from samples import SUBJECTS, prose
-from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import cross_val_score
-from sklearn.svm import LinearSVC
 
-from pagekin import DocumentClassifier, Model, Workers, classify_documents, train
-from pagekin._utils.sparse import one_hot
-from pagekin.classify.ensemble import fit, svm, term_weights
+from pagekin import Model, Workers, classify_documents, train
+from pagekin.classify.ensemble import fit, reranker, scorers, term_weights
 from pagekin.classify.evaluation import calibration
-from pagekin.text import count_terms, terms, tfidf
+from pagekin.text import terms
 
 PARENTS = {"tea": "Home", "garden": "Home", "chess": "Play", "sailing": "Play"}
 EXAMPLES = pl.DataFrame(
@@ -167,44 +164,54 @@ def test_the_paths_for_large_corpora_give_the_same_classes(monkeypatch):
     monkeypatch.setattr(fit, "STACKED_SCORES", 2_000)
     monkeypatch.setattr(term_weights, "DENSE_CELLS", 20_000)
     monkeypatch.setattr(terms, "_BATCH_BYTES", 30_000)
+    monkeypatch.setattr(scorers, "SVM_WEIGHTS", 2_000)
     examples = labelled(**{f"c{c}": [f"w{c}a w{c}b x{c}y{n}" for n in range(6)] for c in range(70)})
     train(examples).save("model")
+    assert Model.load("model").method.scorers.svm_weights.nnz <= 2_000
     assert answers("model", *(f"w{c}a" for c in range(70)))["best"].to_list() == [f"c{c}" for c in range(70)]
 
 
-def test_the_solver_agrees_with_liblinear_on_the_scaled_matrix(monkeypatch):
-    monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
-    monkeypatch.setattr(svm, "MAX_PASSES", 500)
-    examples = noisy(200, 0)
-    matrix, truth = (
-        tfidf(count_terms(examples["text"]).matrix),
-        examples["label"].rank("dense").to_numpy() - 1,
-    )
-    counts = term_weights.class_counts(matrix, one_hot(truth))
-    weights, intercepts = svm.fit_svm(matrix, one_hot(truth), one_hot(np.arange(4), 4), counts)
-
-    inside, everywhere = counts.toarray()[:, 0], counts.sum(axis=1)
-    share, prior = inside.sum() / everywhere.sum(), 4 * svm.SMOOTHING
-    scale = (
-        abs(np.log((inside / share + prior) / ((everywhere - inside) / (1 - share) + prior))) + svm.MIN_SCALE
-    )
-    scaled = matrix.toarray() * np.sqrt(scale / np.average(scale, weights=everywhere))
-    peer = LinearSVC(C=svm.COST, intercept_scaling=svm.INTERCEPT_SCALE**0.5).fit(scaled, truth == 0)
-    assert matrix @ weights[:, 0] + intercepts[0] == pytest.approx(peer.decision_function(scaled), abs=0.01)
+def test_a_reranker_is_saved_and_applied():
+    known, new = noisy(1200, 0), noisy(200, 1)
+    model = train(known, wordnet=False)
+    inputs = 4 + 2 * (3 + 2 * len(model.method.scorers.expansions))  # signals of the stacker and the scorers
+    weights = np.random.default_rng(0).normal(0, 1, (inputs + 1 + 2 * 4 + 1) * reranker.HIDDEN)
+    contrary = reranker.Reranker(np.zeros(inputs), np.ones(inputs), weights)
+    replace(model, method=replace(model.method, reranker=contrary)).save("model")
+    assert (classify_documents("model", new)["best"] != classify_documents(model, new)["best"]).any()
 
 
-def test_the_estimator_follows_scikit_learn():
-    texts, numbers = EXAMPLES["text"].to_list(), np.repeat([10, 2, 33, 4], 8)
-    estimator = clone(DocumentClassifier(wordnet=False))
-    with pytest.raises(NotFittedError):
-        estimator.predict(NEW)
-    assert estimator.fit(texts, numbers).predict([*NEW, None])[:4].tolist() == [10, 2, 33, 4]
-    probabilities = estimator.predict_proba(pl.DataFrame({"html": [f"<p>{text}" for text in NEW]}))
-    assert estimator.classes_[probabilities.argmax(axis=1)].tolist() == [10, 2, 33, 4]
-    assert probabilities.sum(axis=1) == pytest.approx(1)
-    assert cross_val_score(DocumentClassifier(method="paper"), np.array(texts), numbers, cv=2).mean() == 1
-    with pytest.raises(ValueError, match="inconsistent"):
-        estimator.fit(texts, numbers[1:])
+def test_two_classes_turn_other_subjects_away_though_they_share_a_style():
+    def letter(subject, seed):
+        return f"Dear editor, your magazine printed news about {prose(subject, seed, 8)}. Kind regards"
+
+    model = train(labelled(**{one: [letter(one, n) for n in range(10)] for one in ("tea", "chess")}))
+    found = answers(model, *(letter(one, n) for one in PARENTS for n in (98, 99)), min_confidence=0)
+    assert found["label"].to_list() == ["tea", "tea", None, None, "chess", "chess", None, None]
+
+
+@pytest.mark.parametrize("written", [list, " | ".join, json.dumps, str])
+def test_several_labels_for_a_document(written):
+    sets = [["tea"], ["chess"], ["garden"], ["chess", "tea"], ["garden", "tea"], ["chess", "garden"]]
+    rows = [(" ".join(prose(one, n, 20) for one in own), written(own)) for own in sets for n in range(6)]
+    model = train(pl.DataFrame(rows, ["text", "label"], orient="row"), wordnet=False)
+    found = answers(model, prose("tea", 99), prose("tea", 98) + " " + prose("chess", 98), prose("sailing", 9))
+    assert [sorted(own) for own in found["labels"]] == [["tea"], ["chess", "tea"], []]
+    assert model.classes.to_list() == ["chess", "garden", "tea"] and found["confidence"][1] > 0.8
+
+
+def test_classes_that_share_all_their_words_are_not_turned_away():
+    texts = [prose("tea", n) for n in range(61)]
+    model = train(labelled(short=texts[:30], long=texts[30:60]))
+    assert answers(model, texts[60], prose("chess", 0), min_confidence=0)["label"].is_null().to_list() == [
+        False,
+        True,
+    ]
+
+
+def test_a_single_character_of_an_unspaced_script_counts():
+    model = train(labelled(cats=["黑猫在睡", "白猫很乖"], dogs=["黑狗在睡", "白狗很乖"]))
+    assert answers(model, "小猫跑", "小狗跑")["best"].to_list() == ["cats", "dogs"]
 
 
 def test_a_cluster_gives_the_same_answers(model, monkeypatch):

@@ -99,6 +99,14 @@ def test_the_clusters_of_a_run_become_classes():
     assert tea.split(",")[0].split()[0] in SUBJECTS["tea"]
 
 
+def test_no_word_of_a_private_page_is_in_a_runs_model():
+    write("site/tea/draft.html", f'<meta name="robots" content="noindex"><p>{prose("tea", 77)} takeover')
+    pagekin("analyze", "--pages", site(each=6), "--out", "out")
+    model = train("out")
+    assert "takeov" not in model.method.vocabularies["body"].terms
+    assert "nothing shows them to be public: 1" in model.summary["warnings"][0]
+
+
 def test_an_odp_dump_files_pages_with_no_labels():
     Path("content.rdf.u8.gz").write_bytes(gzip.compress(DUMP.encode()))
     pagekin("train", "--odp", "content.rdf.u8.gz", "--out", "model")

@@ -22,6 +22,9 @@ SUGGESTED = "Xenova/all-MiniLM-L6-v2"
 # The length that the MiniLM sentence models were trained on. Time grows at least in proportion.
 MAX_TOKENS = 128
 _MAX_CHARS = 16 * MAX_TOKENS  # more than those tokens can span in ordinary text
+# Addresses, host names, rules and quoting marks use up many tokens and say little. Dropping them
+# added four points on the training part of 20 Newsgroups.
+_NOISE = r"[!-~]+(@|://)[!-~]+|\b[0-9A-Za-z]+(\.[0-9A-Za-z]+){2,}[!-~]*|[^\w\s]{3,}|[<>|]"
 _TOKENIZER = "tokenizer.json"
 # Where exports keep their weights, fastest first.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -56,7 +59,9 @@ class Encoder:
         """Unit vectors of each text's opening, of shape (texts, dimensions). Zeros for a blank text."""
         self.check()
         runtime = _runtime(self.name)
-        openings = texts.fill_null("").str.head(_MAX_CHARS).str.strip_chars().to_list()
+        openings = (
+            texts.fill_null("").str.head(_MAX_CHARS).str.replace_all(_NOISE, " ").str.strip_chars().to_list()
+        )
         keys = [hashlib.sha256(f"{self.digest}{text}".encode()).digest()[:16] for text in openings]
         vectors = cached_vectors(keys)
         missing = [pair for pair in dict(zip(keys, openings, strict=True)).items() if pair[0] not in vectors]

@@ -154,7 +154,7 @@ def with_given_labels(
 def excerpt() -> pl.Expr:
     """Enough of a document to recognise it by, on one line."""
     opening = pl.concat_str("title", pl.col("text").str.head(_EXCERPT), separator=" ", ignore_nulls=True)
-    return opening.str.replace_all(r"\s+", " ").str.strip_chars().str.head(_EXCERPT)
+    return opening.str.replace_all(r"\s+", " ").str.head(_EXCERPT).str.strip_chars()
 
 
 def _latest_labels(found: pl.DataFrame) -> pl.DataFrame:

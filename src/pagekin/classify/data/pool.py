@@ -21,11 +21,7 @@ def choose_pool(found: pl.DataFrame, classes: int, wanted: bool) -> tuple[pl.Dat
     unlabelled = found.filter(pl.col("label").is_null())
     if unlabelled.is_empty():
         return unlabelled, []
-    labelled, words = len(found) - len(unlabelled), pl.struct("title", "text").hash()
-    hashed = found.with_columns(words=words)
-    pool = hashed.filter(pl.col("label").is_null().all().over("words"))
-    pool = pool.filter((pl.col("text") != "") | (pl.col("title") != "")).sort("words", "url")
-    pool = pool.filter(pl.col("words").is_first_distinct()).drop("words")
+    labelled, pool = len(found) - len(unlabelled), distinct_unlabelled(found)
     enough, most = max(MIN_A_CLASS * classes, MIN_A_LABEL * labelled), min(MAX_POOL, MAX_SCORES // classes)
     if wanted and min(len(pool), most) >= enough:
         sampled = f"Unlabelled documents that were sampled: {most:,} of {len(pool):,}."
@@ -36,6 +32,14 @@ def choose_pool(found: pl.DataFrame, classes: int, wanted: bool) -> tuple[pl.Dat
     return pool.clear(), [
         f"Documents left out for having no label: {len(unlabelled):,}, such as {example}; {why}."
     ]
+
+
+def distinct_unlabelled(found: pl.DataFrame) -> pl.DataFrame:
+    """The documents that have words and no labelled copy, once each, in an order set by their words alone."""
+    hashed = found.with_columns(words=pl.struct("title", "text").hash())
+    hashed = hashed.filter(pl.col("label").is_null().all().over("words"))
+    hashed = hashed.filter((pl.col("text") != "") | (pl.col("title") != "")).sort("words", "url", "row")
+    return hashed.filter(pl.col("words").is_first_distinct()).drop("words")
 
 
 def link_matrix(documents: pl.DataFrame, settings: Settings) -> Matrix:

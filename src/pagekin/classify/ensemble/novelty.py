@@ -15,10 +15,12 @@ from scipy import sparse
 from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import (
     Matrix,
+    inverse,
     keep,
     normalize_rows,
     one_hot,
     rows_of,
+    scale_rows,
     top_per_row,
     unit_rows,
     with_values,
@@ -30,16 +32,16 @@ from pagekin.text.stemming import is_filler
 from pagekin.text.thesaurus import wordnet_rarity
 
 # Chosen on pairs of classes from the training parts of 20 Newsgroups and ODP.
-EXTERIOR = 2.0  # how many times the other classes' mean is taken from a class's
-VECTOR_EXTERIOR = 0.3  # the same for sentence vectors, which share much whatever their subject
-VECTOR_WEIGHT = 1.0
-CONCEPT_WEIGHT = 1.0
-CUT = 0.5  # how far the cut lies from the closeness of other classes' documents toward a class's own
+EXTERIOR = 4.0  # how many times the other classes' mean is taken from a class's
+SHARED = 0.05  # what is left of a term that all classes use, so that classes on one subject keep a centroid
+VECTOR_EXTERIOR = 0.2  # the same for sentence vectors, which share much whatever their subject
+CONCEPT_WEIGHT, VECTOR_WEIGHT = 0.5, 0.7  # against the terms
+CUT = 0.55  # how far the cut lies from the closeness of other classes' documents toward a class's own
 # The share of a class's own documents that may be turned away: this over the root of the number of
 # examples, within these bounds. Few examples know little of the world, and most of it is then foreign.
 LOSS, LOSS_BOUNDS = 2.0, (0.03, 0.25)
 # Examples that are all alike would put the cut above any new document. A judgement: real classes cut lower.
-MAX_GAP = 0.25
+MAX_GAP = 0.3
 SHRINKAGE = 10  # documents' worth of all the classes in a class's own usual closeness
 CENTROID_WEIGHTS = 250_000  # bounds the model's size
 ENOUGH_HELD = 1_000  # documents: more folds would not move the cut
@@ -79,7 +81,12 @@ class Novelty:
 
     @classmethod
     def _centroids(cls, batch: Batch, targets: Matrix, terms: int) -> Self:
-        members, most = normalize_rows(targets.T.tocsr()), CENTROID_WEIGHTS // targets.shape[1]
+        # A document with several labels blurs its classes, so it counts only where there is little else.
+        purity = inverse(targets.sum(axis=1) ** 4)
+        members, most = (
+            normalize_rows(scale_rows(targets, purity).T.tocsr()),
+            CENTROID_WEIGHTS // targets.shape[1],
+        )
         means = top_per_row(members @ _content(batch), 4 * most)
         concepts, expanded = pl.Series(dtype=pl.String), means[:, :0]
         if view := batch.views.get("wordnet"):
@@ -121,10 +128,10 @@ def _content(batch: Batch) -> Matrix:
 
 
 def _rocchio(means: Matrix, most: int) -> Matrix:
-    """Each row less `EXTERIOR` times the mean of the others, as a unit row of its `most` positive entries."""
+    """Each row less `EXTERIOR` times the mean of the others, as a unit row of its `most` largest entries."""
     others = (means.sum(axis=0)[means.indices] - means.data) / (means.shape[0] - 1)
-    contrast = with_values(means, means.data - EXTERIOR * others)
-    return unit_rows(top_per_row(keep(contrast, contrast.data > 0), most))
+    contrast = np.maximum(means.data - EXTERIOR * others, SHARED * means.data)
+    return unit_rows(top_per_row(with_values(means, contrast), most))
 
 
 def _cuts(own: Floats, foreign: Floats, classes: Ints, sizes: Floats, examples: int) -> Floats:

@@ -10,9 +10,10 @@ from pagekin._utils.arrays import Array, Floats, Ints
 from pagekin._utils.sparse import Matrix, rows_of
 from pagekin.io.serialize import stored
 
-# The L2 penalties toward a weight's prior and a bias of 0. A judgement: a hundred documents overrule either.
+# The L2 penalties toward a weight's prior and a bias of 0. A hundred documents overrule either.
+# Chosen on the training parts of WebKB, 20 Newsgroups and ODP, with five examples a class.
 WEIGHT_L2 = 4.0
-BIAS_L2 = 8.0
+BIAS_L2 = 2.0
 STEPS = 60  # of L-BFGS, which usually converges sooner
 MIN_SCALE = 0.1  # a judgement: scores that spread less are mostly noise, which must not be scaled up
 

@@ -22,6 +22,7 @@ PRIORS = {"given": 0.1, "propagated": 0.7}  # usual stacking weights, which also
 SUREST = 0.7  # the share of each class's documents that are pseudo-labelled
 NAMES_GIVEN = 0.0
 NAME_EXAMPLES = 2  # a judgement: with this many examples of a class, its name counts half
+_Z = 1.645  # standard errors: a one-sided test at 5%
 DRAWN = 2_000  # documents that stand in for held-out ones: ample for the stacker
 
 
@@ -46,7 +47,7 @@ def self_train(
     ]
     student = CrossValidation.run(corpus, classes, folds)
     harm = student.losses - supervised.losses
-    return None if harm.mean() > harm.std() / np.sqrt(len(harm)) else student  # by one standard error
+    return None if harm.mean() > _Z * harm.std() / np.sqrt(len(harm)) else student
 
 
 def _teach(corpus: Corpus, pool: Pool, supervised: CrossValidation, names: Ints | None) -> list[Floats]:
