@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pagekin.classify.model import Model as Model
     from pagekin.classify.model import classify_batches as classify_batches
     from pagekin.classify.model import classify_documents as classify_documents
+    from pagekin.classify.suggest import suggest_documents as suggest_documents
     from pagekin.classify.train import Recipe as Recipe
     from pagekin.classify.train import train as train
     from pagekin.cluster.estimators import CARD as CARD
@@ -37,6 +38,7 @@ _PUBLIC = {
     "classify.estimator": ["DocumentClassifier"],
     "classify.evaluation": ["evaluate_classifier"],
     "classify.model": ["Model", "classify_batches", "classify_documents"],
+    "classify.suggest": ["suggest_documents"],
     "classify.train": ["Recipe", "train"],
     "cluster.estimators": ["CARD", "PageClusterer"],
     "errors": ["PagekinError"],

@@ -21,6 +21,7 @@ COMMANDS = (
     "recommend",
     "train",
     "classify",
+    "suggest",
     "evaluate",
     "serve",
 )

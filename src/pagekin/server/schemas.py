@@ -73,6 +73,8 @@ class Filed(BaseModel):
     terms: list[str]
     classes: list[str] = Field([], description="With `top`: the likeliest, and their `confidences`.")
     confidences: list[float] = []
+    labels: list[str] = Field(description="Every class that applies.")
+    row: int = Field(description="The document's place in the request, from 1.")
 
 
 class Classified(BaseModel):
