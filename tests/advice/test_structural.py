@@ -211,6 +211,8 @@ def test_redirects_come_from_the_previous_run_and_from_visitors():
         ("/promo", "/tea/5", 20, "visitors went there next"),
         ("/tea/3", "/guide.html", 2, "holds what it held"),
     ]
+    site = read_site(pages="site")
+    assert dead_targets(site, site, dead(log, previous=previous)[1])["fix"].to_list() == ["/guide.html"]
 
 
 def test_visitors_show_hidden_links_and_buried_pages():

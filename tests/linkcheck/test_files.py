@@ -125,12 +125,21 @@ def test_a_dead_refresh_is_the_fault_of_its_own_page():
     assert check_site("site").faults.select("source", "url").rows() == [("/old.html", "/new.html")]
 
 
+def test_malformed_urls_do_no_harm(dead):
+    write("site/bad.html", '<meta http-equiv=refresh content="0; url=http://[x/">')
+    assert dead(links("bad.html", "http://[::", "http://", "%", "%ff", "?%", "a\x00b")) == [
+        "/%25",
+        "/%FF",
+        "/a%EF%BF%BDb",
+    ]
+
+
 def test_what_lives_elsewhere(dead):
     markup = links("/shop/cart", "/docs/gone", "/docs/drafts/x", "../about")
     assert dead(markup, elsewhere=["^/shop/"], exclude=["drafts"]) == ["/about", "/docs/gone"]
     assert dead(markup, prefix="/docs/", exclude=["drafts"]) == ["/docs/gone"]
     said = check_site("site", Settings(prefix="/docs/")).warnings[0]
-    assert said.startswith("Could not check 2 linked URLs that lie outside /docs/")
+    assert said.startswith("Could not check 2 linked URLs outside /docs/")
 
 
 def test_an_included_page_is_checked_against_the_whole_folder(dead):

@@ -15,13 +15,9 @@ if TYPE_CHECKING:
 EXAMPLES = 3  # a judgement: as many names as a sentence holds with ease
 ID_DIGITS = 10  # users keep ids in their settings, so this cannot change
 ADVICE = pl.Schema(
-    {
-        **dict.fromkeys(["id", "kind", "url", "reason"], pl.String),
-        "visits": pl.UInt32,
-        "urls": pl.List(pl.String),
-        "private": pl.Boolean,
-        **dict.fromkeys(["source", "text", "fix", "cause", "cause_text"], pl.String),
-    }
+    dict.fromkeys(["id", "kind", "url", "reason"], pl.String())
+    | pl.Schema({"visits": pl.UInt32(), "urls": pl.List(pl.String), "private": pl.Boolean()})
+    | dict.fromkeys(["source", "text", "fix", "cause", "cause_text"], pl.String())
 )
 REDIRECTS = pl.Schema(
     {"url": pl.String, "fix": pl.String, "visits": pl.UInt32, "links": pl.UInt32}

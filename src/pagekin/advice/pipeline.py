@@ -34,8 +34,12 @@ def find_advice(
     clustering: Clustering,
     settings: Settings = DEFAULTS,
     previous: Site | None = None,
+    redirects: pl.DataFrame | None = None,
 ) -> Advice:
-    """Everything to fix but missing links, most traffic first."""
+    """Everything to fix but missing links, most traffic first.
+
+    `previous` and `redirects` are the previous run's site and likely fixes.
+    """
     structure = Structure.of_site(site)
     checks: Checks = {
         **page_checks(structure),
@@ -47,7 +51,7 @@ def find_advice(
         "unfocused": partial(unfocused.unfocused, site, content, clustering),
     }
     with progress.stage("Looking for things to fix"):
-        dead = dead_targets(site, previous)
+        dead = dead_targets(site, previous, redirects)
         found, unchecked = run_checks(checks)
     lacking = [kind for kind in BROKEN if structure.lacks]
     if site.audit is None and len(site.views):  # the log alone shows the dead links that people follow

@@ -29,7 +29,7 @@ OFFLINE_HOSTS = 3  # a judgement: when so many other sites are all out of reach,
 @stored("Audit", "dead pages deleted alive unverified references lacks warnings asset_folders")
 @dataclass(frozen=True)
 class Audit:
-    """Keys and URLs have a host only where the pages have several.
+    """What the link check found. Keys and URLs have a host only where the pages have several.
 
     Attributes:
         dead: A row for each page (`source_key`, `source`) and dead target (`key`, `url`, and the `fragment`
@@ -95,10 +95,8 @@ def audit(inventory: Inventory, settings: Settings, logged: Iterable[str] = ()) 
     warnings = [] if lacks else _warnings(doubted, server, inventory)
     if _is_offline(doubted):
         dead, lacks = dead.filter(~pl.col("is_external")), lacks or "a connection to other sites"
-    served = pl.Series(
-        [url for url in set(logged) if server.answer(url).state == State.ALIVE], dtype=pl.String
-    )
-    alive = inventory.names(served)["key"].drop_nulls().sort().to_list()
+    served = [url for url in set(logged) if server.answer(url).state == State.ALIVE]
+    alive = inventory.names(pl.Series(served, dtype=pl.String))["key"].drop_nulls().sort().to_list()
     return Audit(
         dead=dead,
         pages=pages,
@@ -141,19 +139,12 @@ def _warnings(doubted: pl.DataFrame, server: Server, inventory: Inventory) -> li
         for file in sorted(server.fallbacks)
     ]
     unknown = doubted.filter(pl.col("state") == State.UNKNOWN.value)
-    own = (
-        f"that lie outside {inventory.prefix}"
-        if inventory.is_files
-        else "that gave no clear answer or were not asked for"
-    )
-    for is_external, which in ((False, own), (True, "on other sites, which refused or did not answer")):
+    unasked = f"outside {inventory.prefix}" if inventory.is_files else "that gave no answer or were not asked"
+    for is_external, which in ((False, unasked), (True, "on other sites, which refused or did not answer")):
         # A query or a token has no place in a warning, which the report shows.
-        urls = unknown.filter(is_external=is_external)["address"].str.replace(r"\?.*", "")
+        urls = unknown.filter(is_external=is_external).select(url=pl.col("address").str.replace(r"\?.*", ""))
+        example = "".join(f", such as {url}" for url in urls.filter(~holds_secret(pl.col("url")))["url"][:1])
         if len(urls):
-            example = "".join(
-                f", such as {url}"
-                for url in urls.to_frame().filter(~holds_secret(pl.first())).to_series().head(1)
-            )
             warnings.append(f"Could not check {counted(len(urls), 'linked URL')} {which}{example}.")
     return warnings
 

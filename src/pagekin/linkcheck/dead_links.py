@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from pagekin.linkcheck.fixes import Fix, Fixes, Speller, is_distinctive
+from pagekin.linkcheck.fixes import Fix, Fixes, Speller, fix_table, is_distinctive
 from pagekin.linkcheck.inventory import Inventory
 from pagekin.linkcheck.references import References, missing_anchors
 from pagekin.linkcheck.server import State
@@ -21,7 +21,6 @@ DEAD = pl.Schema(
     | dict.fromkeys(["text", "reason", "fix", "evidence", "absent_folder"], pl.String)
     | {"is_external": pl.Boolean}
 )
-_FIX = {"fix": pl.String, "evidence": pl.String}
 
 
 def dead_links(inventory: Inventory, references: References) -> pl.DataFrame:
@@ -87,7 +86,7 @@ def _on_pages(links: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
 
 def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: References) -> pl.DataFrame:
     if broken.is_empty():
-        return pl.DataFrame(schema=_FIX)
+        return fix_table([])
     documents = inventory.documents
     pages = documents.filter(pl.col("url").is_not_null(), pl.col("redirect").is_null(), ~pl.col("noindex"))
     files = inventory.names(inventory.files())["url"].drop_nulls()
@@ -108,7 +107,7 @@ def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: Refere
         found = None if is_external else by_url(url) or (by_text(text) if role == LINK else None)
         return found if found and found.url != source else None
 
-    return _table(
+    return fix_table(
         [fix(*row) for row in broken.select("source", "url", "text", "role", "is_external").iter_rows()]
     )
 
@@ -116,7 +115,7 @@ def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: Refere
 def _anchor_fixes(anchors: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFrame:
     """The id as the page now spells it, or else the one other page that has it."""
     if anchors.is_empty():
-        return pl.DataFrame(schema=_FIX)
+        return fix_table([])
     wanted = pl.Series(list(map(unquote, anchors["fragment"].unique()))).implode()
     holders = (
         documents.select("url", "ids")
@@ -137,13 +136,9 @@ def _anchor_fixes(anchors: pl.DataFrame, documents: pl.DataFrame) -> pl.DataFram
         close = speller(page).close(fragment)
         return Fix(f"{url}#{close}", "similar name") if close else None
 
-    return _table(
+    return fix_table(
         [
             fix(page, url, unquote(one))
             for page, url, one in anchors.select("page", "url", "fragment").iter_rows()
         ]
     )
-
-
-def _table(fixes: list[Fix | None]) -> pl.DataFrame:
-    return pl.DataFrame([tuple(fix or (None, None)) for fix in fixes], _FIX, orient="row")

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import polars as pl
+
 CLOSE = 0.82  # difflib's ratio. A judgement: one slip in six letters passes, and one in five does not
 MOST_COMPARED = 200  # names. A judgement: among more that start alike, a near one is a coincidence
 NEARBY = 2  # folders. A judgement: a page is moved this far, and a link is a step or two out
@@ -17,6 +19,11 @@ AGREEMENT = 0.8  # a judgement: the share of the links with some words that must
 class Fix(NamedTuple):
     url: str
     evidence: str
+
+
+def fix_table(fixes: Iterable[Fix | None]) -> pl.DataFrame:
+    rows = [tuple(fix or (None, None)) for fix in fixes]
+    return pl.DataFrame(rows, {"fix": pl.String, "evidence": pl.String}, orient="row")
 
 
 class Speller:
@@ -103,14 +110,14 @@ class Fixes:
         """The page with the link's words as its title, or to which the same words lead elsewhere."""
         if not re.search(r"[^\W\d]", text):
             return None
-        if len(titled := self._by_title.get(_folded(text), ())) == 1:
+        if len(titled := self._by_title.get(_folded(text), [])) == 1:
             return Fix(titled[0], "link text is its title")
         if not (targets := self._targets_by_text.get(text)):
             return None
-        url, count = max(targets.items(), key=lambda item: item[1])
+        url = max(targets, key=targets.__getitem__)
         # "Here" and "Next" lead somewhere too, so the words must also describe the page.
         describes = _words(text) & _words(f"{unquote(url)} {self._titles.get(url, '')}")
-        is_agreed = count >= AGREEMENT * targets.total()
+        is_agreed = targets[url] >= AGREEMENT * targets.total()
         return (
             Fix(url, "same link text elsewhere")
             if is_agreed and 2 * len(describes) > len(_words(text))
@@ -136,8 +143,8 @@ def _parts(url: str) -> tuple[list[str], str, str]:
     """A URL's folders, its name, and its suffix, which is "" for a page or its source."""
     path = re.sub(r"(/_?index|/readme)?\.(html?|mdx?|rst|php)$", "", unquote(url).lower())
     *folders, name = path.rstrip("/").split("/")
-    stem, suffix = re.fullmatch(r"(.*?)(\.[a-z][a-z0-9]{1,4})?", name, re.DOTALL).groups("")  # type: ignore[union-attr]
-    return folders, stem, suffix
+    suffix = "".join(re.findall(r"\.[a-z][a-z0-9]{1,4}$", name))
+    return folders, name.removesuffix(suffix), suffix
 
 
 def _folded(name: str) -> str:

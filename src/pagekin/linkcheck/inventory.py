@@ -18,7 +18,7 @@ from pagekin.pages.robots import closed_by_robots
 from pagekin.pages.sources.dispatch import Source, read_source, source_name
 from pagekin.pages.sources.documents import HTML, MARKDOWN, Notes, media_type
 from pagekin.settings import Settings
-from pagekin.urls.identity import UrlRules
+from pagekin.urls.identity import UrlRules, compiled
 from pagekin.urls.resolve import folder_url, identified, page_urls, resolved
 
 _HOST = "^[^/]*"
@@ -102,6 +102,8 @@ class Inventory:
 
 def read_inventory(source: Source, settings: Settings, workers: Workers = LOCAL) -> Inventory:
     """Read a source for its links alone, which takes a fraction of the time that its text would."""
+    for pattern in settings.elsewhere:
+        compiled(pattern)  # a bad one is refused before the long part
     rules, notes, parts = UrlRules.of(settings), Notes(), []
     with progress.stage("Reading pages") as advance:
         for part in workers.map(_outlines, read_source(source, settings, notes)):

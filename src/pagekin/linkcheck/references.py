@@ -65,18 +65,14 @@ def missing_anchors(references: References, documents: pl.DataFrame) -> pl.DataF
     readable = documents.filter(pl.col("ids").is_not_null(), ~is_shell)
     targets = references.targets.filter("keeps_fragment", pl.col("page").is_in(readable["page"].implode()))
     fragment = pl.col("fragment")
-    page_of = targets.select("target", "page")
     ids = readable.select("page", fragment="ids").explode("fragment")
-    asked = (
-        references.links.select("target", written="fragment").drop_nulls().unique().join(page_of, on="target")
-    )
-    left = asked.with_columns(fragment=pl.col("written").cast(pl.String)).join(
-        ids, on=["page", "fragment"], how="anti"
-    )
+    asked = references.links.select("target", written="fragment").drop_nulls().unique()
+    asked = asked.join(targets.select("target", "page"), on="target")
+    asked = asked.with_columns(fragment=pl.col("written").cast(pl.String))
+    left = asked.join(ids, on=["page", "fragment"], how="anti")
     # A text directive follows ":~:", and "#/" and "#!" are a script's routes.
-    left = left.with_columns(fragment.str.replace("(?s):~:.*", "")).filter(
-        ~fragment.str.contains("(?i)^(top$|$|[/!])")
-    )
+    left = left.with_columns(fragment.str.replace("(?s):~:.*", ""))
+    left = left.filter(~fragment.str.contains("(?i)^(top$|$|[/!])"))
     for spelling in (unquote, _first_line):
         spellings = {one: spelling(one) for one in left["fragment"].unique()}
         left = left.with_columns(tried=fragment.replace_strict(spellings, return_dtype=pl.String))

@@ -19,6 +19,7 @@ from pagekin.urls.resolve import page_urls
 MAX_HOPS = 20  # the Fetch Standard's limit on redirects
 STUB_LETTERS = 500  # a judgement: a page that says more, and then refreshes, is still a page
 UNREACHABLE = "Its server cannot be reached"
+_CIRCLE = "It redirects in a circle."
 
 _URL = re.compile(r"(?:(?:https?:)?//([^/?#]*))?([^?#]*)(?:\?([^#]*))?", re.IGNORECASE)
 # Cloudflare, Netlify, Vercel and Firebase answer these themselves.
@@ -52,9 +53,6 @@ class Place(NamedTuple):
     query: tuple[tuple[str, str], ...] = ()
 
 
-_MISSING = Answer(State.DEAD, reason="It does not exist.")
-
-
 class Server:
     """A static host for a folder or archive, and a replay of the answers in a crawl or web archive.
 
@@ -68,11 +66,10 @@ class Server:
         documents, notes = inventory.documents, inventory.notes
         self._drops_slash = any(not name.endswith(".htaccess") for name in notes.host_files)
         self._keeps_hosts = inventory.has_several_hosts
-        self._port = _port(_URL.match(notes.crawled)[1]) if notes.crawled else None  # type: ignore[index]
-        self._pages = {self._place(url): page for page, url in enumerate(documents["address"])}
-        self._pages = {
-            place._replace(path=_NEGOTIATED.sub("", place.path)): page for place, page in self._pages.items()
-        } | self._pages
+        self._port = _port(_split(notes.crawled)[0]) if notes.crawled else None
+        pages = {self._place(url): page for page, url in enumerate(documents["address"])}
+        negotiated = {at._replace(path=_NEGOTIATED.sub("", at.path)): page for at, page in pages.items()}
+        self._pages = negotiated | pages
         self._keys = dict(documents.drop_nulls("key").select("key", "page").iter_rows())
         others = page_urls(pl.Series(list(notes.statuses), dtype=pl.String), inventory.prefix)
         self._statuses = dict(zip(map(self._place, others), notes.statuses.values(), strict=True))
@@ -92,24 +89,20 @@ class Server:
         if place.path.startswith(_HOSTS_OWN + self._unread):
             return Answer(State.ALIVE)
         if place in trail or len(trail) > MAX_HOPS:
-            return Answer(State.DEAD, reason="It redirects in a circle.")
-        found, trail = (
-            self._file(place) if self.inventory.is_files else self._recorded(place),
-            (*trail, place),
-        )
+            return Answer(State.DEAD, reason=_CIRCLE)
+        found = self._file(place) if self.inventory.is_files else self._recorded(place)
+        trail = (*trail, place)
         for match in self._matches(place.path):
             if ruled := self._by_rule(match, found, trail):
                 return ruled
         if found is None and (self.inventory.rules.rewrites or not self._lists_every_answer()):
             found = self._by_key(url)
-        if found is None:
-            is_listed = self.inventory.is_files and not self.inventory.notes.partial
-            return (
-                _MISSING
-                if is_listed and f"{place.path}/".startswith(self.inventory.prefix)
-                else Answer(State.UNKNOWN)
-            )
-        return self._moved_on(found, trail)
+        if found is not None:
+            return self._moved_on(found, trail)
+        is_listed = self.inventory.is_files and not self.inventory.notes.partial
+        if is_listed and f"{place.path}/".startswith(self.inventory.prefix):
+            return Answer(State.DEAD, reason="It does not exist.")
+        return Answer(State.UNKNOWN)
 
     def _lists_every_answer(self) -> bool:
         """If not, another spelling of a URL is the best evidence that there will be."""
@@ -121,13 +114,13 @@ class Server:
         return Answer(State.ALIVE, self._keys[key]) if key in self._keys else None
 
     def _is_own(self, url: str) -> bool:
-        authority = _URL.match(url)[1]  # type: ignore[index]  # every part is optional
+        authority = _split(url)[0]
         if not authority:
             return True
         return plain_host(authority) in self.inventory.hosts and self._port in (None, _port(authority))
 
     def _place(self, url: str) -> Place:
-        authority, path, query = _URL.match(url).groups("")  # type: ignore[union-attr]
+        authority, path, query = _split(url)
         path = unicodedata.normalize("NFC", unquote(path.replace("%2F", "%252F"), errors="surrogateescape"))
         pairs = tuple(sorted(without_tracking(parse_qsl(query), self.inventory.rules))) if query else ()
         return Place(
@@ -174,19 +167,16 @@ class Server:
         if found and (rule.conditional or match.is_fallback or not rule.forced):
             return None
         if target is None:
-            return (
-                None
-                if rule.conditional
-                else Answer(State.DEAD, reason=f"{match.file} makes it an error page.")
-            )
-        if match.is_fallback and (rule.conditional and not target.startswith("/")):
+            error = Answer(State.DEAD, reason=f"{match.file} makes it an error page.")
+            return None if rule.conditional else error
+        if match.is_fallback and rule.conditional and not target.startswith("/"):
             return None  # a move to https or www
         if match.is_fallback and (target == rule.target or target.partition("?")[0].endswith(".php")):
             self.fallbacks.add(match.file)
             return None
         if not target:
             return Answer(State.ALIVE)
-        target = urljoin(quote(here.path, errors="surrogateescape"), target)
+        target = _joined(quote(here.path, errors="surrogateescape"), target)
         if self._is_own(target) and self._place(target).path.rstrip("/") == here.path.rstrip("/"):
             return None  # it only adds or removes a slash
         answer = self._redirected(target, trail, f"{match.file} sends it")
@@ -197,7 +187,7 @@ class Server:
         if found.page not in self._moved:
             return found
         base, redirect, by_refresh = self._moved[found.page]
-        answer = self._redirected(urljoin(base, redirect), trail, "It redirects")
+        answer = self._redirected(_joined(base, redirect), trail, "It redirects")
         # A refresh is among its page's own links, so that page answers for a dead one.
         return found._replace(keeps_fragment=False) if by_refresh and answer.page is None else answer
 
@@ -205,7 +195,7 @@ class Server:
         answer = self.answer(target, trail)
         if answer.state == State.EXTERNAL:
             return Answer(State.ALIVE)
-        if answer.state == State.DEAD and "circle" not in (answer.reason or ""):
+        if answer.state == State.DEAD and answer.reason != _CIRCLE:
             return answer._replace(reason=f"{how} to {self._place(target).path}, which does not exist.")
         return answer._replace(keeps_fragment=answer.keeps_fragment and "#" not in target)
 
@@ -215,6 +205,20 @@ def of_status(status: int, is_own: bool) -> Answer:
     if status in GONE or (is_own and status == 500):
         return Answer(State.DEAD, reason=f"It answers with status {status}.")
     return Answer(State.ALIVE if 200 <= status < 300 else State.UNKNOWN)
+
+
+def _split(url: str) -> tuple[str, ...]:
+    """A URL's authority, path and query, each "" if it has none."""
+    match = _URL.match(url)
+    assert match  # every part is optional
+    return match.groups("")
+
+
+def _joined(base: str, href: str) -> str:
+    try:
+        return urljoin(base, href)
+    except ValueError:  # a malformed host, which is then another site's
+        return href
 
 
 def _port(authority: str) -> str:

@@ -19,10 +19,8 @@ def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
 def broken(dead: pl.DataFrame) -> Iterator[tuple[str, Finding]]:
     """The kind and finding of each row, as `without_traffic` gives them."""
     fragment = ("#" + pl.col("fragment")).fill_null("")
-    target, href = (
-        pl.col("url") + fragment,
-        pl.col("href").str.replace(r"\?[^#]*", ""),
-    )  # a query may be personal
+    target = pl.col("url") + fragment
+    href = pl.col("href").str.replace(r"\?[^#]*", "")  # a query may be personal
     # An editor searches the page for the link as it is written.
     written = pl.when(href != target).then(pl.format(" The {} is written as “{}”.", "role", href))
     rows = _with_causes(dead).select(

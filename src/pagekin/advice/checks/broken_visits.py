@@ -1,32 +1,31 @@
-"""What the log and the previous run add to the link check: who met each fault, and where they meant to go."""
-
-from functools import cache
+"""What the log adds to the link check: who met each fault, other dead URLs, and what lives elsewhere."""
 
 import polars as pl
 
 from pagekin._utils.wording import counted
+from pagekin.advice.checks.broken_fixes import moved_pages, with_fixes
 from pagekin.advice.checks.broken_links import without_traffic
 from pagekin.advice.finding import listed
 from pagekin.advice.structure import audit_keys, pages_by_audit_key, working_keys
 from pagekin.linkcheck.dead_links import DEAD
-from pagekin.linkcheck.fixes import Fix, Fixes
 from pagekin.pages.sources.documents import GONE
 from pagekin.site.model import Site
 from pagekin.site.public import MANY_NETWORKS
-from pagekin.urls.editions import resemblance
 from pagekin.urls.private import holds_secret, in_account_area, is_account_page
 
 # Visitors needed when no supplied page shows the link. Judgements: fewer may be a typing slip.
 FROM_THE_SITE = 2
 FROM_OUTSIDE = 5
 FROM_NOWHERE = 10
-WENT_ON = 3  # visitors, and half of all who went on, must agree on where
-SAME_TEXT = 0.5  # a judgement: the resemblance at which a new page is an old one, moved and edited
-MOST_COMPARED = 20  # new pages for each lost one, which bounds the time that a large move takes
 
 
-def dead_targets(site: Site, previous: Site | None) -> pl.DataFrame:
-    """`Audit.dead` and the dead URLs that only the log knows, with `visits` and `private`."""
+def dead_targets(
+    site: Site, previous: Site | None = None, redirects: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """`Audit.dead` and the dead URLs that only the log knows, with `visits` and `private`.
+
+    `previous` and `redirects` are the previous run's.
+    """
     pages = pages_by_audit_key(site)
     errors = _errors(site)
     shown = without_traffic(site.audit.dead if site.audit else pl.DataFrame(schema=DEAD))
@@ -41,7 +40,8 @@ def dead_targets(site: Site, previous: Site | None) -> pl.DataFrame:
     shown = shown.update(followed, on=on).drop("spelled", "is_named")
     unshown = _from_the_log(errors.join(shown, on=on, how="anti"), shown)
     dead = pl.concat([shown, unshown], how="diagonal_relaxed")
-    return _with_fixes(dead, site, errors, previous)
+    moved = moved_pages(dead["key"], site, previous, redirects) if previous else {}
+    return with_fixes(dead, site, errors, moved)
 
 
 def _errors(site: Site) -> pl.DataFrame:
@@ -83,7 +83,7 @@ def _lives_elsewhere(site: Site) -> pl.Expr:
     # In sorted order, a folder is followed at once by what lies in it.
     ordered = (served + "/").sort()
     nearest = pl.concat([ordered, pl.Series([""])]).gather(ordered.search_sorted(absent, "left"))
-    folders = [*absent.filter(nearest.str.starts_with(absent)), *site.audit.asset_folders]
+    folders = [*absent.filter(nearest.str.head(absent.str.len_chars()) == absent), *site.audit.asset_folders]
     # An alias that is no page of the source is a redirect that the log saw.
     redirects = site.aliases.join(site.audit.pages, on="key", how="anti")["key"]
     is_served = key.is_in(pl.concat([served, redirects]).implode()) | pl.col("absent_folder").is_in(folders)
@@ -133,64 +133,3 @@ def _reason(visits: int, outside: int, referrers: list[str], origins: list[str])
     if referrers:
         said.append(f"{outside:,} came from {listed(referrers)}, so a redirect would help.")
     return " ".join(said)
-
-
-def _with_fixes(dead: pl.DataFrame, site: Site, errors: pl.DataFrame, previous: Site | None) -> pl.DataFrame:
-    """What the URL held before is the best evidence, then its spelling, and then where visitors went next."""
-    live = site.pages.filter("offered", ~pl.col("gone"))
-    lost = dead.filter(pl.col("kind") == "broken_link", ~pl.col("is_external"))
-    if lost.is_empty():
-        return dead
-    moved = _moved(site, previous, lost["key"]) if previous else {}
-    went_on, by_url = _went_on(site, errors), cache(Fixes(live["url"], {}).by_url)
-
-    def best(key: str, url: str, fix: str | None, evidence: str, href: str | None) -> Fix | None:
-        spelled = Fix(fix, evidence) if fix else None if href else by_url(url)
-        return moved.get(key) or spelled or went_on.get(key)
-
-    lost = lost.select("kind", "key", "url", "fix", "evidence", "href").unique(maintain_order=True)
-    found = [best(*row[1:]) or (None, None) for row in lost.iter_rows()]
-    found_columns = pl.DataFrame(
-        [tuple(one) for one in found], {"best": pl.String, "why": pl.String}, orient="row"
-    )
-    dead = dead.join(
-        lost.hstack(found_columns), on=lost.columns, how="left", nulls_equal=True, maintain_order="left"
-    )
-    return dead.with_columns(fix=pl.coalesce("best", "fix"), evidence=pl.coalesce("why", "evidence")).drop(
-        "best", "why"
-    )
-
-
-def _went_on(site: Site, errors: pl.DataFrame) -> dict[str, Fix]:
-    """Visitors who are lost often go to the home page, which is not what they were looking for."""
-    steps = errors.drop_nulls("next").group_by("key", "next").agg(visitors=pl.col("next_visitors").sum())
-    visitors = pl.col("visitors")
-    steps = steps.filter(visitors >= WENT_ON, 2 * visitors > visitors.sum().over("key"))
-    pages = site.pages[steps["next"]]
-    is_meant = pages["offered"] & ~pages["generated"] & ~pl.Series(site.homes).gather(pages["work"])
-    pairs = zip(steps["key"].filter(is_meant), pages["url"].filter(is_meant), strict=True)
-    return {key: Fix(url, "visitors went there next") for key, url in pairs}
-
-
-def _moved(site: Site, previous: Site, lost: pl.Series) -> dict[str, Fix]:
-    """The pages that now hold what the lost ones held, or that the previous run took for their fixes."""
-    before = pages_by_audit_key(previous).filter("supplied")
-    now = pages_by_audit_key(site).filter("supplied", "offered")
-    new = now.join(before, on="key", how="anti")
-    by_text = dict(now.filter(pl.col("text").is_unique()).select("text", "url").iter_rows())
-    found = {}
-    for key, title, text in (
-        before.filter(pl.col("key").is_in(lost.implode())).select("key", "title", "text").iter_rows()
-    ):
-        likeliest = new.sort(
-            pl.col("title") != title,
-            (pl.col("text").str.len_bytes().cast(pl.Int64) - len(text.encode())).abs(),
-            "url",
-        )
-        others = [] if text in by_text else likeliest.select("text", "url").head(MOST_COMPARED).rows()
-        alike, url = max(
-            ((resemblance(text, other), url) for other, url in others), default=(1.0, by_text.get(text))
-        )
-        if text and url and alike >= SAME_TEXT:
-            found[key] = Fix(url, "holds what it held")
-    return found
