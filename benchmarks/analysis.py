@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import big_site
+import logs
 import polars as pl
 import wikispeedia
 from sklearn.metrics import adjusted_mutual_info_score
@@ -59,6 +60,7 @@ def on_wikispeedia(data: Path, folder: Path) -> list[Job]:
             ("pagekin `--no-prune`", ("--no-prune",)),
             ("pagekin `--alpha 1`", ("--alpha", 1)),
             ("pagekin `--alpha 0`", ("--alpha", 0)),
+            ("pagekin `--method card`", ("--method", "card")),
             ("pagekin `--method paper`", ("--method", "paper")),
         )
     ] + peers(task, folder / "texts.jsonl", prepare, quality)
@@ -120,11 +122,23 @@ def six_pages(folder: Path) -> None:
 def jobs(data: Path, work: Path) -> list[Job]:
     six = (*PAGEKIN, "analyze", "--pages", work / "six", "--out", work / "six-out")
     nasa = (*PAGEKIN, "analyze", data / "logs" / "nasa-1995.log.gz", "--out", work / "nasa-out")
+    manual = (
+        *PAGEKIN,
+        "analyze",
+        "--pages",
+        (data / "openjdk-17-doc").resolve(),
+        "--out",
+        work / "openjdk-out",
+    )
+    shop = (*PAGEKIN, "analyze", work / "urls.log.zst", "--out", work / "urls-out")
+    write_shop = partial(logs.write_views, work / "urls.log.zst", count=2_000_000, urls=2_000_003)
     return [
         Job("`--help`", "pagekin", (*PAGEKIN, "--help")),
         Job("Six pages", "pagekin", six, partial(six_pages, work / "six")),
         Job("`demo`", "pagekin", (*PAGEKIN, "demo", "--out", work / "demo")),
         Job("NASA's log alone", "pagekin", nasa),
+        Job("OpenJDK manual", "pagekin", manual),
+        Job("A log of 2M distinct URLs (simulated)", "pagekin", shop, write_shop, large=True),
         *on_wikispeedia(data, work / "wikispeedia"),
         *on_texts(
             "20 Newsgroups, test part", data / "newsgroups" / "test.jsonl.xz", work / "newsgroups-texts"

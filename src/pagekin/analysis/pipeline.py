@@ -106,7 +106,9 @@ def _analyze(
         jobs: tuple[Callable[[], Any], ...] = (
             partial(missing_links, *found),
             partial(Recommender.learn, *found),
-            partial(find_advice, *found, settings, previous.site if previous else None),
+            partial(
+                find_advice, *found, settings, *((previous.site, previous.redirects) if previous else ())
+            ),
             partial(related_pages, *found, overrides),
             partial(_positions, content, clustering),
         )
