@@ -4,7 +4,7 @@ import pytest
 from report.reading import PAINTED
 from report.simulated import simulated_run
 
-DESKTOP = {"width": 1280, "height": 720}
+DESKTOP = {"width": 1000, "height": 720}
 NO_BACKGROUND_TRAFFIC = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -16,7 +16,7 @@ def run():
 @pytest.fixture(scope="package")
 def browser():
     api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
+    if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
     with api.sync_playwright() as playwright:
         flags = ["--disable-gpu", "--disable-quic", *NO_BACKGROUND_TRAFFIC]

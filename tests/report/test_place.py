@@ -66,13 +66,13 @@ def test_the_maps_zoom_outlasts_back_a_change_of_level_a_resize_and_a_reload(sho
     page.get_by_label("Zoom in").click()
     pointed_at(page)
     page.mouse.down()
-    page.mouse.move(640 - 150, page.locator("canvas").bounding_box()["y"] + 225, steps=3)
+    page.mouse.move(500 - 150, page.locator("canvas").bounding_box()["y"] + 225, steps=3)
     page.mouse.up()
     assert "#/map" in page.url  # a drag is no click
     actions = [
         lambda: (go(page, "data"), back(page)),
         page.get_by_role("button", name="Finer").click,
-        lambda: page.set_viewport_size({"width": 900, "height": 800}),
+        lambda: page.set_viewport_size({"width": 800, "height": 800}),
         page.reload,
     ]
     for action in actions:
@@ -102,4 +102,4 @@ def test_a_dot_is_chosen_and_opened_by_keyboard(show, run):
     for _ in range(9):  # from where it was, across a gap, and past the edge of the window
         page.keyboard.press("ArrowRight")
     assert "/sailing/28 " in text(page, ".tip")
-    assert 0 < page.locator(".tip").bounding_box()["x"] < 1200
+    assert 0 < page.locator(".tip").bounding_box()["x"] < 950

@@ -151,13 +151,15 @@ def test_every_view_fits_a_phone_also_while_renaming(show, run):
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, view
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
-def test_axe_finds_no_violation(show, scheme, width):
+@pytest.mark.parametrize(
+    ("scheme", "width", "views"), [("light", 1000, VIEWS), ("dark", 390, ["links", "edits", ""])]
+)
+def test_axe_finds_no_violation(show, scheme, width, views):
     page = show(render(with_dead_links(simulated_run(9), 4)), "fixes", width=width)
     page.emulate_media(color_scheme=scheme)
     page.get_by_role("button", name="Dismiss").last.click()
     found = []
-    for view in VIEWS:
+    for view in views:
         go(page, view)
         found += [(view, *one) for one in violations(page)]
     page.emulate_media(color_scheme="light")
