@@ -73,6 +73,11 @@ def test_each_kind_is_told_by_what_the_page_holds():
     assert set(frame["series"]) == {"", "Kettle notes"}
 
 
+def test_a_brief_reading_gives_the_same_table():
+    kinds()
+    assert read_pages("site", brief=True).table().equals(read_pages("site").table())
+
+
 def test_a_list_with_no_entries_follows_its_family():
     items = "".join(f"<li>{link(n)}" for n in POSTS)
     pages = {f"/{n}": page(f"Uses of Kettle{n}", items.replace("tea", f"t{n}") * (n < 3)) for n in range(10)}

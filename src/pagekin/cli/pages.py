@@ -30,7 +30,7 @@ def command(source: str, out: str, settings: Settings, workers: "Workers") -> No
     check_output(out, source)
     cache = None if "://" in out else Path(out).with_name(f".{Path(out).name}.crawl")
     with progress_bars():
-        pages = read_pages(source, settings, cache=cache, workers=workers)
+        pages = read_pages(source, settings, cache=cache, workers=workers, brief=True)
         write_table(pages.table(), out)
     warn(pages.summary["warnings"])
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in pages.summary["skipped"].items())

@@ -1,7 +1,7 @@
 """Links as pages write them, to distinct links between the site's pages.
 
-A menu of every page on each of 3,000 pages makes nine million links. So they stay in the batches that
-they were parsed in, their strings are categorical, and each distinct URL is worked on once.
+A menu of every page on each of 3,000 pages makes nine million links. So they are kept in batches of whole
+pages, their strings are categorical, and each distinct URL is worked on once.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from pagekin.pages.base_url import Locator
 from pagekin.pages.template import OFTEN, Template
 from pagekin.urls.resolve import resolved
 
+BATCH = 250_000  # links. A judgement: the cost of each call does not show, and the copies stay small.
 _CLIMB = r"^(?:\.\./)+"
 
 
@@ -20,6 +21,12 @@ def compact(links: pl.DataFrame, first_row: int, strings: pl.Categorical) -> pl.
     href, fragment = links["href"].str.splitn("#", 2).struct.unnest()
     links = links.with_columns(pl.col("source") + first_row, href=href, fragment=fragment.replace("", None))
     return links.with_columns(pl.col("href", "anchor", "fragment").cast(strings))
+
+
+def add_batch(batches: list[pl.DataFrame], links: pl.DataFrame) -> None:
+    """Append `links` to the last of `batches` while that has room."""
+    has_room = bool(batches) and len(batches[-1]) < BATCH
+    batches.append(pl.concat([batches.pop(), links]) if has_room else links)
 
 
 def site_links(
@@ -42,7 +49,7 @@ def site_links(
     for number, batch in enumerate(batches):
         batch = batch.join(sources, on="source", maintain_order="left")
         batches[number] = batch.select(
-            *("anchor", "fragment", "around"),
+            *("anchor", "wordless", "fragment", "around"),
             source="page",
             template=pl.col("menu") | in_template,
             spelling=_spellings(batch["href"], batch["base"]),
@@ -117,7 +124,7 @@ def _targets(
 def _distinct(links: pl.DataFrame) -> pl.DataFrame:
     """Of a page's links to one target, the first that has words and is in its own text stands for all."""
     links = links.filter(pl.col("source").ne_missing(pl.col("page"))).with_row_index("link")
-    links = links.sort(2 * pl.col("template").cast(pl.UInt8) + (pl.col("anchor") == ""), maintain_order=True)
+    links = links.sort(2 * pl.col("template").cast(pl.UInt8) + pl.col("wordless"), maintain_order=True)
     pair = pl.col("source").cast(pl.UInt64) * (1 << 32) + pl.col("key").to_physical()
-    links = links.filter(pair.is_first_distinct()).sort("link").drop("link", "spelling")
+    links = links.filter(pair.is_first_distinct()).sort("link").drop("link", "spelling", "wordless")
     return links.with_columns(position=pl.int_range(pl.len(), dtype=pl.UInt32).over("source"))

@@ -12,9 +12,9 @@ from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.pages.aliases import is_stub, one_row_a_key, without_aliases
 from pagekin.pages.base_url import Locator
 from pagekin.pages.kinds import check_overrules, find_kinds, looks_generated
-from pagekin.pages.links import by_source, compact, site_links
+from pagekin.pages.links import add_batch, by_source, compact, site_links
 from pagekin.pages.model import Pages
-from pagekin.pages.parse.batch import Parsed, parse_all
+from pagekin.pages.parse.batch import Detail, Parsed, parse_all
 from pagekin.pages.parse.topics_tag import TOPICS, parse_topics
 from pagekin.pages.robots import closed_by_robots
 from pagekin.pages.sources.dispatch import Source, read_source
@@ -38,6 +38,7 @@ def read_pages(
     cache: Path | None = None,
     workers: Workers = LOCAL,
     outlines: bool = False,
+    brief: bool = False,
 ) -> Pages:
     """Read a site's pages from a folder, archive, WARC file or table, or by crawling a URL.
 
@@ -45,12 +46,14 @@ def read_pages(
         also: URLs for a crawl to fetch even if no page links to them.
         cache: A folder in which a crawl keeps its progress, so that it can be resumed.
         outlines: Also collect what the link check needs.
+        brief: Save time by leaving out what `Pages.table` lacks: anchors, marks in prose, and headings' ids.
     """
     UrlRules.of(settings)  # a bad pattern is refused before the long part
     check_overrules(settings.kinds)
     notes = Notes()
     batches = read_source(source, settings, notes, also, cache)
-    parsed = _gathered(parse_all(batches, notes, workers, links=True, outlines=outlines))
+    detail = Detail.OUTLINES if outlines else Detail.LINKS if brief else Detail.WORDING
+    parsed = _gathered(parse_all(batches, notes, workers, detail))
     if parsed is None:
         raise no_pages(source, notes)
     with progress.stage("Removing the template"):
@@ -100,12 +103,13 @@ class _Gathered(NamedTuple):
 
 def _gathered(batches: Iterable[Parsed]) -> _Gathered | None:
     """None if no document could be read."""
-    pages, blocks, links, outlines, count = [], [], [], [], 0
+    pages, blocks, outlines, count = [], [], [], 0
+    links: list[pl.DataFrame] = []
     strings = pl.Categorical(pl.Categories("pagekin.links"))
     for parsed in batches:
         pages.append(parsed.documents.with_row_index("row", count).filter(pl.col("fault").is_null()))
         blocks.append(parsed.blocks.with_columns(pl.col("source") + count))
-        links.append(compact(parsed.links, count, strings))
+        add_batch(links, compact(parsed.links, count, strings))
         outlines.append(parsed.outlines)
         count += len(parsed.documents)
     if not any(map(len, pages)):

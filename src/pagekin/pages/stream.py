@@ -8,7 +8,7 @@ from pagekin._utils.arguments import checked
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.errors import PagekinError
 from pagekin.pages.aliases import is_stub
-from pagekin.pages.parse.batch import parse_all
+from pagekin.pages.parse.batch import Detail, parse_all
 from pagekin.pages.sources.dispatch import Source, read_source, source_name
 from pagekin.pages.sources.documents import NOT_A_PAGE, Notes
 from pagekin.settings import DEFAULTS, Settings
@@ -44,7 +44,8 @@ def documents(
     headings = (
         pl.col("headings").list.filter(heading["level"] <= 3).list.eval(heading["text"]).list.join("\n")
     )
-    for parsed in parse_all(read_source(source, settings, notes), notes, workers, links=links):
+    detail = Detail.LINKS if links else Detail.TEXT
+    for parsed in parse_all(read_source(source, settings, notes), notes, workers, detail):
         batch = parsed.documents.with_row_index("number", count + 1)
         count += len(batch)
         if settings.prefix:

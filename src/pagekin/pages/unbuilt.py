@@ -5,7 +5,6 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from pagekin.pages.robots import closed_by_robots as closed_by_robots
 from pagekin.pages.sources.documents import HTML, NOT_A_PAGE, Notes
 
 _CONFIGURATION = re.compile(

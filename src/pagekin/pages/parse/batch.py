@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from enum import IntEnum
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -21,9 +22,8 @@ from pagekin.pages.sources.documents import HTML, MARKDOWN, MAX_PAGE_BYTES, TEXT
 
 # Starting processes costs about a second, so only a source of more batches, some 160 MB, gets them.
 THREADED_BATCHES = 40
-THREADED_CORES = (
-    3  # about a third of the work on HTML holds the interpreter's lock, so threads fill this many
-)
+# About a third of the work on HTML holds the interpreter's lock, so threads can fill this many cores.
+THREADED_CORES = 3
 MAX_TITLE = 300  # characters. A judgement: past this, an unclosed <title> has swallowed the page.
 # A judgement: this many characters are one page's own words, and a teaser that quotes them has as many.
 OPENING = 50
@@ -37,6 +37,15 @@ _DOCUMENT = pl.Schema(
 )
 
 
+class Detail(IntEnum):
+    """How much is read. Each level adds to the one before, and costs more."""
+
+    TEXT = 1  # `Parsed.documents`
+    LINKS = 2  # `blocks` and `links`
+    WORDING = 3  # links' anchors, the marks in prose, and headings' ids
+    OUTLINES = 4
+
+
 @dataclass(frozen=True)
 class Parsed:
     """A batch. `source` is a row of `documents`.
@@ -47,8 +56,8 @@ class Parsed:
             in its links), `text`, and what `Head` and `Bodies.pages` have.
         blocks: The lines of those texts, as in `Bodies`, but with their `size` in bytes, and the hashes of
             the `block` and of its `opening`, in place of the text.
-        links: `source`, `href`, `anchor`, `menu`, `block` (the hash of the text that the link is in, or null
-            where there is none) and `around` (the bytes of that text that are in no link).
+        links: As in `Bodies`, but with `block` as the hash of the text that the link is in (null where
+            there is none) and `around` (the bytes of that text that are in no link).
         outlines: What the link check needs, as `outline_table` gives it.
     """
 
@@ -59,15 +68,17 @@ class Parsed:
 
 
 def parse_all(
-    batches: Iterable[pl.DataFrame], notes: Notes, workers: Workers, *, links: bool, outlines: bool = False
+    batches: Iterable[pl.DataFrame], notes: Notes, workers: Workers, detail: Detail
 ) -> Iterator[Parsed]:
     """`parse` each batch, in order, and note the documents that could not be read."""
-    batches, work = iter(batches), partial(parse, links=links, outlines=outlines)
+    batches, work = iter(batches), partial(parse, detail=detail)
 
     def results() -> Iterator[Parsed]:
         yield from workers.map(work, islice(batches, THREADED_BATCHES))
         for first in batches:  # at most once
-            holds_lock = first["body"].is_not_null().any() and (outlines or CORES > THREADED_CORES)
+            holds_lock = first["body"].is_not_null().any() and (
+                detail is Detail.OUTLINES or CORES > THREADED_CORES
+            )
             yield from workers.map(work, chain([first], batches), processes=holds_lock)
 
     with progress.stage("Reading pages") as advance:
@@ -78,37 +89,34 @@ def parse_all(
             yield parsed
 
 
-def parse(batch: pl.DataFrame, *, links: bool, outlines: bool) -> Parsed:
-    """A source's batch. Without `links`, only `documents` is filled."""
-    batch = batch.with_row_index("source")
+def parse(batch: pl.DataFrame, detail: Detail) -> Parsed:
+    """A source's batch."""
+    batch, outlines = batch.with_row_index("source"), detail is Detail.OUTLINES
     given = batch.filter(pl.col("body").is_not_null())
-    read = [
-        _read(body, header, url, outlines)
-        for body, header, url in given.select("body", "content_type", "url").iter_rows()
-    ]
-    bodies = read_bodies([document.html for document in read])
+    rows = given.select("body", "content_type", "url").iter_rows()
+    read = [_read(body, header, url, outlines) for body, header, url in rows]
+    pages = [document.html for document in read]
+    bodies = read_bodies(pages, wording=detail >= Detail.WORDING) if pages else _no_bodies()
     said = _frame(read, _DOCUMENT).hstack(_frame([document.head for document in read], _HEAD))
     documents = _documents(batch, said.with_columns(given["source"]), bodies)
-    if not links:
+    if detail is Detail.TEXT:
         return Parsed(documents)
     source = pl.lit(given["source"]).gather("page").alias("source")
-    marked = _hashed(bodies.blocks.with_columns(source))
-    found = bodies.links.select(source, "href", "anchor", "menu")
-    context = marked.select("block", around=pl.col("size") - pl.col("linked")).select(
-        pl.all().gather(bodies.links["block"])
-    )
-    if documents["is_source"].any():
-        is_source = documents["is_source"].gather(found["source"])
-        found = found.with_columns(
-            href=pl.when(is_source).then(markdown.published(pl.col("href"))).otherwise("href")
-        )
+    blocks = _hashed(bodies.blocks.with_columns(source))
+    links = _in_context(bodies.links.with_columns(source), blocks, documents["is_source"])
     by_row = dict(zip(given["source"], (document.outline for document in read), strict=True))
     return Parsed(
         documents,
-        pl.concat([marked, _hashed(_plain_blocks(documents))]).filter(pl.col("size") > 0),
-        pl.concat([found.hstack(context), _listed_links(batch)], how="diagonal"),
+        pl.concat([blocks, _hashed(_plain_blocks(documents))]).filter(pl.col("size") > 0),
+        pl.concat([links, _listed_links(batch)], how="diagonal"),
         outline_table(batch, list(map(by_row.get, range(len(batch))))) if outlines else pl.DataFrame(),
     )
+
+
+@cache
+def _no_bodies() -> Bodies:
+    """For a table of plain texts, which need not pay the fixed cost of reading a batch of HTML."""
+    return read_bodies([])
 
 
 @dataclass
@@ -149,9 +157,8 @@ def _read(content: bytes, content_type: str, url: str | None, outline: bool) -> 
 
 def _plain_text(content: bytes, content_type: str) -> str:
     """Text that is not HTML declares no charset, even if it quotes a tag that does."""
-    return to_unicode(content, html_encoding(content_type, content.replace(b"<", b" "))).removeprefix(
-        "\ufeff"
-    )
+    encoding = html_encoding(content_type, content.replace(b"<", b" "))
+    return to_unicode(content, encoding).removeprefix("\ufeff")
 
 
 def _frame(records: list[Any], schema: pl.Schema) -> pl.DataFrame:
@@ -189,13 +196,10 @@ def _documents(batch: pl.DataFrame, said: pl.DataFrame, bodies: Bodies) -> pl.Da
 def _plain_blocks(documents: pl.DataFrame) -> pl.DataFrame:
     """The lines of texts that have no markup, which all count as prose."""
     lines = documents.with_row_index("source").filter("is_plain")
-    lines = (
-        lines.select("source", pl.col("text").str.split("\n"))
-        .explode("text")
-        .with_columns(pl.col("text").str.strip_chars())
-    )
+    lines = lines.select("source", pl.col("text").str.split("\n")).explode("text")
+    text = pl.col("text").str.strip_chars()
     return lines.with_columns(
-        listing=False, linked=pl.lit(0, pl.UInt32), prose=marks.without_marks(pl.col("text"))
+        text, listing=False, linked=pl.lit(0, pl.UInt32), prose=marks.without_marks(text)
     )
 
 
@@ -211,9 +215,19 @@ def _hashed(blocks: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _in_context(links: pl.DataFrame, blocks: pl.DataFrame, is_source: pl.Series) -> pl.DataFrame:
+    """`Bodies.links` as `Parsed.links`."""
+    context = blocks.select("block", around=pl.col("size") - pl.col("linked"))
+    links = links.drop("page").with_columns(context.select(pl.all().gather(links["block"])))
+    if not is_source.any():
+        return links
+    href = pl.when(is_source.gather(links["source"])).then(markdown.published(pl.col("href")))
+    return links.with_columns(href.otherwise("href").alias("href"))
+
+
 def _listed_links(batch: pl.DataFrame) -> pl.DataFrame:
     """The links in a table's `links` column."""
     listed = (
         batch.select("source", href="links").explode("href").filter(pl.col("href").str.contains("^(/|http)"))
     )
-    return listed.with_columns(anchor=pl.lit(""), menu=False, block=pl.lit(0, pl.UInt64))
+    return listed.with_columns(anchor=pl.lit(""), wordless=True, menu=False, block=pl.lit(0, pl.UInt64))

@@ -16,11 +16,14 @@ _MARKS = ("", *marks.INLINE)
 _PREFIXES = (*_MARKS, *(f"<{mark}" for mark in _MARKS))
 
 
-def read_blocks(elements: Elements, hidden: Flags, links: Ints, leaving: Ints) -> tuple[pl.DataFrame, Ints]:
+def read_blocks(
+    elements: Elements, hidden: Flags, links: Ints, leaving: Ints, *, marked: bool
+) -> tuple[pl.DataFrame, Ints]:
     """`Bodies.blocks`, and for each tag the row that it is in, or -1.
 
     Args:
         links: The elements that are links, and `leaving` those that lead off their page.
+        marked: Whether `prose` gets its marks.
     """
     line = np.cumsum(elements.flags(is_tag(BLOCK_TAGS)), dtype=np.int32)
     letters = elements.letters * ~hidden
@@ -43,8 +46,9 @@ def read_blocks(elements: Elements, hidden: Flags, links: Ints, leaving: Ints) -
 
     tags = np.flatnonzero(row >= 0)
     firsts = np.flatnonzero(np.diff(row[tags], prepend=-1))
-    prefix[tags[firsts]] += len(_MARKS)
-    marked = joined(pl.Series(_PREFIXES).gather(prefix[tags]) + elements.text.gather(tags))
+    prefixes = prefix[tags] * marked
+    prefixes[firsts] += len(_MARKS)
+    lines = joined(pl.Series(_PREFIXES).gather(prefixes) + elements.text.gather(tags))
 
     def bytes_in(holders: Ints) -> Ints:
         """How much of each block's text is in one of the `holders`."""
@@ -53,6 +57,8 @@ def read_blocks(elements: Elements, hidden: Flags, links: Ints, leaving: Ints) -
     blocks = pl.DataFrame(
         {"page": elements.page[tags[firsts]], "listing": bytes_in(listings) > 0, "linked": bytes_in(leaving)}
     )
-    blocks = blocks.with_columns(prose=marked, is_prose=pl.Series(bytes_in(not_prose) == 0))
+    blocks = blocks.with_columns(prose=lines, is_prose=pl.Series(bytes_in(not_prose) == 0))
     text = marks.without_marks(pl.col("prose")).str.replace_all("  +", " ").str.strip_chars()
-    return blocks.with_columns(text=text, prose=pl.when("is_prose").then("prose")).drop("is_prose"), row
+    return blocks.with_columns(
+        text=text if marked else "prose", prose=pl.when("is_prose").then("prose")
+    ).drop("is_prose"), row

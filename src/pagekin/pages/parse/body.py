@@ -18,6 +18,8 @@ MAX_ANCHOR = 200  # characters. A judgement: past this, a link holds a whole tea
 SEARCH_BYTES = 2_000  # a judgement: a page with more has something to say besides its search box
 
 _UNSEEN = "head title template svg select textarea dialog annotation rt rp"
+_HREF = pl.col("tag").str.extract(' (?:href|src)="([^"]*)"').fill_null("")
+_PERMALINK = r"^[^\p{L}\p{N}]$"  # a sign such as ¶, as the whole of a link within its page
 _RESULTS = r'(?i) (?:id|class)="[^"]*result| id="[^"]*search| type="search"'
 _UP = r'(?i) (?:rel="up|accesskey="u)"'
 
@@ -31,8 +33,8 @@ class Bodies:
             `searches` (it has little but a search box or a place for results).
         blocks: The lines of the pages' own text, in order: `text`; `prose` (the same with `marks`, or null
             if it is no running text); whether it is in a code `listing`; and how many bytes are `linked`.
-        links: Those that leave their page, in order: `href`, `anchor`, `menu`, and the `block` that it is
-            in, as a row of `blocks`, or null where no text is around it.
+        links: Those that leave their page, in order: `href`, `anchor`, whether it is `wordless` or in a
+            `menu`, and the `block` that it is in, as a row of `blocks`, or null where no text is around it.
     """
 
     pages: pl.DataFrame
@@ -40,47 +42,52 @@ class Bodies:
     links: pl.DataFrame
 
 
-def read_bodies(pages: Sequence[str]) -> Bodies:
-    """Read pages as `serialized` gives them."""
+def read_bodies(pages: Sequence[str], *, wording: bool = True) -> Bodies:
+    """Read pages as `serialized` gives them. Without `wording`: no anchors, marks or heading ids."""
     elements = Elements(pages)
     ignored = elements.inside(elements.where(has(f' {IGNORE}="') & ~is_tag("html body")))
     unseen = ignored | elements.inside(elements.where(is_tag(_UNSEEN)))
     links = elements.where(is_tag("a area") & has(' href="[^"]') | is_tag("frame"))
     links = links[~ignored[links]]
-    found = _links(elements, links, unseen)
-    is_local = found["href"].str.starts_with("#").to_numpy()
-    is_permalink = is_local & found["anchor"].str.contains(r"^[^\p{L}\p{N}]$").to_numpy()
-    unseen |= elements.inside(links[is_permalink])
+    hrefs = elements.values(links, unescaped(_HREF).str.strip_chars())
+    is_local = hrefs.str.starts_with("#").to_numpy()
+    local, leaving = links[is_local], links[~is_local]
+    unseen |= elements.inside(local[elements.texts(local, unseen).str.contains(_PERMALINK).to_numpy()])
     navigation = Navigation(elements, unseen, links)
     hidden = unseen | navigation.hidden()
 
-    blocks, row = read_blocks(elements, hidden, links, links[~is_local])
-    found = found.with_columns(menu=hidden[links], block=pl.Series(row[links]).replace(-1, None))
+    blocks, row = read_blocks(elements, hidden, links, leaving, marked=wording)
+    found = pl.DataFrame(
+        {
+            "page": elements.page[leaving],
+            "href": hrefs.filter(~is_local),
+            "anchor": _anchors(elements, leaving, unseen)
+            if wording
+            else pl.repeat("", len(leaving), eager=True),
+            "wordless": navigation.size(leaving) == 0,
+            "menu": hidden[leaving],
+            "block": pl.Series(row[leaving]).replace(-1, None),
+        }
+    )
     facts = pl.select(page=pl.int_range(len(pages), dtype=pl.UInt32))
     parts = [
-        read_headings(elements, hidden),
+        read_headings(elements, hidden, ids=wording),
         navigation.breadcrumbs(),
         *_other_facts(elements, unseen, hidden),
     ]
     for part in parts:
         facts = facts.join(part, on="page", how="left", maintain_order="left")
-    return Bodies(facts, blocks, found.filter(~is_local))
+    return Bodies(facts, blocks, found)
 
 
-def _links(elements: Elements, links: Ints, unseen: Flags) -> pl.DataFrame:
+def _anchors(elements: Elements, links: Ints, unseen: Flags) -> pl.Series:
     """A link's anchor is its words, or else its picture's."""
-    href = unescaped(pl.coalesce(attribute("href"), attribute("src"), pl.lit(""))).str.strip_chars()
     anchors = elements.texts(links, unseen)
     wordless = (anchors == "").arg_true().to_numpy()
     pictures = elements.first_inside(links[wordless], elements.where(is_tag("img")))
-    alt = elements.values(
-        pictures[pictures >= 0],
-        unescaped(attribute("alt").fill_null("")).str.replace_all(r"\s+", " ").str.strip_chars(),
-    )
-    anchors = anchors.scatter(wordless[pictures >= 0], alt).str.head(MAX_ANCHOR)
-    return pl.DataFrame(
-        {"page": elements.page[links], "href": elements.values(links, href), "anchor": anchors}
-    )
+    alt = unescaped(attribute("alt").fill_null("")).str.replace_all(r"\s+", " ").str.strip_chars()
+    anchors = anchors.scatter(wordless[pictures >= 0], elements.values(pictures[pictures >= 0], alt))
+    return anchors.str.head(MAX_ANCHOR)
 
 
 def _other_facts(elements: Elements, unseen: Flags, hidden: Flags) -> list[pl.DataFrame]:

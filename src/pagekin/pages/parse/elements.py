@@ -26,8 +26,8 @@ _VOID = "area base basefont bgsound br col embed frame hr img input keygen link 
 HEADING_TAGS = "h1 h2 h3 h4 h5 h6"
 # Those that a browser's own style sheet puts on a line of their own.
 BLOCK_TAGS = (
-    f"{HEADING_TAGS} html div section table form ul ol dl menu main nav header footer aside p li dt dd tr th "
-    "td caption summary legend pre br hr blockquote article address center figcaption"
+    f"{HEADING_TAGS} html body div section table form ul ol dl menu main nav header footer aside p li dt "
+    "dd tr th td caption summary legend pre br hr blockquote article address center figcaption"
 )
 # Comments, and elements whose content is neither escaped nor shown.
 _RAW = re.compile(
@@ -40,12 +40,13 @@ _MAX_PIECES = 200  # of text, between tags. A judgement: more than any link or h
 
 
 def serialized(tree: LexborHTMLParser) -> str:
-    """`tree` as `Elements` takes it."""
-    html = tree.html or ""
+    """A tree's body, as `Elements` takes it."""
+    top = tree.body or tree  # a frameset has no body
+    html = top.html or ""
     if "<xmp" in html or "<plaintext" in html:  # shown, but written without escapes
         for node in tree.css("xmp, plaintext"):
             node.replace_with(node.text())
-        html = tree.html or ""
+        html = top.html or ""
     for mark in marks.INLINE:
         html = html.replace(mark, "") if mark in html else html
     return _RAW.sub("", html)
@@ -162,7 +163,7 @@ class Elements:
         return np.where(first <= self.end[elements], first, -1)
 
     def parents(self, elements: Ints) -> Ints:
-        """Each element's parent. <html> has none, and must not be asked about."""
+        """Each element's parent. <body> has none, and must not be asked about."""
         places = np.searchsorted(
             self._level_keys, (self._level[elements].astype(np.int64) - 1) * len(self) + elements
         )

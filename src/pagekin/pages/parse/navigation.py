@@ -52,7 +52,7 @@ class Navigation:
         boxes = elements.where(is_tag(_LANDMARKS) | is_tag(_BOXES) & has(f"(?i) role=|{_MENU}"))
         roles = elements.values(boxes, pl.coalesce(attribute("role"), "name"))
         mains = boxes[(roles == "main").to_numpy()]
-        shown = mains[(self._size(mains) > 0) & ~elements.meet(mains, has(' hidden="'))]
+        shown = mains[(self.size(mains) > 0) & ~elements.meet(mains, has(' hidden="'))]
         has_main = np.isin(elements.page, elements.page[shown], kind="table")
 
         # Inside <main> or an article, headers, footers and asides are the page's own.
@@ -80,6 +80,10 @@ class Navigation:
         found = pl.DataFrame({"page": elements.page[steps], "breadcrumbs": names})
         return found.filter(names != "").group_by("page").agg("breadcrumbs")
 
+    def size(self, elements: Ints) -> Ints:
+        """The bytes of text that each element shows."""
+        return self._text[self._elements.end[elements]] - self._text[elements]
+
     def _find_trails(self) -> Ints:
         """Each page's first trail: an element that is called one, or that is links with arrows between."""
         elements = self._elements
@@ -92,7 +96,7 @@ class Navigation:
             (arrows > 1) & (self._link_share(boxes) >= LINK_SHARE) & elements.meet(boxes, is_tag("div p"))
         ]
         trails = np.union1d(named, boxes)
-        return elements.first_on_each_page(trails[self._size(trails) <= BAR_BYTES])
+        return elements.first_on_each_page(trails[self.size(trails) <= BAR_BYTES])
 
     def _bars(self) -> list[Ints]:
         """What holds a link to a page in sequence, and little else. A sentence is no bar."""
@@ -100,19 +104,16 @@ class Navigation:
         bars = [elements.where(is_tag("a") & has(_SEQUENCE))]
         while len(bars[-1]):
             around = np.unique(elements.parents(bars[-1]))
-            size, share = self._size(around), self._link_share(around)
+            size, share = self.size(around), self._link_share(around)
             is_bar = (size <= BAR_BYTES) & (share >= LINK_SHARE)
             is_bar |= (size <= LABEL_BYTES) & (len(bars) == 1)
             bars.append(around[is_bar & ~elements.meet(around, is_tag("body html"))])
         return bars[1:]
 
-    def _size(self, elements: Ints) -> Ints:
-        return self._text[self._elements.end[elements]] - self._text[elements]
-
     def _link_share(self, elements: Ints) -> Floats:
         """An element without text counts as all links."""
         linked = self._linked[self._elements.end[elements]] - self._linked[elements]
-        return (linked + 1) / (self._size(elements) + 1)
+        return (linked + 1) / (self.size(elements) + 1)
 
 
 def _link_share_needed() -> pl.Expr:

@@ -28,4 +28,11 @@ def parse_tree(body: bytes, content_type: str) -> LexborHTMLParser | None:
 def _too_deep(html: str) -> bool:
     if len(html) < _QUICK_TAGS * len("<b>") or html.count("<") < _QUICK_TAGS:
         return False
+    # Counting every tag as one that nests is far quicker, and clears most long pages.
+    spans = ((start, start + MAX_DEPTH) for start in range(0, len(html), MAX_DEPTH))
+    if (
+        max(accumulate(html.count("<", *span) - 2 * html.count("</", *span) for span in spans))
+        < MAX_DEPTH / 2
+    ):
+        return False
     return max(accumulate(map({"": 1, "/": -1}.__getitem__, _NESTING.findall(html))), default=0) > MAX_DEPTH
