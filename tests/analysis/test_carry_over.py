@@ -1,12 +1,13 @@
 """From run to run."""
 
 import shutil
+from pathlib import Path
 
 import polars as pl
 import samples
 from samples import prose, write
 
-from pagekin import Settings, analyze
+from pagekin import Run, Settings, analyze
 
 
 def clusters(run):
@@ -70,3 +71,28 @@ def test_a_name_goes_to_the_cluster_of_its_page_and_lasts():
 def test_the_first_night_has_no_previous_run():
     assert not analyze(pages=samples.site(), out="out", previous="./out").summary["previous"]
     assert analyze(pages="site", out="out", previous="./out").summary["previous"]
+
+
+def test_a_name_lasts_while_its_words_do():
+    def run(word, previous=None):
+        for n in range(4):
+            write(f"site/tea/{n}.html", f"<title>{word} {n}</title><p>{prose('tea', n)}")
+        return analyze(pages="site", previous=previous)
+
+    samples.site(("sailing",))
+    first = run("Samovar")
+    second = run("Samovar or urn, urn", first)
+    write("site/tea/9.html", f"<title>Urn</title><p>{prose('tea', 9)}")
+    assert clusters(run("Samovar or urn", second))["tea"] == clusters(first)["tea"]
+    assert clusters(run("Samovar or urn"))["tea"][1] != "Samovar"
+    number, name = clusters(run("Urn", second))["tea"]
+    assert (number, name) == (clusters(first)["tea"][0], "Urn")
+
+
+def test_a_format_1_run_hands_on_its_ids_but_not_its_lists_of_keywords():
+    old = Run.load(Path(__file__).parents[1] / "saved" / "run-1")
+    pages = old.site.pages.filter("supplied").select("url", "title", "text")
+    new = analyze(pages=pages, previous=old)
+    assert old.clusters["label"].str.contains(", ").all()
+    assert set(new.clusters["cluster"]) == set(old.clusters["cluster"])
+    assert not new.clusters["label"].str.contains(", ").any()

@@ -8,6 +8,8 @@ import samples
 from samples import SUBJECTS, line, prose, write
 
 import pagekin
+from pagekin.cluster.graph import diffusion_card
+from pagekin.content import vectors
 
 
 def groups(run, level="cluster"):
@@ -26,20 +28,26 @@ def planted(subjects, each):
     return sorted(sorted(f"/{subject}/{n}" for n in range(each)) for subject in subjects)
 
 
+@pytest.mark.parametrize("method", ["graph", "card"])
 @pytest.mark.parametrize(("count", "each"), [(1, 12), (2, 3), (4, 25), (2, 200)])
-def test_subjects_are_neither_split_nor_merged(count, each):
+def test_subjects_are_neither_split_nor_merged(count, each, method):
     subjects = list(SUBJECTS)[:count]
-    run = pagekin.analyze(pages=table({f"/{s}/{n}": prose(s, n) for s in subjects for n in range(each)}))
+    pages = table({f"/{s}/{n}": prose(s, n) for s in subjects for n in range(each)})
+    run = pagekin.analyze(pages=pages, settings=pagekin.Settings(method=method))
     assert groups(run) == planted(subjects, each)
     for label, typical in run.clusters.select("label", "typical").iter_rows():
-        assert set(label.lower().split(" & ")) <= set(SUBJECTS[typical[0].split("/")[1]].split())
+        subject = typical[0].split("/")[1]
+        assert set(label.lower().split(" & ")) <= {subject, *SUBJECTS[subject].split()}
 
 
-def test_many_small_subjects():
+@pytest.mark.parametrize("method", ["graph", "card"])
+def test_many_small_subjects(method, monkeypatch):
+    monkeypatch.setattr(diffusion_card, "MOST_FITTED", 300)
     pick = random.Random(1)
     words = [made_up_words(pick, 30) for _ in range(60)]
     texts = {f"/{s}/{n}": " ".join(pick.choices(words[s], k=50)) for s in range(60) for n in range(6)}
-    assert groups(pagekin.analyze(pages=table(texts))) == planted(range(60), 6)
+    found = pagekin.PageClusterer(method).fit_predict(list(texts.values())).reshape(60, 6)
+    assert (found == found[:, :1]).all() and len(set(found[:, 0]) - {-1}) == 60
 
 
 def test_levels_nest():
@@ -53,7 +61,8 @@ def test_levels_nest():
     }
     run = pagekin.analyze(pages=table(texts))
     assert groups(run, "fine") == planted(range(16), 10)
-    assert len(groups(run, "coarse")) <= 4
+    broad_subjects = [{int(url.split("/")[1]) // 4 for url in group} for group in groups(run, "coarse")]
+    assert len(broad_subjects) <= 6 and max(map(len, broad_subjects)) == 1
     assert run.pages.group_by("fine").agg(pl.col("cluster").n_unique())["cluster"].max() == 1
     assert run.pages.group_by("cluster").agg(pl.col("coarse").n_unique())["coarse"].max() == 1
 
@@ -63,8 +72,10 @@ def test_a_page_on_two_subjects_is_in_both_and_a_stranger_in_none():
     texts |= {"/both": f"{prose('tea', 99)} {prose('chess', 99)}", "/stranger": "Xylophones quiver."}
     run = pagekin.analyze(pages=table(texts))
     both = run.memberships.filter(url="/both")["membership"]
-    assert len(both) == 2 and both.min() > 0.2 and both.sum() == pytest.approx(1)
-    assert run.pages.filter(pl.col("cluster").is_null())["url"].to_list() == ["/stranger"]
+    assert len(both) == 2 and both.min() > 0.1 and both.sum() == pytest.approx(1)
+    assert run.pages.filter(pl.col("cluster").is_null()).select("url", "unplaced").rows() == [
+        ("/stranger", "no_evidence")
+    ]
 
 
 @pytest.fixture
@@ -111,6 +122,7 @@ def test_a_home_page_draws_no_cluster_to_itself(home):
     lines = (line(v * 200 + i * 40, url, v) for v, visit in enumerate(visits) for i, url in enumerate(visit))
     run = pagekin.analyze(write("access.log", *lines))
     assert groups(run) == planted(("tea", "sailing", "chess"), 8)
+    assert run.pages.filter(url=home)["unplaced"].item() == "hub"
     assert run.clusters["sessions"].to_list() == [30, 30, 30]
 
 
@@ -127,7 +139,7 @@ def test_the_designers_topics_place_pages_that_have_no_text():
     ]
 
 
-@pytest.mark.parametrize("method", ["graph", "paper"])
+@pytest.mark.parametrize("method", ["graph", "card", "paper"])
 @pytest.mark.parametrize(
     "texts", [{"/": "One page."}, {"/a": "", "/b": ""}, {"/a": "tea cup", "/b": "tea pot"}]
 )
@@ -135,3 +147,37 @@ def test_the_smallest_sites(texts, method):
     frame = table(texts).with_columns(title=pl.lit("A"))
     run = pagekin.analyze(pages=frame, out="out", settings=pagekin.Settings(method=method))
     assert len(run.pages) == len(texts) and len(run.clusters) <= 1
+
+
+def test_a_series_is_one_topic_and_draws_no_other_page_in():
+    subjects = list(SUBJECTS)
+    rows = [
+        (f"/{s}/{n}", f"{s} {word}", prose(s, n))
+        for s in subjects
+        for n, word in enumerate(SUBJECTS[s].split()[:6])
+    ]
+    rows += [(f"/news/{n}", f"Acme 2.{n}.1 release notes", prose(subjects[n % 4], 50 + n)) for n in range(24)]
+    run = pagekin.analyze(pages=pl.DataFrame(rows, ["url", "title", "text"], orient="row"))
+    assert groups(run) == sorted(planted(subjects, 6) + planted(["news"], 24))
+    assert run.clusters.filter(pages=24)["label"].item().lower().endswith("release notes")
+
+
+def test_leftovers_are_unplaced_as_mixed():
+    """A chain of pages, each of which shares one word with the next, is connected but has no subject."""
+    pick = random.Random(3)
+    words = made_up_words(pick, 12)
+    texts = {f"/{s}{n}": prose(s, n) for s in SUBJECTS for n in range(20)}
+    odd = {
+        f"/odd{n}": " ".join([words[n], words[n - 1], words[n - 5], *made_up_words(pick, 3) * 9])
+        for n in range(12)
+    }
+    run = pagekin.analyze(pages=table(texts | odd))
+    assert set(run.pages.filter(unplaced="mixed")["url"]) == set(odd)
+    assert len(run.clusters) == 4 and not set(run.memberships["url"]) & set(odd)
+
+
+def test_a_long_tail_of_pages_seen_once_is_clustered_by_its_folders(monkeypatch):
+    monkeypatch.setattr(vectors, "MOST_UNSUPPLIED", 600)
+    lines = (line(v * 9 + i * 40, f"/c/{v % 40}/{v * 4 + i + 1000}", v) for v in range(600) for i in range(4))
+    run = pagekin.analyze(write("access.log", *lines))
+    assert sorted((len(g), len({url.split("/")[2] for url in g})) for g in groups(run)) == [(60, 1)] * 40

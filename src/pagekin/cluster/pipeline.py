@@ -16,7 +16,9 @@ from pagekin.cluster.graph.edge_weights import Evidence, use_weights
 from pagekin.cluster.graph.layers import Labels, per_member
 from pagekin.cluster.graph.memberships import LEAST_MEMBERSHIP
 from pagekin.cluster.graph.method import graph_partition
+from pagekin.cluster.leftovers import leftovers
 from pagekin.cluster.naming.levels import Level, name_levels, users_names
+from pagekin.cluster.naming.mentions import Mentions
 from pagekin.cluster.naming.typical import typical_works
 from pagekin.cluster.paper.method import paper_partition
 from pagekin.cluster.partition import Hierarchy
@@ -76,18 +78,23 @@ def cluster_site(
         visited = session_pages(views, len(site.works))
         sessions = _pruned_sessions(visited, topics, settings)
         views = views.filter(~sessions["pruned"].gather(views["session"]))
+        evidence = Evidence(site, content, use_weights(site, views), settings.alpha)
+        previous = Hierarchy(*(earlier[name].cluster for name in Hierarchy._fields)) if earlier else None
         if settings.method == "paper":
             found = paper_partition(views, topics, settings.alpha)
         else:
-            previous = Hierarchy(*(earlier[name].cluster for name in Hierarchy._fields)) if earlier else None
-            evidence = Evidence(site, content, use_weights(site, views), settings.alpha)
             found = graph_partition(evidence, settings.method, previous)
     with stage("Naming clusters"):
+        mentions = Mentions(site, content, found.levels.fine)
+        if settings.method != "paper" and settings.alpha > 0:
+            found = found.without(
+                leftovers(found.levels.main, evidence, mentions, previous and previous.main)
+            )
         memberships = found.memberships[:, _busiest_first(site, found.levels.main)]
         memberships.sort_indices()
         levels = Hierarchy(*(per_member(np.argsort(_busiest_first(site, one)), one) for one in found.levels))
         given, unused = users_names(site, levels.main, settings.names)
-        main, coarse, fine = name_levels(site, content, levels, given, earlier or {})
+        main, coarse, fine = name_levels(mentions, levels, given, earlier or {})
     of_sessions = normalize_rows(visited @ memberships)
     return Clustering(
         memberships=memberships,

@@ -5,8 +5,8 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from pagekin._utils.sparse import normalize_rows, one_hot, row_argmax, row_max, top_per_row
-from pagekin.cluster.graph.edge_weights import Evidence, Mask
-from pagekin.cluster.graph.layers import Labels, inner_edges
+from pagekin.cluster.graph.edge_weights import Evidence
+from pagekin.cluster.graph.layers import Labels, Mask, inner_edges
 from pagekin.site.model import Site
 
 REASONS = {

@@ -20,7 +20,7 @@ from pagekin._utils.sparse import (
     scale_rows,
     with_values,
 )
-from pagekin.cluster.graph.layers import Graph, Labels, intersection, renumbered
+from pagekin.cluster.graph.layers import Graph, Labels, inner_edges, intersection, renumbered
 from pagekin.cluster.graph.louvain import louvain_runs, move_nodes
 from pagekin.content.seeds import draw
 
@@ -33,16 +33,16 @@ INERTIA = 0.4  # the cost of leaving a previous cluster, as a share of a node's 
 EDGE_BUDGET = 1_000_000  # edges times runs, in each stage: bounds the time, as large graphs get fewer runs
 FEWEST_ROUNDS, MOST_ROUNDS, TOLERANCE = 5, 60, 0.02  # of soft label propagation
 FAINTEST = 0.01  # soft labels under this are dropped, to keep them sparse
-LEAST_SHARE = 1 / 400  # a judgement: of the nodes or of the weight, that a cluster must have
+APART = 0.6  # a judgement: a group with more of its weight inside it is a subject, however small
 LEAST_TIE = 0.25  # a judgement: a node with less of its weight in any one cluster belongs in none
 
 
 def resolution_for(graph: Graph) -> float:
-    """Modularity's resolution: 1 up to 30 pages, rising to 2 at 2,000 (chosen on Wikispeedia and ODP).
+    """Modularity's resolution: 1 up to 30 pages, rising to 2.5 at 2,000 (chosen on Wikispeedia).
 
     A small site's subjects are each a large share of it, so they cannot stand far above chance.
     """
-    return float(np.interp(np.log(max(len(graph.connected), 1)), np.log([30, 2000]), [1, 2]))
+    return float(np.interp(np.log(max(len(graph.connected), 1)), np.log([30, 2000]), [1, 2.5]))
 
 
 def consensus_louvain(
@@ -57,25 +57,33 @@ def consensus_louvain(
     nodes, labels = graph.connected, np.full(len(graph), -1, np.int32)
     if not len(nodes):
         return labels
-    graph, known = graph.subgraph(nodes), []
+    graph = graph.subgraph(nodes)
+    found = louvain_runs(graph, resolution, [0])[0] if quick else _ensemble(graph, resolution)
     if previous is not None and (before := renumbered(previous[nodes])).max() >= 0:
         graph, start = _anchored(graph, before, resolution)
-        known = [move_nodes(graph, start, resolution)]
-    if quick:
-        found = _best(graph, known + louvain_runs(graph, resolution, [0]), resolution)[0]
-    else:
-        found = _propagated(graph, _ensemble(graph, resolution, known), resolution)
+        # Take from the fresh partition just those splits, merges and moves that are worth their cost.
+        cores = intersection(start, np.append(found, len(nodes) + np.arange(len(graph) - len(nodes))))
+        mixes = louvain_runs(graph.contracted(cores), resolution, range(1 if quick else MOST_RUNS))
+        found = _best(graph, [start, *(mix[cores] for mix in mixes)], resolution)[0]
+        found = move_nodes(graph, found, resolution)
+    if not quick:
+        found = _propagated(graph, found, resolution)
     labels[nodes] = found[: len(nodes)]
     return renumbered(labels)
+
+
+def least_size(nodes: int) -> float:
+    """The smallest cluster worth a place in a menu. A judgement: 2 of 30 pages, 5 of 250, 25 of 10,000."""
+    return max(2, min(nodes**0.5 / 3, 10), nodes / 400)
 
 
 def drop_small(graph: Graph, labels: Labels, least: float | None = None) -> Labels:
     """Dissolve clusters of under `least` nodes. Each of their nodes joins a cluster that it is well tied to.
 
-    A few nodes that carry much weight are not small. What no cluster takes stays a cluster if it is
-    not far too small, and is otherwise in none.
+    A few nodes that carry much weight are not small. What no cluster takes is in none, unless it stands
+    apart and is not far too small.
     """
-    least = least or max(2, LEAST_SHARE * len(graph.connected))
+    least = least or least_size(len(graph.connected))
     degrees, members = graph.degrees, one_hot(labels).T
     sizes = members.sum(axis=1)
     worth = np.maximum(sizes, members @ degrees * len(graph.connected) * inverse(degrees.sum(keepdims=True)))
@@ -85,12 +93,16 @@ def drop_small(graph: Graph, labels: Labels, least: float | None = None) -> Labe
         if not (joining := row_max(ties) > LEAST_TIE * degrees[waiting]).any():
             break
         kept[waiting[joining]] = row_argmax(ties)[joining]
-    left = np.bincount(labels[kept < 0] + 1, minlength=len(sizes) + 1)[labels + 1]
-    return renumbered(np.where((kept < 0) & (left >= max(min(least, 3), least / 4)), labels, kept))
+    left = renumbered(np.where(kept < 0, labels, -1))
+    inside, members = inner_edges(graph.weights, left).sum(axis=1), one_hot(left).T
+    apart = members @ inside > APART * (members @ degrees)
+    stays = np.append(apart & (members.sum(axis=1) >= max(min(least, 3), least / 4)), False)[left]
+    return renumbered(np.where(stays, labels, kept))
 
 
-def _ensemble(graph: Graph, resolution: float, partitions: list[Labels]) -> Labels:
+def _ensemble(graph: Graph, resolution: float) -> Labels:
     """The best partition found. Each stage searches among the core groups of the one before."""
+    partitions: list[Labels] = []
     cores, contracted = np.arange(len(graph), dtype=np.int32), graph
     for stage, survivors in enumerate(SURVIVORS):
         count = int(np.clip(EDGE_BUDGET // max(contracted.weights.nnz, 1), 2, MOST_RUNS))

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from pagekin._utils.sparse import paired_dots, rows_of
-from pagekin.cluster.graph.layers import Graph, normalized, symmetric, with_mass, without_nodes
+from pagekin._utils.sparse import paired_dots, row_max, rows_of, top_per_row, with_values
+from pagekin.cluster.graph.layers import Graph, Mask, normalized, symmetric, with_mass, without_nodes
 from pagekin.cluster.graph.structure import sibling_weights
 from pagekin.content.vectors import Content
 from pagekin.site.model import Site
-
-Mask = NDArray[np.bool_]
 
 # Vectors blur short pages. By the terms on a typical page, this is the share of the text's weight that goes
 # by shared terms (chosen on ODP, 20 Newsgroups and Wikispeedia, whose pages have about these lengths).
@@ -21,6 +18,11 @@ PAGE_TERMS, TERM_SHARES = (12, 75, 600), (0.8, 0.5, 0.2)
 # Chosen on twelve real sites, for steadiness: links and structure do not shift when a page is deleted.
 LINK_SHARE = 0.35  # of the weight of text and links, on a site with enough links
 SIBLING_WEIGHT = 0.5  # of a wholly coherent folder or chapter, beside 1 for text and links
+NEIGHBOURS_PER_ROOT, FEWEST_NEIGHBOURS = (
+    1.5,
+    15,
+)  # a judgement: on a small site, 30 would be most of its pages
+TAPER = 0.8  # a judgement: under 1, so that neighbours which are all equally near keep some weight
 EDGES_TO_TRUST = 4  # a judgement: with fewer link ends for each work, links weigh less in proportion
 FURTHEST_STEP = 3  # chosen on Wikispeedia's training clicks
 STEPS_TO_TRUST = 3  # a judgement: with this many for each work, use has half of its full weight
@@ -75,15 +77,26 @@ class Evidence:
 
 
 def text_weights(content: Content, excluded: Mask | None = None) -> csr_array:
-    """Edges between works that read alike. Squaring the cosines keeps a small site's far neighbours faint."""
+    """Edges between works that read alike."""
     lengths = np.diff(content.terms.indptr)[~content.tail]
     typical = np.median(lengths[lengths > 0]) if lengths.any() else 1
     share = float(np.interp(np.log(typical), np.log(PAGE_TERMS), TERM_SHARES))
+    k = max(round(NEIGHBOURS_PER_ROOT * np.count_nonzero(lengths) ** 0.5), FEWEST_NEIGHBOURS)
     by_vectors, by_terms = (
-        normalized(graph if excluded is None else without_nodes(graph, excluded))
-        for graph in (content.neighbours.power(2), content.term_neighbours)
+        normalized(_tapered(graph if excluded is None else without_nodes(graph, excluded), count))
+        for graph, count in (
+            (content.neighbours, k),
+            (content.term_neighbours, k // 2),
+        )
     )
     return with_mass(by_vectors, 1 - share) + with_mass(by_terms, share)
+
+
+def _tapered(neighbours: csr_array, k: int) -> csr_array:
+    """Each work's `k` nearest, by how much nearer they are than the last, which a small edit may replace."""
+    neighbours = top_per_row(neighbours, k)
+    last = -row_max(-neighbours)
+    return with_values(neighbours, neighbours.data - TAPER * last[rows_of(neighbours)])
 
 
 def use_weights(site: Site, views: pl.DataFrame) -> csr_array:

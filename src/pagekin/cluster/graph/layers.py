@@ -12,6 +12,7 @@ from pagekin._utils.sparse import inverse, keep, one_hot, rows_of, scale_rows
 from pagekin.content.seeds import Seeds
 
 Labels = NDArray[np.int32]  # each node's cluster, or -1 for none
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def inner_edges(weights: csr_array, labels: Labels) -> csr_array:
     return keep(weights, (own == labels[weights.indices]) & (own >= 0))
 
 
-def without_nodes(weights: csr_array, excluded: NDArray[np.bool_]) -> csr_array:
+def without_nodes(weights: csr_array, excluded: Mask) -> csr_array:
     """Only the edges that touch no node marked `excluded`."""
     return keep(weights, ~excluded[rows_of(weights)] & ~excluded[weights.indices])
 

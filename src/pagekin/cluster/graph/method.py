@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from pagekin._utils.sparse import row_argmax
+from pagekin._utils.sparse import one_hot, row_argmax
 from pagekin.cluster.graph.consensus import consensus_louvain, drop_small, resolution_for
 from pagekin.cluster.graph.diffusion_card import card_memberships
-from pagekin.cluster.graph.edge_weights import Evidence, Mask
-from pagekin.cluster.graph.hierarchy import coarser, finer, merge_alike
-from pagekin.cluster.graph.layers import Graph, Labels
+from pagekin.cluster.graph.edge_weights import Evidence
+from pagekin.cluster.graph.hierarchy import coarser, finer, merge_alike, parents
+from pagekin.cluster.graph.layers import Graph, Labels, Mask
 from pagekin.cluster.graph.memberships import as_memberships, graph_memberships
 from pagekin.cluster.partition import Hierarchy, Partition
 from pagekin.cluster.unplaced import busy_hubs, reasons, with_hubs, with_tail
@@ -53,9 +53,10 @@ def _cluster(
 ) -> tuple[Labels, csr_array | None]:
     """Each work's cluster, and its memberships if the method gives them."""
     if method == "card":
-        memberships = card_memberships(graph)
+        memberships = card_memberships(graph, evidence, previous)
         memberships = memberships[:, np.setdiff1d(row_argmax(memberships), [-1])]
-        return row_argmax(memberships), memberships
+        labels = merge_alike(graph, found := row_argmax(memberships), evidence)
+        return labels, memberships @ one_hot(parents(found, labels))
     labels = drop_small(graph, consensus_louvain(graph, resolution_for(graph), previous))
     return merge_alike(graph, labels, evidence), None
 

@@ -9,6 +9,7 @@ from pagekin._utils.sparse import inverse, normalize_rows, one_hot, scale_rows
 from pagekin.cluster.graph.layers import Labels, inner_edges, symmetric
 from pagekin.content.seeds import Seeds
 
+LEAST_COHERENCE = 0.01  # a judgement: anything less is chance, and its edges would only cost time
 SIBLINGS = 12  # bounds a large group's edges: a page is joined to this many on each side, in seeded order
 
 
@@ -45,7 +46,7 @@ def _coherence(groups: Labels, text: csr_array) -> Floats:
     members = one_hot(groups).T
     volumes = members @ text.sum(axis=1)
     inside = members @ inner_edges(text, groups).sum(axis=1)
-    return (inside * inverse(volumes) - volumes / (text.sum() or 1)).clip(0)
+    return (inside * inverse(volumes) - volumes / (text.sum() or 1) - LEAST_COHERENCE).clip(0)
 
 
 def _rings(groups: Labels, seeds: Seeds) -> csr_array:

@@ -11,10 +11,9 @@ from pagekin._utils.sparse import one_hot
 from pagekin.cluster.continuity import EarlierLevel, lasting_ids
 from pagekin.cluster.graph.hierarchy import parents
 from pagekin.cluster.graph.layers import Labels
-from pagekin.cluster.naming.candidates import Candidates
+from pagekin.cluster.naming.candidates import AND, Candidates
 from pagekin.cluster.naming.mentions import Mentions
 from pagekin.cluster.partition import Hierarchy
-from pagekin.content.vectors import Content
 from pagekin.site.lookup import Catalogue
 from pagekin.site.model import Site
 
@@ -38,17 +37,12 @@ class Level:
 
 
 def name_levels(
-    site: Site,
-    content: Content,
-    levels: Hierarchy,
-    given: dict[int, str],
-    earlier: Mapping[str, EarlierLevel],
+    mentions: Mentions, levels: Hierarchy, given: dict[int, str], earlier: Mapping[str, EarlierLevel]
 ) -> tuple[Level, Level, Level]:
     """The main, coarse and fine levels. `given` has the user's names for main clusters.
 
     A group or part that holds just the works of a main cluster is described as that is.
     """
-    mentions = Mentions.of(site, content, levels.fine)
     main = _level(mentions, levels.main, given, earlier.get("main"))
     coarse = _level(mentions, levels.coarse, {}, earlier.get("coarse"), main)
     fine = _level(mentions, levels.fine, {}, earlier.get("fine"), main)
@@ -98,13 +92,18 @@ def _level(
         *((at, candidates[at].names(), False) for at in surest),
         *((at, map(UNNAMED.format, count(number)), False) for at, number in enumerate(ids)),
     ]
-    taken = {one.label.casefold() for one in main.descriptions} if main else set()
+    taken = {_folded(one.label) for one in main.descriptions} if main else set()
     for at, names, by_user in wishes:
-        free = (name for name in names if name.casefold() not in taken or name == given.get(at))
+        free = (name for name in names if _folded(name) not in taken or name == given.get(at))
         if at not in described and (name := next(free, None)):
             described[at] = Description(name, candidates[at].keywords() if at in candidates else [], by_user)
-            taken.add(name.casefold())
+            taken.add(_folded(name))
     return Level(labels, ids, [described[at] for at in range(len(ids))])
+
+
+def _folded(name: str) -> frozenset[str]:
+    """What a reader takes for the same name: in any case or order, with or without a plural's s."""
+    return frozenset(part.removesuffix("s") for part in name.casefold().split(AND))
 
 
 def _same_as_main(labels: Labels, main: Level) -> dict[int, Description]:

@@ -1,7 +1,5 @@
 """Candidate names: the word n-grams of short texts. Those with the same stems are one phrase."""
 
-from collections import Counter
-
 import numpy as np
 import polars as pl
 
@@ -9,13 +7,13 @@ from pagekin._utils.arrays import Array, Ints, starts_of
 from pagekin.content.seeds import draw
 from pagekin.text.languages import is_content, stems
 from pagekin.text.nouns import is_noun
+from pagekin.text.thesaurus import wordnet_rarity
 from pagekin.text.tokens import from_lists
 
 # All are judgements.
 MOST_WORDS = 5  # a longer phrase is no menu entry
 LONGEST_WORD = 30  # anything longer is a macro or encoded data
-PLURAL_SHARE = 0.1  # of a word's sightings, that show it to be a count noun
-LOWER_CASE_SHARE = 0.2  # headings and the starts of sentences give capitals to any word
+RARITY = (4, 8)  # by `wordnet_rarity`, of broad words such as "disease", and of words that WordNet lacks
 
 # Unlike the tokeniser for counting, this keeps case, and keeps `pg_dump` and `apollo-13` whole.
 # Chinese and Japanese are cut into single Han characters and runs of one kana script.
@@ -26,6 +24,7 @@ _WORD = (
 )
 _GAP = r"[^\p{L}\p{N}\p{M}]*"
 _JOINERS = ["", " ", "-", "/", "'", "\u2019"]
+_IDENTIFIER = r"_|^.\p{Ll}$|(?:\p{Ll}+\p{Lu}){2}\p{Ll}"
 _NO_NAME = r"(?:\d\p{L}+){2}\d|\d{5}|^\d|^\p{Hiragana}"  # hashes, ids, numbers and Japanese particles
 
 
@@ -35,7 +34,10 @@ class Phrases:
     Attributes:
         phrase, text: Each sighting's phrase, in sorted order, and its text.
         whole: Which sightings have nothing but punctuation and stop words on either side.
-        lengths, noun: Each phrase's number of words, and whether its last is a noun.
+        noun: Which sightings end in a noun. Outside English, all are taken to.
+        lengths, last_stems: Each phrase's number of words, and the stem of its last.
+        rarity: Of each phrase's last word, from 0 for a broad one to 1 for a coinage or a name from code.
+        fragment: Which phrases are one Han character, and so more likely part of a word than a word.
         ends: Of shape (phrases, 2): each one's first and last word, as one-word phrases.
     """
 
@@ -60,19 +62,20 @@ class Phrases:
         keys, first, self.phrase = np.unique(key[order], return_index=True, return_inverse=True)
         self.text = tokens.each(np.arange(len(texts)))[self._start]
         self._offsets, self.lengths = np.append(first, len(order)), length[order][first]
-        ends = tokens.ids[self._start[first][:, None] + np.outer(self.lengths - 1, [0, 1])]
-        self.ends, self._last = np.searchsorted(keys, hashes[ends]), ends[:, 1]
-        self._ids, self._english, self._stemmed = tokens.ids, langs[0] == "en", stemmed
-        self._pieces, self._words, self._stems = (
-            one.to_list() for one in (tokens.vocabulary, words, stemmed)
+        last = tokens.ids[self._start + length[order] - 1]
+        self.ends = np.searchsorted(
+            keys, hashes[np.column_stack([tokens.ids[self._start[first]], last[first]])]
         )
-        self.noun = is_noun(lower).to_numpy()[self._last] | (not self._english)
+        self.last_stems, self.english = stemmed.gather(last[first]), langs[0] == "en"
+        self.noun = is_noun(lower).to_numpy()[last] | (not self.english)
+        rarity = np.interp(wordnet_rarity(stemmed), RARITY, (0, 1)) if self.english else np.zeros(len(words))
+        self.rarity = np.maximum(rarity, words.str.contains(_IDENTIFIER).to_numpy())[last[first]]
+        self.fragment = (words.str.len_chars() == 1).to_numpy()[last[first]] & (self.lengths == 1)
+        self._ids, self._pieces = tokens.ids, tokens.vocabulary.to_list()
+        self._words, self._stems = words.to_list(), stemmed.to_list()
 
     def __len__(self) -> int:
         return len(self.lengths)
-
-    def last_stems(self, phrases: Ints) -> pl.Series:
-        return self._stemmed.gather(self._last[phrases])
 
     def sightings(self, phrase: int) -> Ints:
         return np.arange(self._offsets[phrase], self._offsets[phrase + 1])
@@ -80,23 +83,9 @@ class Phrases:
     def stems(self, phrase: int) -> list[str]:
         return [self._stems[piece] for piece in self._span(self._offsets[phrase])]
 
-    def spellings(self, sightings: Ints) -> Counter[str]:
-        """How often the sightings are written in each way."""
-        spans = map(self._span, sightings.tolist())
-        return Counter(
-            self._words[first] + "".join(self._pieces[at] for at in rest) for first, *rest in spans
-        )
-
-    def usual(self, spellings: Counter[str], *, plural: bool = False) -> str:
-        """The commonest of `spellings`, or its English plural if the site uses that, with fewest capitals."""
-        forms = Counter(spelling.lower() for spelling in spellings.elements())
-        form = min(forms, key=lambda one: (-forms[one], one))
-        if plural and self._english:
-            plurals = (form + "s", form + "es", form[:-1] + "ies")
-            form = next((one for one in plurals if forms[one] >= PLURAL_SHARE * forms[form]), form)
-        cases = [one for one in spellings if one.lower() == form]
-        enough = LOWER_CASE_SHARE * max(spellings[one] for one in cases)
-        return min(cases, key=lambda one: (spellings[one] < enough, sum(map(str.isupper, one)), one))
+    def spelling(self, sighting: int) -> str:
+        first, *rest = self._span(sighting)
+        return self._words[first] + "".join(self._pieces[piece] for piece in rest)
 
     def _span(self, sighting: int) -> list[int]:
         start = self._start[sighting]
@@ -110,8 +99,11 @@ def _ngrams(hashes: Array, meaningful: Array, clause: Ints) -> tuple[Ints, Ints,
     for length in range(1, MOST_WORDS + 1):
         ends = meaningful[start + length - 1]
         first = start[ends]
-        whole = so_far[first + length] - so_far[first] == total[clause[first]]
-        found.append((first, np.full(len(first), length), key[ends], whole))
+        words = so_far[first + length] - so_far[first]
+        whole = words == total[clause[first]]
+        # A stretch of a sentence is no name, so only a whole clause may be long or hold a stop word.
+        good = whole | ((words == length) & (length < MOST_WORDS))
+        found.append((first[good], np.full(good.sum(), length), key[ends][good], whole[good]))
         goes_on = np.append(clause, -1)[start + length] == clause[start]
         start = start[goes_on]
         key = draw(key[goes_on], 0) ^ hashes[start + length]

@@ -1,0 +1,46 @@
+"""Clusters of leftovers: works that are together only because they fit nowhere else."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pagekin._utils.arrays import Floats
+from pagekin._utils.sparse import inverse, one_hot
+from pagekin.cluster.graph.edge_weights import STEPS_TO_TRUST, Evidence
+from pagekin.cluster.graph.layers import Labels, Mask, inner_edges
+from pagekin.cluster.naming.candidates import Candidates
+from pagekin.cluster.naming.mentions import Mentions
+
+# Chosen by reading the clusters of fourteen real sites.
+LEAST_SUBJECT = 0.27  # the cohesion of a cluster's text, plus the score of its best name
+# Judgements.
+HYSTERESIS = 0.25  # how far that falls for a cluster that was placed before, and rises for one that was not
+LARGEST_SHARE = 0.2  # of the placed works: a larger cluster is the body of the site, however varied
+
+
+def leftovers(labels: Labels, evidence: Evidence, mentions: Mentions, previous: Labels | None) -> Mask:
+    """Which clusters are neither alike in their text, nor described by any phrase, nor visited together."""
+    members = one_hot(labels).T.tocsr()
+    sizes, least = members.sum(axis=1), np.full(members.shape[0], LEAST_SUBJECT)
+    if previous is not None:
+        least *= 1 + HYSTERESIS * (1 - 2 * (members @ (previous >= 0)) / sizes)
+    cohesion = _cohesion(members, evidence.content.vectors)
+    found = (
+        (cohesion < least)
+        & (sizes <= LARGEST_SHARE * sizes.sum())
+        & (members @ evidence.site.works["supplied"].to_numpy() > sizes / 2)
+        & (members @ inner_edges(evidence.use, labels).sum(axis=1) < STEPS_TO_TRUST * sizes)
+    )
+    for cluster in np.flatnonzero(found):
+        rows = np.flatnonzero(labels[mentions.works] == cluster)
+        # Without public pages, there are no names to judge by.
+        score = Candidates(mentions, rows).scores.max(initial=0) if len(rows) > sizes[cluster] / 4 else 1
+        found[cluster] = cohesion[cluster] + score < least[cluster]
+    return found
+
+
+def _cohesion(members: csr_array, vectors: Floats) -> Floats:
+    """The mean cosine within each cluster, from 0 where it is the whole site's to 1."""
+    sums, sizes = members @ vectors, members @ vectors.any(axis=1)
+    within = (np.square(sums).sum(axis=1) - sizes) * inverse(sizes * (sizes - 1))
+    overall = np.square(sums.sum(axis=0)).sum() / max(sizes.sum(), 1) ** 2
+    return (within - overall) / max(1 - overall, 1e-6)
