@@ -89,7 +89,7 @@ TABLES = {
     "dotted.jsonl": '{"user":7,"time":"14.03.2025 21:05","url":"/a"}\n'
     '{"user":7,"time":"14.03.2025 21:06","url":"/b"}',
     "umami.csv": "session_id,url_path,event_type,event_name,created_at\n7,/a,1,,2025-03-14 21:05:00\n"
-    "7,/a,5,,2025-03-14 21:05:10\n7,/a,2,view,2025-03-14 21:05:20\n7,/b,1,,2025-03-14 21:06:00\n",
+    "7,/a,5,,2025-03-14 21:05:10\n7,/a,2,view,2025-03-14 21:05:20\n7,/b,1.0,,2025-03-14 21:06:00\n",
     "segment.jsonl": "\n".join(
         json.dumps({"anonymousId": "7", "type": kind, "timestamp": time, "context": {"page": {"path": path}}})
         for kind, time, path in [

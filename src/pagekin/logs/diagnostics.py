@@ -40,6 +40,7 @@ _REMEDIES = {
     "error or other status": "--all-statuses",
     "outside the dates": "other --since and --until",
     "other host": "another --host",
+    "other event": "another --column event=NAME",
     "excluded": "other --include and --exclude patterns",
 }
 

@@ -15,7 +15,7 @@ from pagekin.logs.parse.records import complete, time_text, with_headers
 from pagekin.logs.parse.times import NUMERIC_DAY
 
 _REQUIRED = (
-    ("url", "request", "parameters"),
+    ("url", "request", "event_params"),
     ("time", "date"),
     ("visitor", "session", "client", "forwarded"),
 )

@@ -66,7 +66,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "session": ("session", "session_id", "ga_session_id", "visit_id", "idvisit", "visit"),
     "event": ("event_name", "event"),
     "event_type": ("event_type", "hit_type"),
-    "parameters": ("event_params",),  # GA4's list of keys and values
+    "event_params": ("event_params",),  # GA4's list of keys and values
     "serial": ("view", "event_id", "hit_number", "uuid", "message_id", "id"),
     "search": ("from_search",),
 }

@@ -39,7 +39,7 @@ def read_json(choices: Mapping[str, str], time_format: str | None, lines: pl.Dat
         text.starts_with("{"), text.ends_with("}")
     )
     sources = _sources(_paths(lines["text"]), choices) if len(lines) else {}
-    if not any(name.startswith(("url", "request", "parameters")) for name in sources.values()):
+    if not any(name.startswith(("url", "request", "event_params")) for name in sources.values()):
         return lines.clear()
     schema = _schema(sources)
     try:

@@ -73,10 +73,10 @@ def _unpacked(fields: pl.DataFrame) -> pl.DataFrame:
     if "edge" in fields:  # CloudFront percent-encodes what was encoded already
         twice = pl.selectors.by_name("url", "query", "referrer", require_all=False)
         fields = fields.with_columns(twice.str.replace_all("%25([0-9A-Fa-f]{2})", "%$1"))
-    if "parameters" in fields:
+    if "event_params" in fields:
         keys = {"url": "page_location", "referrer": "page_referrer"}
         value = {
-            name: pl.col("parameters").str.extract(rf'\b{key}\b[^|}}]*?(\w+://[^\s"]+)')
+            name: pl.col("event_params").str.extract(rf'\b{key}\b[^|}}]*?(\w+://[^\s"]+)')
             for name, key in keys.items()
         }
         fields = fields.with_columns(pl.coalesce(column(name), value[name]).alias(name) for name in keys)
@@ -86,7 +86,9 @@ def _unpacked(fields: pl.DataFrame) -> pl.DataFrame:
         )
         fields = fields.with_columns(referrer=pl.coalesce(column("referrer"), apart))
     if "event_type" in fields:  # a number is surer than a name, which the site's owner may have chosen
-        numbered = pl.when(pl.col("event_type").str.contains("^[0-9]+$")).then("event_type")
+        numbered = (
+            pl.col("event_type").cast(pl.Float64, strict=False).cast(pl.Int64, strict=False).cast(pl.String)
+        )
         fields = fields.with_columns(event=pl.coalesce(numbered, column("event"), column("event_type")))
     return fields
 
