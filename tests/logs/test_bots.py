@@ -222,6 +222,12 @@ def test_assets_without_a_suffix_are_known_by_their_bursts(cut):
     assert traffic.urls["url"].to_list() == ["/p/0", "/p/1", "/p/2"]
 
 
+def test_folders_that_served_assets():
+    urls = {"/a": 200, "/img/a.png?v=1/2": 304, "/files/2019/05/01/b.pdf": 206, "/gone/c.png": 404}
+    traffic = read(*(line(0, url, status=status) for url, status in urls.items()))
+    assert traffic.asset_folders == ["/files/2019/05/", "/img/"]
+
+
 def test_pages_that_look_like_files():
     lines = line(0, "/tags/vue.js"), line(9, "/wiki/Node.js"), line(19, "/app.js"), line(29, "/notes.txt")
     assert read(*lines, known=["/tags/vue.js"]).urls["url"].to_list() == [

@@ -90,6 +90,7 @@ def read_logs(
         hosts=index.hosts,
         rules=index.rules,
         summary=summary,
+        asset_folders=traffic.asset_folders(index, urls["asset"]),
     )
 
 

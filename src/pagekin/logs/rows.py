@@ -42,7 +42,7 @@ ROW |= {"status": pl.UInt16, "kind": pl.UInt8, "traits": pl.UInt8}
 # The flags say whether any request for the URL was answered so. `www`: served under that prefix.
 NAMES: dict[str, pl.DataType | type[pl.DataType]] = {
     "hash": pl.UInt64,
-    "role": pl.Enum(["target", "referrer", "location", "crawler"]),
+    "role": pl.Enum(["target", "referrer", "location", "crawler", "asset folder"]),
     "host": pl.String,
     "text": pl.String,
     "served": pl.Boolean,
@@ -80,6 +80,11 @@ def was_shown(status: pl.Expr) -> pl.Expr:
 def section(path: pl.Expr) -> pl.Expr:
     """The top folder of a path, or "/" for a page that is in none."""
     return path.str.extract("^/[^/?#;]{1,80}/", 0).fill_null("/")
+
+
+def asset_folder(url: pl.Expr) -> pl.Expr:
+    """A URL's folder, cut to three levels, below which uploads and hashed names make too many."""
+    return url.str.extract("^/(?:[^/?#]+/){0,3}", 0)
 
 
 def has(trait: int) -> pl.Expr:

@@ -15,7 +15,7 @@ from pagekin.io.tables import write_table
 from pagekin.logs.identify.url_index import UrlIndex
 from pagekin.logs.passes.filter_views import MAX_NETWORKS, BucketResult, fewest_networks
 from pagekin.logs.passes.spill import Accumulator, Batch
-from pagekin.logs.rows import section
+from pagekin.logs.rows import asset_folder, section
 from pagekin.urls.identity import UrlRules, written
 from pagekin.urls.private import holds_secret
 
@@ -44,6 +44,8 @@ class Traffic:
         hosts: The site's own host names, from the logs or from their referrers.
         rules: What turns a URL into a key, with what the logs taught.
         summary: Counts, reasons for dropped lines, and warnings.
+        asset_folders: Folders such as "/images/" from which the server gave assets. --exclude does not
+            reach these, so they belong in no output.
     """
 
     urls: pl.DataFrame
@@ -54,6 +56,7 @@ class Traffic:
     hosts: list[str]
     rules: UrlRules
     summary: dict[str, Any]
+    asset_folders: list[str]
 
     def table(self) -> pl.DataFrame:
         """A row per view, with URLs written out. It can be read again in place of a log."""
@@ -173,6 +176,11 @@ def crawler_table(index: UrlIndex, declared: Sequence[pl.DataFrame], totals: Tot
         .agg(pl.col("hits").sum())
         .sort("hits", *names, descending=[True, False, False, False])
     )
+
+
+def asset_folders(index: UrlIndex, is_asset: pl.Series) -> list[str]:
+    by_behaviour = index.urls.select(asset_folder(pl.col("url").filter(pl.col("served") & is_asset)))
+    return sorted({*index.asset_folders, *by_behaviour.to_series().unique()})
 
 
 def merged_params(index: UrlIndex, totals: Totals) -> dict[str, int]:

@@ -40,6 +40,7 @@ class UrlIndex:
         params: For each target `hash`, the `name` of each query parameter that was dropped.
         unseen: The hosts that the user gave and that are nowhere in the logs.
         crawlers: `hash`, `bot` and `section` of declared bots' requests for wanted URLs.
+        asset_folders: Folders from which files, known as such by their names, were served.
     """
 
     rules: UrlRules
@@ -52,6 +53,7 @@ class UrlIndex:
     params: pl.DataFrame
     unseen: list[str]
     crawlers: pl.DataFrame
+    asset_folders: pl.Series
 
 
 def merged(names: pl.DataFrame) -> pl.DataFrame:
@@ -111,6 +113,7 @@ def build_index(
         params=_dropped_params(urls.filter(_TARGET, pl.col("text").str.contains("=", literal=True))),
         unseen=sorted(set(given) - _hosts_of(targets) - referring),
         crawlers=crawlers.select("hash", "bot", section=section(pl.col("url"))),
+        asset_folders=names.filter(role="asset folder")["text"],
     )
 
 

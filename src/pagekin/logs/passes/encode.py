@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from pagekin._utils.frames import distinct, first_rows
@@ -11,7 +12,7 @@ from pagekin.logs.identify.agents import describe_agents, unescaped
 from pagekin.logs.identify.assets import files_by_type
 from pagekin.logs.identify.cdn import is_edge
 from pagekin.logs.parse.times import SECOND
-from pagekin.logs.rows import NAMES, ROW, Filters, Kind, Trait, section, was_shown
+from pagekin.logs.rows import NAMES, ROW, Filters, Kind, Trait, asset_folder, section, was_shown
 
 _PAGE_EVENT = r"(?i)^(?:(?:\$|\$mp_web_|\[Amplitude\] )?page[ _-]?(?:view(?:ed)?|load)?|view|pv|action|1)$"
 _OTHER_TYPES = ("track", "identify", "group", "alias", "screen")  # Segment's calls, besides "page"
@@ -76,6 +77,7 @@ def add_requests(fields: pl.DataFrame, filters: Filters, into: Requests) -> None
         frame = into.without(frame, "other event", ~pl.col("event").str.contains(_PAGE_EVENT))
     if "type" in frame:
         frame = into.without(frame, "other event", pl.col("type").is_in(_OTHER_TYPES))
+    _add_asset_folders(frame, urls["url"], into)
     if not filters.keep_bots:
         is_bot = people["bot"].is_not_null().gather(frame["who"])
         _add_crawlers(frame.filter(is_bot), people["bot"], urls["url"], filters, into)
@@ -141,6 +143,13 @@ def _describe_people(logged: pl.DataFrame, seed: int) -> pl.DataFrame:
         + pl.col("edge") * Trait.EDGE
         + pl.col("private") * Trait.PRIVATE,
     )
+
+
+def _add_asset_folders(frame: pl.DataFrame, urls: pl.Series, into: Requests) -> None:
+    served = pl.col("file") & (was_shown(pl.col("status")) | (pl.col("status") == 206))
+    rows = np.flatnonzero(np.bincount(frame.select(pl.col("url").filter(served)).to_series()))
+    folders = pl.select(text=asset_folder(pl.lit(urls.gather(rows))).unique())
+    into.add_names(folders.with_columns(hash=pl.col("text").hash(), host=pl.lit("")), "asset folder")
 
 
 def _add_crawlers(
