@@ -115,7 +115,13 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
     frame = _with_works(with_access(_with_traffic(frame, views), links, settings.public))
-    audit = pages and audit_pages(pages, settings, traffic.hosts if traffic else (), broken["url"])
+    audit = pages and audit_pages(
+        pages,
+        settings,
+        traffic.hosts if traffic else (),
+        broken["url"],
+        traffic.asset_folders if traffic else (),
+    )
     frame, broken = _written(rules, frame, broken)
     summary = summarize(frame, pages, traffic, settings)
     site = Site(
