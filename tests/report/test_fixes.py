@@ -55,6 +55,12 @@ def test_what_does_not_fit_is_said_and_leaves_every_cause_its_rows(show, run, mo
     assert "did not fit" in go(page, "page?url=/chess/29")
 
 
+def test_a_list_whose_rows_are_all_withheld_does_not_say_that_all_is_well(show, run):
+    page = show(render(replace(run, advice=run.advice.with_columns(private=True))), "fixes")
+    assert "3 would name a page that may be private" in text(page, "main")
+    assert "found nothing" not in text(page, "main")
+
+
 def test_the_filter_matches_what_is_on_screen(show, run):
     page = show(render(with_dead_links(run, 60)), "fixes")
     queries = {"Orphan page": 3, "sailing number 28": 2, "words 59": 1, "example.org/gone/5/?utm_id=1": 1}

@@ -1,7 +1,6 @@
 // What to fix: a work list of findings, grouped by cause or by the page to edit.
 
 const ROWS_OF_GROUP = 3; // until the reader asks for more
-const NOTHING_TO_FIX = "The checks that could be made found nothing to fix.";
 
 const newFindings = new Set(
   changes.filter((row) => row.what === "advice" && row.change === "new").map((row) => row.item),
@@ -44,7 +43,7 @@ function subjectOf(finding) {
 function faultOf({ source, url, text, cause_text }, said) {
   if (!source || source === url) return null;
   const [path, fragment] = url.split("#");
-  const untold = said && cause_text.includes(path) ? fragment && `#${fragment}` : url;
+  const untold = said && cause_text?.includes(path) ? fragment && `#${fragment}` : url;
   return el(
     "span",
     text && ["“", el("bdi", text), "”", untold && " → "],
@@ -176,11 +175,18 @@ function uncheckedNotes() {
   );
 }
 
-/** How much pagekin.toml dismissed, of the kinds that `isWanted`. */
-function dismissedNote(isWanted = () => true) {
-  const kinds = ranked(Object.entries(summary.dismissed ?? {}), ([kind, rows]) => isWanted(kind) * rows);
+/** How much pagekin.toml dismissed: of the table "advice" or "links", or of both. */
+function dismissedNote(table) {
+  const isWanted = (kind) => !table || (kind === "missing_link") === (table === "links");
+  const kinds = ranked(Object.entries(summary.dismissed ?? {}), ([kind, rows]) => isWanted(kind) && rows);
   const phrases = kinds.map(([kind, rows]) => `${kindPlural(kind)} (${number(rows)})`);
   return kinds.length > 0 && note("Dismissed in pagekin.toml, and not shown: ", listed(phrases), ".");
+}
+
+/** What an empty list says. It claims that nothing was found only if nothing was withheld or dismissed. */
+function emptyList(table, nothingFound = "The checks that could be made found nothing to fix.") {
+  const wasFound = DATA.sizes[table].all > 0 || dismissedNote(table);
+  return el("p", wasFound ? "There is nothing left to show here." : nothingFound);
 }
 
 function fixesView({ by }) {
@@ -222,13 +228,8 @@ function fixesView({ by }) {
       `The pages to edit, and why${hasLog ? ", with the most visitors affected first" : ""}.`,
       redirects.length > 0 && [" A redirect would mend ", toRedirect, "."],
     ]),
-    el(
-      "div.notes",
-      leftOut("advice"),
-      dismissedNote((kind) => kind !== "missing_link"),
-      uncheckedNotes(),
-    ),
-    el("section.card", findings.length ? list() : el("p", NOTHING_TO_FIX)),
+    el("div.notes", leftOut("advice"), dismissedNote("advice"), uncheckedNotes()),
+    el("section.card", findings.length ? list() : emptyList("advice")),
   ];
 }
 

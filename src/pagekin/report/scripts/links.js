@@ -101,11 +101,7 @@ function linksView({ on }) {
     on &&
       !page &&
       el("p.warning", `This address asks for the page “${on}”, which is not in this report. All are shown.`),
-    el(
-      "div.notes",
-      leftOut("links"),
-      dismissedNote((kind) => kind === "missing_link"),
-    ),
-    el("section.card", rows.length ? table() : el("p", nothing)),
+    el("div.notes", leftOut("links"), dismissedNote("links")),
+    el("section.card", rows.length ? table() : emptyList("links", nothing)),
   ];
 }

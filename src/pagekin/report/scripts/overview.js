@@ -86,7 +86,7 @@ function firstFixesCard() {
   return card(
     "What to fix first",
     sizes.length > 0 && ["The best of ", listed(sizes), "."],
-    sizes.length > 0 ? firstFixes() : DATA.sizes.advice.all === 0 && el("p", NOTHING_TO_FIX),
+    sizes.length > 0 ? firstFixes() : emptyList("advice"),
     el("div.notes", leftOut("advice"), leftOut("links"), dismissedNote(), uncheckedNotes()),
   );
 }

@@ -71,9 +71,9 @@ function addNames(statements, names, isReplaced) {
   else statements.push({ tokens: ["\n[names]\n", ...lines] });
 }
 
-/** The `text` with the edits added, and the names of the `settings` that it had. */
+/** The file's new `text`, and the names of the `settings` that the `present` text has. */
 function editedToml(present, { dismissals, names, isReplaced }) {
-  const statements = tomlStatements(present.trim() && `${present.replaceAll("\r\n", "\n").trim()}\n`);
+  const statements = tomlStatements(present.trim() && `${present.replace(/\r\n?/g, "\n").trim()}\n`);
   const settings = statements.map((one) => one.setting?.replaceAll("-", "_"));
   addDismissals(statements, dismissals);
   addNames(statements, names, isReplaced);
