@@ -87,10 +87,18 @@ def test_a_list_with_no_entries_follows_its_family():
 
 
 def test_settings_overrule_by_url_or_pattern():
-    frame = kinds(**{"^/categories/": "Series", "/categories/post1/": "stray", "/all": "article"})
+    frame = kinds(
+        **{
+            "/categories/": "Series",
+            r"v[12]\.html": "print",
+            "/categories/post1/": "stray",
+            "/all": "article",
+        }
+    )
     found = {url: rest for url, *rest in frame.select("url", "kind", "series", "generated").iter_rows()}
     assert found["/categories/post1.html"] == ["stray", "", True]
     assert found["/categories/post10.html"] == ["series", "categories", False]
+    assert (found["/v1.html"][0], found["/v3.html"][0]) == ("print", "series")
     assert found["/all.html"] == ["article", "", False]
 
 

@@ -111,7 +111,7 @@ def mount_point(urls: pl.Series, hrefs: pl.Series) -> tuple[str, set[str]]:
     """
     files, targets = (identified(one, UrlRules())["key"].drop_nulls().unique() for one in (urls, hrefs))
     named = targets.filter(targets.str.contains("/.")).str.extract(_HOST, 0).alias("host").value_counts()
-    votes, enough = pl.col("votes"), (files != "/").sum() * LINKED_SHARE
+    votes, enough = pl.col("votes"), len(files.filter(files != "/")) * LINKED_SHARE
     # Links to an older copy of the site, or to its source, name only a few of its pages.
     sure = prefix_votes(targets, files).join(named, on="host", maintain_order="left")
     sure = sure.filter(2 * votes >= pl.col("count"), (pl.col("prefix") == "") | (votes >= max(2, enough)))

@@ -1,7 +1,7 @@
 """What kind of page each is, from what it holds and what links to it. Words in its URL are no evidence.
 
 The thresholds are judgements, made by reading the pages of Debian's Django, SQLite, Git, Eigen, Commons IO,
-PostgreSQL and Python manuals, and of Wikispeedia. Where in doubt a page stays an article.
+PostgreSQL and Python manuals, Wikispeedia and three blogs. Where in doubt a page stays an article.
 """
 
 import re
@@ -33,13 +33,15 @@ LISTING_SHARE = 0.6  # of a source listing is code blocks, and the rest is littl
 CODE_PUNCTUATION = 0.02  # of a program's characters are one of {}();=_
 STUB_BYTES = 100  # a few words, such as "Loading... No matches"
 SHORT_BYTES = 500  # a few sentences, such as how to search
+WEB_SHARE = 1 / 3  # of a site's files are linked pages. Where fewer are, it is a heap of documents.
 FAMILY_PAGES = 10  # that are titled or filed alike, to be judged together
 FAMILY_MOSTLY = 0.5  # of them are plainly lists,
-FAMILY_LISTS, FAMILY_BARE = 0.1, 0.8  # or some are, and nearly all have no sentence of their own
+FAMILY_LISTS, FAMILY_BARE = 0.1, 0.8  # or some are, and nearly all say little of their own
 
 _SEARCH_TITLE = (
     r"(?i)^\W*(search|such|recherche|busca|búsqueda|ricerca|cerca|zoek|pesquis|поиск|検索|搜索)\w*( \w+)?\W*$"
 )
+_URL = r"(https?:/)?/[^][(){}|*+^$\\]*"
 _ERROR_TITLE = r"(?i)\b404\b|not found"
 
 
@@ -58,7 +60,7 @@ def find_kinds(
         blocks: The pages' own blocks, and `links` their links, as `measure` takes them.
         overrules: The user's kind for each URL or pattern.
     """
-    pages = pages.hstack(measure(pages["title"], blocks, links))
+    pages = pages.hstack(measure(pages, blocks, links))
     pages = pages.with_columns(
         series=find_series(pages["title"]), twin=source_stems(pages["key"]) != pages["key"]
     )
@@ -84,16 +86,10 @@ def find_kinds(
 def overruled(pages: pl.DataFrame, overrules: Mapping[str, str]) -> pl.DataFrame:
     """`pages` (`key`, `url`, `kind`, `series`) with the user's kinds, and `generated` to match.
 
-    A later rule wins over an earlier one. A rule that is a page's URL names that page alone; any other is a
-    regular expression, searched in the path. The pages of one "series" rule are one series.
+    A later rule wins over an earlier one. The pages of one "series" rule are one series.
     """
-    paths = pages["key"].str.replace("^[^/]*", "")
     for rule, kind in check_overrules(overrules).items():
-        named = UrlRules().identify(rule)
-        matches = paths == (split_key(named.key)[1] if named else "")
-        if not matches.any():
-            search = compiled(rule).search
-            matches = pl.Series([bool(search(url)) for url in pages["url"]], dtype=pl.Boolean)
+        matches = _matches(rule, pages)
         name = " ".join(re.findall(r"[^\W\d_]{2,}", rule)) or rule
         pages = pages.with_columns(
             kind=pl.when(matches).then(pl.lit(kind)).otherwise("kind"),
@@ -103,6 +99,15 @@ def overruled(pages: pl.DataFrame, overrules: Mapping[str, str]) -> pl.DataFrame
         series=pl.when(pl.col("kind") == SERIES).then("series").otherwise(pl.lit("")),
         generated=~pl.col("kind").is_in(CONTENT),
     )
+
+
+def _matches(rule: str, pages: pl.DataFrame) -> pl.Series:
+    """A URL names its page and, if it ends in a slash, all under it. The rest are regular expressions."""
+    paths = pages["key"].str.replace("^[^/]*", "")
+    path = split_key(named.key)[1] if (named := UrlRules().identify(rule)) else ""
+    if not re.fullmatch(_URL, rule) and path not in paths:
+        return pl.Series(map(bool, map(compiled(rule).search, pages["url"])), dtype=pl.Boolean)
+    return (paths == path) | (paths.str.starts_with(f"{path}/") & rule.endswith("/"))
 
 
 def check_overrules(overrules: Mapping[str, str]) -> dict[str, str]:
@@ -117,7 +122,7 @@ def check_overrules(overrules: Mapping[str, str]) -> dict[str, str]:
 def _is_source() -> pl.Expr:
     """The source text of another page, or a program: as a text file among web pages, or as one listing."""
     title = pl.col("title")
-    listing = (pl.col("listing") >= LISTING_SHARE * pl.col("size")) & (pl.col("prose") == 0)
+    listing = (pl.col("listing") > LISTING_SHARE * pl.col("size")) & (pl.col("prose") == 0)
     listing &= pl.col("size") - pl.col("listing") < pl.col("linked") + STUB_BYTES
     # A post may be a few words and some code too, but it has a title in words.
     listing &= title.str.contains(r"(?i)^$|\w[./][a-z]|\bsource\b")
@@ -130,36 +135,22 @@ def _is_source() -> pl.Expr:
 def _is_search() -> pl.Expr:
     nameless = (pl.col("headings").list.len() == 0) & (pl.col("linked_from") == 0)
     stub = nameless & (pl.col("size") < STUB_BYTES)
-    return pl.col("searches") & (
-        stub | pl.col("title").str.contains(_SEARCH_TITLE) & (pl.col("prose") < SHORT_BYTES)
-    )
+    form = pl.col("title").str.contains(_SEARCH_TITLE) & (pl.col("prose") < SHORT_BYTES)
+    return pl.col("searches") & (stub | form)
 
 
 def _is_stray() -> pl.Expr:
     """Nothing leads to it, and it is no page of the site: a build file, a fragment, the error page."""
-    fragment = (
-        (pl.col("title") == "") & (pl.col("links") == 0) & (pl.col("size") < STUB_BYTES) & _is_linked_site()
-    )
-    names = pl.concat_str(
-        "title", pl.col("headings").list.first().struct["text"], separator=" ", ignore_nulls=True
-    )
-    error = names.str.contains(_ERROR_TITLE) & (pl.col("size") < SHORT_BYTES)
-    return (pl.col("linked_from") == 0) & (_is_file_beside_pages() | fragment | error)
-
-
-def _is_linked_site() -> pl.Expr:
-    """Whether this is a web site, not a heap of documents: a third of it links together."""
-    return ((pl.col("media") != TEXT) & (pl.col("linked_from") > 0)).mean() >= 1 / 3
+    is_fragment = (pl.col("title") == "") & (pl.col("links") == 0) & (pl.col("size") < STUB_BYTES)
+    heading = pl.col("headings").list.first().struct["text"].fill_null("")
+    is_error = (pl.col("title") + " " + heading).str.contains(_ERROR_TITLE) & (pl.col("size") < SHORT_BYTES)
+    is_site = ((pl.col("media") != TEXT) & (pl.col("linked_from") > 0)).mean() >= WEB_SHARE
+    return (pl.col("linked_from") == 0) & (_is_file_beside_pages() | is_site & (is_fragment | is_error))
 
 
 def _is_file_beside_pages() -> pl.Expr:
-    is_web = (pl.col("media") != TEXT).mean() >= 1 / 3
-    return (
-        (pl.col("media") == TEXT)
-        & pl.col("folder").is_not_null()
-        & is_web
-        & (pl.col("linked_from").sum() > 0)
-    )
+    is_site = ((pl.col("media") != TEXT).mean() >= WEB_SHARE) & (pl.col("linked_from").sum() > 0)
+    return is_site & (pl.col("media") == TEXT) & pl.col("folder").is_not_null()
 
 
 def _is_list() -> pl.Expr:
@@ -168,8 +159,8 @@ def _is_list() -> pl.Expr:
     points = (pointing >= LIST_SHARE * pl.col("size")) & (pointing >= LIST_LEAD * pl.col("sentences"))
     is_cited = (pl.col("sentences") > 0) & (pl.col("cited") >= FEW) & (FEW * pl.col("cited") >= links)
     teasers = pl.col("teasers")
-    # One label is the page's own heading.
-    teases = (teasers > 0) & (2 * teasers >= pl.col("labels") - 1) & (pl.col("lead") < LEAD_BYTES)
+    others = pl.col("headings").list.len().cast(pl.Int64) - 1 - teasers  # one heading is the page's own
+    teases = (teasers > 0) & (teasers >= others) & (pl.col("lead") < LEAD_BYTES)
     teases &= pl.col("size") <= TEASER_BYTES * teasers
     return teases | ((links >= FEW) & points & ~is_cited & ~_declares())
 
@@ -181,7 +172,7 @@ def _declares() -> pl.Expr:
 def _in_list_family() -> pl.Expr:
     """The lists, and their siblings with few entries or none, such as a tag with one post."""
     is_list, no_subject = pl.col("is_list"), (pl.col("cited") == 0) & ~_declares()
-    bare = is_list | (no_subject & (pl.col("sentences") < STUB_BYTES))
+    bare = is_list | (no_subject & (pl.col("sentences") < STUB_BYTES + pl.col("linked") + pl.col("quoted")))
     by_title = [pl.col("title").str.extract(words, 0) for words in (r"^\S+(:| \S+) ", r"\S+ \S+$")]
     by_folder = pl.col("key").str.extract(r"^(.*/[^/]+)/[^/]*$")
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-# Judgements, in bytes outside links. Chance does not repeat a PASSAGE, and a label is not a SENTENCE long.
+# These are judgements. In bytes outside links: chance does not repeat a PASSAGE, and no label is a SENTENCE.
 PASSAGE = 30
 SENTENCE = 60
 MAX_HOLDERS = 30  # a passage on more pages is a stock phrase; the limit also bounds the pairs of holders
@@ -10,19 +10,18 @@ WHOLE = 0.7  # of a page's passages, for another page to hold it. Menus and noti
 MIN_QUOTED_PAGES = 3  # text shared with fewer is a near copy's, not a list's
 
 
-def measure(titles: pl.Series, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+def measure(pages: pl.DataFrame, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
     """A row for each page. The template counts only in `linked_from`.
 
     Args:
-        titles: The pages' titles.
+        pages: `title` and `headings`.
         blocks: In order, as `Parsed` has them, with their `page`.
         links: Each distinct `source` and target `page`, with `template` and the bytes `around` the link.
 
     Returns:
         Counts of pages: those it `links` to, those it is `linked_from`, those that have `cited` it in a
         sentence, and the smaller ones that it `holds` whole. `held` is their share of its passages.
-        Counts of blocks: `labels` (headings and the like), and of those `teasers`, which are the titles of
-        pages that it links to. `lead` is the bytes before the first teaser.
+        `teasers` counts its headings that are titles of pages it links to, and `lead` the bytes before them.
         Bytes: its `size`, and of that `linked` (link text), `quoted` (from pages that it links to),
         `listing`, `own_listing` and `sentences` (not quoted), and `prose`.
     """
@@ -32,15 +31,7 @@ def measure(titles: pl.Series, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.
     shared = _shared_passages(
         blocks.filter(free >= PASSAGE).select("page", "opening", "block", size=free), outgoing
     )
-    quoted = shared.filter(pl.col("links") > pl.col("links_other"))
-    quoted = quoted.join(
-        own_links.select(page="source", page_other="page"), on=["page", "page_other"], how="semi"
-    )
-    quoted = quoted.filter(
-        size.sum().over("page", "page_other") < WHOLE * pl.col("total")
-    )  # not its translation
-    quoted = quoted.filter(pl.col("page_other").n_unique().over("page") >= MIN_QUOTED_PAGES)
-    quoted = quoted.select("page", "opening", is_quoted=True).unique()
+    quoted = _quoted(shared, own_links)
     own, is_sentence = pl.col("is_quoted").is_null(), (free >= SENTENCE) & (free > 2 * pl.col("linked"))
     blocks = blocks.with_columns(pl.col("prose").is_not_null()).join(
         quoted, on=["page", "opening"], how="left", maintain_order="left"
@@ -50,7 +41,7 @@ def measure(titles: pl.Series, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.
         links["page"].value_counts(name="linked_from"),
         own_links.filter(pl.col("around") >= SENTENCE).group_by(page).agg(cited=pl.len()),
         _held(shared),
-        _teasers(titles, blocks, own_links),
+        _teasers(pages, blocks, own_links),
         blocks.select(
             "page",
             "size",
@@ -64,22 +55,35 @@ def measure(titles: pl.Series, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.
         .group_by(page)
         .sum(),
     ]
-    measures = pl.select(page=pl.int_range(len(titles), dtype=pl.UInt32))
+    measures = pl.select(page=pl.int_range(len(pages), dtype=pl.UInt32))
     for part in parts:
         measures = measures.join(part, on="page", how="left", maintain_order="left")
     return measures.drop("page").fill_null(0)
 
 
-def _teasers(titles: pl.Series, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
-    hashes = titles.hash()
-    links = links.drop_nulls("page")
-    named = links.select(page="source", block=hashes.gather(links["page"]), is_teaser=True)
-    named = named.filter(pl.col("block") != hashes.gather(named["page"])).unique()
-    labels = blocks.with_columns(lead=pl.col("size").cum_sum().over("page") - pl.col("size"))
-    labels = labels.filter(~pl.col("prose"), ~pl.col("listing")).join(named, on=["page", "block"], how="left")
-    return labels.group_by("page").agg(
-        pl.col("lead").filter("is_teaser").min(), labels=pl.len(), teasers=pl.col("is_teaser").sum()
-    )
+def _quoted(shared: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """Each `page` and `opening` of a passage that it has from a page that it links to."""
+    pair = ["page", "page_other"]
+    # A post and its tag page link to each other. The one with more links is the one that quotes.
+    quoted = shared.filter(pl.col("links") > pl.col("links_other"))
+    quoted = quoted.join(links.select(page="source", page_other="page"), on=pair, how="semi")
+    is_copy = pl.col("size").sum().over(pair) >= WHOLE * pl.col("total")  # as an untranslated edition is
+    quoted = quoted.filter(~is_copy).filter(pl.col("page_other").n_unique().over("page") >= MIN_QUOTED_PAGES)
+    return quoted.select("page", "opening", is_quoted=True).unique()
+
+
+def _teasers(pages: pl.DataFrame, blocks: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """The `teasers` and `lead` of each page that has any."""
+    titles, links = pages["title"].hash(), links.drop_nulls("page")
+    named = links.select(page="source", block=titles.gather(links["page"]))
+    named = named.filter(pl.col("block") != titles.gather(named["page"]))
+    headings = pages.select("headings").with_row_index("page").explode("headings")
+    headings = headings.select("page", block=pl.col("headings").struct["text"].hash())
+    teasers = headings.join(named, on=["page", "block"], how="semi")
+    blocks = blocks.join(teasers, on="page", how="semi", maintain_order="left")
+    blocks = blocks.with_columns(lead=pl.col("size").cum_sum().over("page") - pl.col("size"))
+    blocks = blocks.filter(~pl.col("prose")).join(teasers, on=["page", "block"], how="semi")
+    return blocks.group_by("page").agg(pl.col("lead").min(), teasers=pl.col("block").n_unique())
 
 
 def _shared_passages(passages: pl.DataFrame, outgoing: pl.DataFrame) -> pl.DataFrame:

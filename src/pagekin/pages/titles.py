@@ -2,7 +2,7 @@
 
 import polars as pl
 
-# A title or a first breadcrumb that this many pages share names the site: (share of the pages, pages).
+# A judgement: a title or first breadcrumb that (this share of the pages, this many) have names the site.
 SITE_NAME = (0.5, 3)
 SHARED_STEP = 0.9  # a judgement: a later step on this share of the trails tells no pages apart
 MAX_TRAIL = 8  # a judgement: deeper than any menu that people use
@@ -11,10 +11,8 @@ MAX_TRAIL = 8  # a judgement: deeper than any menu that people use
 def titles(pages: pl.DataFrame) -> pl.Expr:
     """A title that most pages share is the site's name, so a page's first heading says more."""
     heading = pl.col("headings").list.first().struct.field("text")
-    shared = (pl.len().over("title") >= max(SITE_NAME[0] * len(pages), SITE_NAME[1])) | (
-        pl.col("title") == ""
-    )
-    return pl.coalesce(pl.when(shared).then(heading), "title").alias("title")
+    is_shared = pl.len().over("title") >= max(SITE_NAME[0] * len(pages), SITE_NAME[1])
+    return pl.coalesce(pl.when(is_shared | (pl.col("title") == "")).then(heading), "title").alias("title")
 
 
 def trails(pages: pl.DataFrame) -> pl.Series:
@@ -30,8 +28,9 @@ def trails(pages: pl.DataFrame) -> pl.Series:
         return list(trail.values())[::-1]
 
     crumbs, last = pl.col("breadcrumbs"), pl.col("breadcrumbs").list.last()
-    is_own = pl.col("title").str.ends_with(last) | pl.col("title").str.starts_with(last)
-    is_own |= pl.col("headings").list.first().struct.field("text") == last
+    # Some trails end at the page itself, which shows by its name, or by no other page having that trail.
+    is_own = (pl.col("title") == last) | (pl.col("headings").list.first().struct.field("text") == last)
+    is_own |= crumbs.list.join("\n").is_unique()
     marked = pages.select(pl.when(is_own).then(crumbs.list.head(crumbs.list.len() - 1)).otherwise(crumbs))
     ups = pages["up"].drop_nulls().unique()
     chains = pl.DataFrame({"up": ups, "chain": pl.Series(map(climbed, ups), dtype=pl.List(pl.String))})

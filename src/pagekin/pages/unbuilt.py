@@ -26,20 +26,17 @@ def mark_unpublished(pages: pl.DataFrame, notes: Notes) -> tuple[pl.DataFrame, b
     path = pl.when("is_source").then("base").otherwise("url")
     is_file, is_html = pl.col("folder").is_not_null(), (pl.col("media") == HTML) & ~pl.col("is_source")
     is_source = is_file & (pl.col("is_source") | path.str.ends_with(".rst"))
-    # In Markdown, a folder named "themes" may be a manual's chapter on them.
-    looks_like_part = path.str.contains(_PARTS) & (
-        is_html | pl.col("title").str.contains("{{", literal=True) | path.str.contains(r"/_|\.html$")
+    # A Markdown file with a real title under "themes/" may be a manual's chapter on them.
+    is_template = (
+        is_html | path.str.contains(r"/_|\.html$") | pl.col("title").str.contains("{{", literal=True)
     )
-    files = pages.with_columns(path=path).filter(is_file, ~looks_like_part)
+    is_partial = path.str.contains(r"/_[^/]*\.mdx?$") & ~path.str.contains("/_index.", literal=True)
+    is_part = (path.str.contains(_PARTS) & is_template) | is_partial
+    files = pages.with_columns(path=path).filter(is_file, ~is_part)
     sources = files.filter(is_source)
     is_unbuilt = len(sources) > len(files.filter(is_html))
-    pages = pages.with_columns(
-        draft=(is_file & path.str.contains("/_drafts/", literal=True)).fill_null(False),
-        part=(
-            (looks_like_part | path.str.contains(r"/_[^/]*\.mdx?$") & ~path.str.contains(r"/_index\."))
-            & is_unbuilt
-        ).fill_null(False),
-    )
+    is_draft = path.str.contains("/_drafts/", literal=True)
+    pages = pages.with_columns(draft=is_file & is_draft, part=is_file & is_part & is_unbuilt)
     if not is_unbuilt or not (sign := _unknowable(sources, notes)):
         return pages, True
     notes.warnings.append(
