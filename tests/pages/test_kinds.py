@@ -86,6 +86,14 @@ def test_a_list_with_no_entries_follows_its_family():
     assert frame.filter(kind="article")["url"].to_list() == ["/", "/short"]
 
 
+def test_tables_of_names_are_lists_when_they_are_a_family():
+    pages = {
+        f"/{n}": page(f"Tea{n} Folder Contents", f"<td>file{n}.h<td>{link(n, f'code{n}')}") for n in range(10)
+    }
+    frame = read_pages(pl.DataFrame({"url": pages.keys(), "html": pages.values()})).frame
+    assert set(frame["kind"]) == {"list"}
+
+
 def test_settings_overrule_by_url_or_pattern():
     frame = kinds(
         **{

@@ -37,6 +37,7 @@ WEB_SHARE = 1 / 3  # of a site's files are linked pages. Where fewer are, it is 
 FAMILY_PAGES = 10  # that are titled or filed alike, to be judged together
 FAMILY_MOSTLY = 0.5  # of them are plainly lists,
 FAMILY_LISTS, FAMILY_BARE = 0.1, 0.8  # or some are, and nearly all say little of their own
+NAMES_SHARE = 0.05  # of a table of names with no sentence, such as a folder's files, is links
 
 _SEARCH_TITLE = (
     r"(?i)^\W*(search|such|recherche|busca|búsqueda|ricerca|cerca|zoek|pesquis|поиск|検索|搜索)\w*( \w+)?\W*$"
@@ -173,6 +174,7 @@ def _in_list_family() -> pl.Expr:
     """The lists, and their siblings with few entries or none, such as a tag with one post."""
     is_list, no_subject = pl.col("is_list"), (pl.col("cited") == 0) & ~_declares()
     bare = is_list | (no_subject & (pl.col("sentences") < STUB_BYTES + pl.col("linked") + pl.col("quoted")))
+    only_names = no_subject & (pl.col("sentences") == 0) & (pl.col("linked") > NAMES_SHARE * pl.col("size"))
     by_title = [pl.col("title").str.extract(words, 0) for words in (r"^\S+(:| \S+) ", r"\S+ \S+$")]
     by_folder = pl.col("key").str.extract(r"^(.*/[^/]+)/[^/]*$")
 
@@ -182,6 +184,7 @@ def _in_list_family() -> pl.Expr:
     return pl.any_horizontal(
         is_list,
         share(is_list, pl.col("title").replace("", None)) >= FAMILY_MOSTLY,
+        *(only_names & (share(only_names, family) >= FAMILY_BARE) for family in by_title),
         *(no_subject & (share(is_list, family) >= FAMILY_MOSTLY) for family in by_title),
         *(
             bare & (share(bare, family) >= FAMILY_BARE) & (share(is_list, family) >= FAMILY_LISTS)

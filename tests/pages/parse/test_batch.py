@@ -45,7 +45,8 @@ def test_the_head():
     assert found["topics"] == [{"topic": "cups", "weight": 1}, {"topic": "tea", "weight": 0.5}]
     assert found["alternates"] == ["/de/a"]
     assert not page('<meta name=robots content="max-image-preview:none"><h1>Only heading</h1>')["noindex"]
-    assert page("<h1>Only heading</h1>")["title"] == "Only heading"
+    assert page("<head><b><title>Misplaced</title></head>")["title"] == "Misplaced"
+    assert page("<svg><g><title>icon</title></g></svg><h1>Only heading</h1>")["title"] == "Only heading"
 
 
 def test_links():

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 # A refresh after more than 5 seconds leaves time to read the page, so it is not taken as a redirect.
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
@@ -37,12 +37,18 @@ def read_head(tree: LexborHTMLParser) -> Head:
             head.base = head.base or node.attrs.get("href")
         elif tag == "noscript":
             without_scripts += node.text()
-        elif not head.title and node.parent and node.parent.tag in ("head", "body"):  # not an SVG's title
+        elif not head.title and not _is_in_svg(node):
             head.title = node.text().strip()
     # A script's redirect, as Javadoc writes one. Without the canonical it may lead to a "no scripts" notice.
     if head.canonical and "refresh" in without_scripts.lower() and f'{head.canonical}"' in without_scripts:
         head.redirect = head.canonical
     return head
+
+
+def _is_in_svg(node: LexborNode | None) -> bool:
+    while node is not None and node.tag != "svg":
+        node = node.parent
+    return node is not None
 
 
 def _read_link(head: Head, attributes: dict[str, str | None]) -> None:
