@@ -18,6 +18,8 @@ PRIOR_LINK_RATE = 0.3  # a judgement: words that no other page uses get the bene
 MIN_LINK_RATE = 0.01  # rarer is an everyday word; on Wikispeedia, twice this did no better
 # Judgements: the pages that must link a phrase, or one plain word, to a target before its sense is known.
 MIN_WITNESSES, MIN_WITNESSES_OF_WORD = 3, 8
+# Pages that use a title's words and link to it by any words speak for that sense too.
+_IS_TITLE = pl.col("is_title") | pl.col("is_plural")
 
 
 def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame:
@@ -46,7 +48,7 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
     )
     elsewhere = found.filter("is_link", ~pl.col("linked")).select("phrase", "source")
     found = found.filter(
-        pl.col("rate") >= MIN_LINK_RATE,
+        pl.when(_IS_TITLE).then("pair_rate").otherwise("rate") >= MIN_LINK_RATE,
         pl.col("spare_links") >= pl.col("anchored").cast(int),
         ~_is_ordinary(),
     ).join(pl.concat([own, elsewhere]), on=["source", "phrase"], how="anti", maintain_order="left")
@@ -67,7 +69,8 @@ def _is_ordinary() -> pl.Expr:
     # Every word has a capital at the start of a sentence.
     shows_case = ~pl.col("opens_sentence") | pl.col("in_code") | words.str.contains(r"^\p{Ll}")
     needed = pl.when("in_code").then(MIN_WITNESSES).otherwise(MIN_WITNESSES_OF_WORD)
-    is_name = shows_case & (pl.col("as_titled") | (pl.col("witnesses") >= needed))
+    support = pl.when(_IS_TITLE).then("linkers").otherwise("witnesses")
+    is_name = shows_case & (pl.col("as_titled") | (support >= needed))
     return pl.col("one_word") & ~is_name
 
 
@@ -82,9 +85,10 @@ def _with_rates(found: pl.DataFrame, links: csr_array) -> pl.DataFrame:
     found = found.with_columns(
         phrase_rate=(others("anchored", "phrase") + PRIOR_LINK_RATE) / pl.len().over("phrase"),
         witnesses=others("anchored", "form"),
+        linkers=others("linked", "form"),
         pages=pl.len().over("form"),
     )
     return found.with_columns(
         rate=(pl.col("witnesses") + pl.col("phrase_rate")) / pl.col("pages"),
-        pair_rate=(others("linked", "form") + pl.col("phrase_rate")) / pl.col("pages"),
+        pair_rate=(pl.col("linkers") + pl.col("phrase_rate")) / pl.col("pages"),
     )

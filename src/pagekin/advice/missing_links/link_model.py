@@ -28,8 +28,8 @@ CLICK_PRIOR = {
 LINK_INTERCEPT, CLICK_INTERCEPT = -2.3, -3.0
 MIN_LINKS = 100  # a judgement: a few for each feature
 
-# Chosen on Wikispeedia, where three times the examples did no better.
-L2 = 25
+# Chosen on Wikispeedia, where twice the examples won under 0.01 more of the clicks.
+L2 = 10
 MAX_EXAMPLES, MAX_HIDDEN_LINKS = 50_000, 30_000
 FOLDS = 6  # hiding more links at a time would leave a different site
 # A link is worth its clicks to this power, so that a few busy ones do not decide everything, and a little

@@ -24,6 +24,7 @@ BLOCK_BYTES = 4_000_000  # small blocks reuse memory
 # Judgements, in bytes.
 MAX_EXTRA = 6  # that a link or inline code may hold beside a phrase, as "{% tag %}" does
 MIN_AROUND = 12  # of other unlinked text in a line: with less it is a label, or a list of links
+FULL_LINE = 60  # of such text, in a line that is more likely a sentence than a caption
 
 
 def _one_of(characters: str) -> Flags:
@@ -149,7 +150,7 @@ def _search(texts: pl.DataFrame, automaton: BytesAhoCorasick, patterns: pl.DataF
     whole &= ~in_link | (link_end - link_start - (end - start) <= MAX_EXTRA)
     outer_start, outer_end = start - in_link - in_code, end + in_link + in_code
     line = np.searchsorted(prose.breaks, start) - 1
-    in_sentence = prose.unlinked_bytes()[line] - (end - start) * ~in_link >= MIN_AROUND
+    around = prose.unlinked_bytes()[line] - (end - start) * ~in_link
 
     page_starts = np.cumsum(
         np.append(len(_MARGIN), texts["prose"].str.len_bytes().to_numpy() + 1), dtype=np.int64
@@ -166,16 +167,20 @@ def _search(texts: pl.DataFrame, automaton: BytesAhoCorasick, patterns: pl.DataF
             "line": (line + 1 - np.searchsorted(prose.breaks, page_starts)[page]).astype(np.uint32),
             "opens_sentence": prose.holds(outer_start - 1, "\n") | prose.holds(outer_start - 2, "."),
             "in_name": quoted | (prose.holds(outer_end, " ") & _CAPITAL[prose.bytes[outer_end + 1]]),
+            "in_short_line": around < FULL_LINE,
             "link_gap": prose.link_gaps(start, end).astype(np.uint32),
         }
     )
-    usable = unbroken & whole & in_sentence & ~prose.is_joined(outer_start, outer_end)
+    usable = unbroken & whole & (around >= MIN_AROUND) & ~prose.is_joined(outer_start, outer_end)
     words = pl.lit(raw[0]).bin.slice(pl.Series(start[usable]), pl.Series((end - start)[usable]))
     best_place = pl.col("start", "line", "opens_sentence", "in_name", "link_gap").first()
     return (
         found.filter(usable)
         .with_columns(words=words.cast(pl.String))
-        .sort(2 * pl.col("in_name").cast(pl.UInt8) + pl.col("opens_sentence"), maintain_order=True)
+        .sort(
+            4 * pl.col("in_name").cast(pl.UInt8) + 2 * pl.col("in_short_line") + pl.col("opens_sentence"),
+            maintain_order=True,
+        )
         .group_by("source", "phrase", "words", "in_code")
         .agg(best_place, pl.col("is_link").any(), count=pl.len())
     )
