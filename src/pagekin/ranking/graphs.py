@@ -1,10 +1,10 @@
 """The normalisation and a spectral embedding of count graphs, regularised for nodes with few edges."""
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Floats
-from pagekin._utils.sparse import unit_rows
+from pagekin._utils.sparse import rows_of, unit_rows, with_values
 
 PSEUDO_COUNT = 4  # added to each degree; a judgement, so that one or two visits or links prove little
 POWER_ITERATIONS = 4  # of two products each; Halko et al. (2011) find that a few suffice
@@ -12,8 +12,8 @@ POWER_ITERATIONS = 4  # of two products each; Halko et al. (2011) find that a fe
 
 def normalized_adjacency(counts: csr_array) -> csr_array:
     """D^-1/2 A D^-1/2 of a symmetric graph with regularised degrees, in which hubs do not dominate."""
-    scale = diags_array(((counts.sum(axis=1) + PSEUDO_COUNT) ** -0.5).astype(np.float32))
-    return (scale @ counts @ scale).tocsr()
+    scale = ((counts.sum(axis=1) + PSEUDO_COUNT) ** -0.5).astype(np.float32)
+    return with_values(counts, counts.data * scale[rows_of(counts)] * scale[counts.indices])
 
 
 def spectral_embedding(counts: csr_array, size: int) -> Floats:

@@ -74,8 +74,8 @@ def build_index(
 
     # The home page says nothing of what a visit is about.
     cluster = np.where(site.homes, -1, clustering.cluster).astype(np.int32)
-    covisits = _covisits(clicks)
-    trigrams, trigram_counts = _trigrams(clicks)
+    covisits = _covisits(clicks, wanted)
+    trigrams, trigram_counts = _trigrams(clicks, wanted)
     return NextPageIndex(
         pairs=keys_of(pairs),
         starts=pairs.indptr.astype(np.int64),
@@ -150,17 +150,19 @@ def _pair_features(
     return np.stack([columns[name] for name in PAIR_FEATURES], axis=1, dtype=np.float32)
 
 
-def _covisits(clicks: Clickstream) -> csr_array:
-    """Each work's strongest ties to works seen within a few moves of it, either way."""
+def _covisits(clicks: Clickstream, wanted: NDArray[np.bool_]) -> csr_array:
+    """Each work's strongest ties to the `wanted` works seen within a few moves of it, either way."""
     counts = clicks.steps + clicks.later
     most = int(np.clip(MAX_COVISITS // clicks.works, *COVISITS_OF_WORK))
-    return top_per_row(normalized_adjacency(counts + counts.T), most).sorted_indices()
+    ties = normalized_adjacency(counts + counts.T)
+    return top_per_row(keep(ties, wanted[ties.indices]), most).sorted_indices()
 
 
-def _trigrams(clicks: Clickstream) -> tuple[Ints, NDArray[np.float16]]:
-    """The keys and log counts of a second-order Markov chain."""
+def _trigrams(clicks: Clickstream, wanted: NDArray[np.bool_]) -> tuple[Ints, NDArray[np.float16]]:
+    """The keys and log counts of a second-order Markov chain, for steps to the `wanted` works."""
     work, trail = pl.col("work").cast(pl.Int64), pl.col("trail")
     key = (work.shift(2) * clicks.works + work.shift()) * clicks.works + work
-    found = clicks.trails.select(key.filter(pl.col("clicked"), trail == trail.shift(2)))
+    is_wanted = pl.Series(wanted).gather(clicks.trails["work"])
+    found = clicks.trails.select(key.filter(pl.col("clicked"), is_wanted, trail == trail.shift(2)))
     keys, counts = np.unique(found.to_series().to_numpy(), return_counts=True)
     return keys, np.log1p(counts).astype(np.float16)

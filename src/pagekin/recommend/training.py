@@ -12,6 +12,7 @@ from pagekin.ranking.network import Ranker
 from pagekin.recommend.candidates import build_index
 from pagekin.recommend.features import COLUMN, PRIOR, RECENT, NextPageIndex
 from pagekin.site.model import Site
+from pagekin.site.popularity import worth_offering
 
 HELD_OUT = 0.25  # a judgement: the index that is trained on should be nearly the one that is saved
 MIN_CLICKS = 100  # a judgement: about two for each feature
@@ -26,7 +27,7 @@ def train_ranker(site: Site, content: Content, clustering: Clustering) -> Ranker
     prior, trails = Ranker.of(PRIOR), site.clickstream.trails
     late = pl.col("trail") >= (trails.filter("clicked")["trail"].quantile(1 - HELD_OUT) or 0)
     visits, answers = held_out_clicks(trails.filter(late), MAX_CLICKS)
-    if len(answers) < MIN_CLICKS:
+    if worth_offering(site)[answers].sum() < MIN_CLICKS:
         return prior
     earlier = replace(site.clickstream, trails=trails.filter(~late))
     index = build_index(site, content, clustering, earlier, np.unique(visits))

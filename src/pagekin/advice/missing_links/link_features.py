@@ -42,13 +42,15 @@ def pair_features(
     """What the two pages' text and other links say about each row of `candidate_links`."""
     source, target, linked = (candidates[name].to_numpy() for name in ("source", "target", "linked"))
     cluster, length = clustering.cluster, np.log1p(site.works["prose"].str.len_bytes().to_numpy() / 100)
-    alike = keep(content.neighbours, content.neighbours.data >= MIN_COSINE)
-    peers = normalize_rows(top_per_row(alike + TERM_WEIGHT * content.term_neighbours, PEERS))
+    sources, row = np.unique(source, return_inverse=True)
+    alike = content.neighbours[sources]
+    alike = keep(alike, alike.data >= MIN_COSINE) + TERM_WEIGHT * content.term_neighbours[sources]
+    peers = normalize_rows(top_per_row(alike, PEERS))
     return {
         "text": paired_dots(content.vectors, source, target),
         "cluster": (cluster[source] == cluster[target]) & (cluster[source] >= 0),
         "link back": entries(links, target, source),
-        "peers link": np.sqrt(entries(peers @ top_per_row(links, LINKS_FOLLOWED), source, target)),
+        "peers link": np.sqrt(entries(peers @ top_per_row(links, LINKS_FOLLOWED), row, target)),
         "source links out": np.log1p(links.sum(axis=1)[source] - linked),
         "target links in": np.log1p(links.sum(axis=0)[target] - linked),
         "target links out": np.log1p(links.sum(axis=1)[target]),
