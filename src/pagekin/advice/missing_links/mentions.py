@@ -33,11 +33,13 @@ def _one_of(characters: str) -> Flags:
 
 _ENDS_WORD = bytes(range(ord(" "))) + PUNCTUATION.encode("ascii", "ignore")
 _FOLD = bytes.maketrans(_ENDS_WORD, b" " * len(_ENDS_WORD)).lower()
-_WIDE_PUNCTUATION = [mark for mark in PUNCTUATION if not mark.isascii()]
+_WIDE_PUNCTUATION = [mark.encode() for mark in PUNCTUATION if not mark.isascii()]
+_FIRST_LEAD_BYTE = 0xC2  # in UTF-8
+_STARTS_PUNCTUATION = _one_of(PUNCTUATION)
 _JOINER = _one_of("-./\\:@$=")  # of a path, an option, an address or a compound
 _JOINED = _one_of(string.ascii_letters + string.digits + ":_" + LINK_START + CODE_START)
 _CAPITAL, _DIGIT = _one_of(string.ascii_uppercase + string.digits), _one_of(string.digits)
-_MARGIN = "\n" * 4  # so that the bytes around any match can be looked at
+_MARGIN = b"\n" * 4  # so that the bytes around any match can be looked at
 
 
 def find_mentions(site: Site, phrases: pl.DataFrame, sources: Ints) -> pl.DataFrame:
@@ -57,12 +59,17 @@ def find_mentions(site: Site, phrases: pl.DataFrame, sources: Ints) -> pl.DataFr
     return pl.concat(LOCAL.map(lambda texts: _search(texts, automaton, patterns), blocks))
 
 
-def _folded(texts: pl.Series) -> list[bytes]:
+def _folded(text: bytes) -> bytes:
     """UTF-8 with spaces for punctuation, and ASCII in lower case. Every byte keeps its place."""
-    spaced = texts.str.replace_many(
-        _WIDE_PUNCTUATION, [" " * len(mark.encode()) for mark in _WIDE_PUNCTUATION]
-    )
-    return [text.translate(_FOLD) for text in spaced.cast(pl.Binary)]
+    folded = np.frombuffer(bytearray(text.translate(_FOLD)), np.uint8)
+    # Visiting only the first bytes of non-ASCII characters takes a quarter of the time of a second search.
+    leads = np.flatnonzero(folded >= _FIRST_LEAD_BYTE)
+    leads = leads[_STARTS_PUNCTUATION[folded[leads]]]
+    for size in (2, 3):
+        places = np.minimum(leads[:, None] + np.arange(size), len(folded) - 1)
+        marks = [int.from_bytes(mark, "little") for mark in _WIDE_PUNCTUATION if len(mark) == size]
+        folded[places[np.isin(folded[places] @ 256 ** np.arange(size), marks)]] = ord(" ")
+    return folded.tobytes()
 
 
 def _patterns(phrases: pl.DataFrame) -> pl.DataFrame:
@@ -70,7 +77,10 @@ def _patterns(phrases: pl.DataFrame) -> pl.DataFrame:
     spelling, lower = pl.col("spelling"), pl.col("spelling").str.to_lowercase()
     cased = pl.concat_list(spelling, lower, lower.str.head(1).str.to_uppercase() + lower.str.slice(1))
     forms = phrases.select(cased).with_row_index("phrase").explode("spelling", empty_as_null=False)
-    folded = pl.Series(_folded(forms["spelling"]), dtype=pl.Binary).cast(pl.String).str.strip_chars()
+    parts = _folded(b"\xff".join(forms["spelling"].cast(pl.Binary))).split(
+        b"\xff"
+    )  # no UTF-8 holds that byte
+    folded = pl.Series(parts[: len(forms)], dtype=pl.Binary).cast(pl.String).str.strip_chars()
     spaced = ~folded.str.contains(UNSPACED)
     forms = forms.select(
         "phrase", pattern=(" " + folded + " ").zip_with(spaced, folded), padding=spaced.cast(int)
@@ -134,10 +144,9 @@ class _Prose:
 
 def _search(texts: pl.DataFrame, automaton: BytesAhoCorasick, patterns: pl.DataFrame) -> pl.DataFrame:
     """`find_mentions` for a block of texts, which are searched as one."""
-    joined = _MARGIN + texts["prose"].str.join("\n") + _MARGIN
-    raw = joined.cast(pl.Binary)
-    prose = _Prose(raw[0])
-    pattern, start, end = _longest_matches(_folded(joined)[0], automaton, patterns["padding"].to_numpy())
+    joined = b"\n".join([_MARGIN, *texts["prose"].cast(pl.Binary), _MARGIN])
+    prose = _Prose(joined)
+    pattern, start, end = _longest_matches(_folded(joined), automaton, patterns["padding"].to_numpy())
     unbroken = np.searchsorted(prose.marks, start) == np.searchsorted(prose.marks, end)
     end = prose.with_brackets(end)
 
@@ -153,7 +162,7 @@ def _search(texts: pl.DataFrame, automaton: BytesAhoCorasick, patterns: pl.DataF
     around = prose.unlinked_bytes()[line] - (end - start) * ~in_link
 
     page_starts = np.cumsum(
-        np.append(len(_MARGIN), texts["prose"].str.len_bytes().to_numpy() + 1), dtype=np.int64
+        np.append(len(_MARGIN) + 1, texts["prose"].str.len_bytes().to_numpy() + 1), dtype=np.int64
     )
     page = np.searchsorted(page_starts, start, "right") - 1
     quoted = np.any([prose.holds(outer_start - 1, mark) for mark in '"“„'], axis=0)
@@ -172,11 +181,11 @@ def _search(texts: pl.DataFrame, automaton: BytesAhoCorasick, patterns: pl.DataF
         }
     )
     usable = unbroken & whole & (around >= MIN_AROUND) & ~prose.is_joined(outer_start, outer_end)
-    words = pl.lit(raw[0]).bin.slice(pl.Series(start[usable]), pl.Series((end - start)[usable]))
+    words = [joined[a:b] for a, b in zip(start[usable].tolist(), end[usable].tolist(), strict=True)]
     best_place = pl.col("start", "line", "opens_sentence", "in_name", "link_gap").first()
     return (
         found.filter(usable)
-        .with_columns(words=words.cast(pl.String))
+        .with_columns(words=pl.Series(words, dtype=pl.Binary).cast(pl.String))
         .sort(
             4 * pl.col("in_name").cast(pl.UInt8) + 2 * pl.col("in_short_line") + pl.col("opens_sentence"),
             maintain_order=True,

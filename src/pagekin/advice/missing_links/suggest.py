@@ -139,7 +139,7 @@ def _ranked(found: pl.DataFrame) -> pl.DataFrame:
 def _best(site: Site, ranked: pl.DataFrame) -> pl.DataFrame:
     """Each page's best links whose words stand in a sentence, or that visitors show the need of."""
     place = pl.int_range(pl.len()).over("source")
-    ranked = ranked.filter(place < 2 * PER_PAGE)  # with some to spare, as sentences are costly to cut
+    ranked = ranked.filter(place < PER_PAGE + 2)  # with two to spare, as sentences are costly to cut
     worded = ranked.filter(pl.col("words").is_not_null())
     worded = worded.hstack(contexts(site, worded)).filter("is_sentence")
     worded = worded.filter(~pl.col("in_title") | (pl.col("witnesses") >= MIN_WITNESSES_OF_WORD))
