@@ -77,6 +77,7 @@ def test_orphans_are_what_the_home_page_does_not_lead_to():
     page("/skipped", "/behind")
     for url, hrefs in {"/behind": [], "/sun": ["/moon"], "/moon": ["/sun"], "/tea/lost": []}.items():
         page(url, *hrefs)
+    page("/tea/lost-again", title="/tea/lost", text=prose("tea", "/tea/lost"))
     write("site/searchindex.js", 'index(["sun.html"])')
     assert found(exclude=["skipped"]) == [("orphan", url) for url in ("/moon", "/sun", "/tea/lost")]
 

@@ -18,11 +18,13 @@ POPULAR_VISITORS = 10
 
 
 def orphans(structure: Structure) -> Iterator[Finding]:
-    """Pages to which no chain of links leads from the home page, nor to any copy of them."""
+    """Pages to which no chain of links leads from the home page, nor to any copy. Copies count once."""
     pages = _navigable(structure)
     is_found = (pl.col("depth").is_not_null() | pl.col("clicked_to")).any().over("work")
     is_page = pl.col("is_content") & ~pl.col("is_stub") & ~pl.col("is_list") & (pl.col("title") != "")
-    for page in pages.filter(is_page, ~is_found).iter_rows(named=True):
+    lost = pages.filter(is_page, ~is_found).sort(pl.col("key").str.len_bytes(), "key")
+    lost = lost.with_columns(pl.col("visitors").sum().over("work"), urls=pl.col("url").implode().over("work"))
+    for page in lost.filter(pl.col("work").is_first_distinct()).iter_rows(named=True):
         found = f", yet {counted(page['visitors'], 'visitor')} found it" if page["visitors"] else ""
         if page["is_linked"]:
             reason = f"Only pages that cannot be reached from the home page link to it{found}."
@@ -30,7 +32,7 @@ def orphans(structure: Structure) -> Iterator[Finding]:
         else:
             reason = f"No other page or menu links to it{found}."
             cause = f"pages in {page['section']} have no link to them"
-        yield Finding(page["key"], [page["url"]], reason, page["visitors"], cause)
+        yield Finding(page["key"], page["urls"], reason, page["visitors"], cause)
 
 
 def dead_ends(structure: Structure) -> Iterator[Finding]:
