@@ -162,6 +162,13 @@ def test_the_log_counts_who_met_a_fault_and_says_what_lives_elsewhere():
     assert "such as /login/ and /shop/." in elsewhere_warnings(read_site(log, "site"))[0]
 
 
+def test_the_log_shows_a_folder_of_files_to_be_served_elsewhere():
+    healthy()
+    page("/tea/1", menu=MENU + "<img src=/media/2026/a.png><img src=/lost/a.png><img src=b.png>")
+    log = visits((3, "-", "/tea/1", "/media/2025/c.png", "/tea/b.png"))
+    assert sorted(dead(log)[0]["url"]) == ["/lost/a.png", "/tea/b.png"]
+
+
 def test_a_missing_image_has_the_visitors_who_lacked_it():
     healthy()
     page("/tea/1", menu=MENU + "<img src=cup.png>")
