@@ -108,6 +108,10 @@ def test_many_people_behind_one_address_stay_and_are_told_apart(visits, seconds,
     assert summary["sessions"] > visits * 0.9 and any("office" in text for text in summary["warnings"])
 
 
+def test_a_slow_crawler_that_never_rests():
+    assert read(*people(), *walk(1500, 60, referred=True)).summary["views"] == 120
+
+
 def test_a_mirror_that_sends_referrers_and_takes_assets_is_no_crowd():
     images = [line(n // 5, f"/{n}.png", 999, referrer=f"{SITE}/p/{n}") for n in range(0, 900, 5)]
     assert read(*people(), *walk(900, 0.2, referred=True), *images).summary["views"] == 120
@@ -152,6 +156,10 @@ CROWDS = {
     "a reader with images off, where there are no referrers": [*people(referrers=False), *walk(150, 20)],
     "a reader who withholds referrers": [*people(), *walk(30, 60), line(0, "/site.css", 999)],
     "regular readers with warm caches": [*people(), *people(assets=False, agent=OLD, first=100)],
+    "regulars who read one page a day from a warm cache": [
+        *people(),
+        *(line(day * 86_400 + n, "/p/0", n, agent=OLD) for n in range(100, 160) for day in range(4)),
+    ],
     "assets on a CDN": [*people(assets=False), *people(assets=False, agent=OLD, first=100)],
     "assets that moved to a CDN": [*people(), *people(assets=False, agent=OLD, first=100, start=200_000)],
     "only icons at home": [

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import polars as pl
 from polars import col
 
-from pagekin.logs.bots.episodes import CHAINS, FILES, GUESSED, LOADS, ONE_PAGE, SIGNLESS
+from pagekin.logs.bots.episodes import CHAINS, FILES, GUESSED, LOADS, ONE_PAGE, READS, SIGNLESS
 from pagekin.logs.passes.spill import Accumulator
 from pagekin.logs.rows import Trait, has
 
 # All of these are judgements, checked against real logs by reading the visitors that they drop.
 _MIN_SWARM = 10  # visitors who should have fetched assets, before it means something that they did not
 _AGENT_LOADING = 0.1  # of those, the most that did, in a swarm of one agent
-_ARRIVAL_LOADING = 0.2  # the same for visitors seen only once, who have less excuse for a warm cache
-_MIN_CHAINED = 0.25  # of an agent's visitors, the share whose clicks show them to be readers
+_ARRIVAL_LOADING = 0.2  # the same for visitors with an ARRIVAL, who have less excuse for a warm cache
+_MIN_READERS = 0.25  # a group with this share of evident readers is no swarm
 _MIN_REFERRED = 0.02  # with fewer visitors than this sending the site's referrer, it is being withheld
 _MIN_WITNESSES = 20  # visitors, before their habits are taken for the site's
 _MANY_AGENTS = 20  # on one address: a proxy, or a scraper in many disguises
@@ -27,8 +27,16 @@ _MIN_PROXY_VIEWS = 1_000  # more than a developer makes while trying a site
 _MIN_HOSTILE = 5  # visitors of a page that probed or guessed, before it is a lure
 
 CELL = ("day", "section")  # assets may move to a CDN, or be on one for only part of a site
-# 0 for a visitor with several views. Otherwise the one view's referrer: none, a search, another site, this.
-ARRIVAL = (col("views") == 1) * (1 + col("searches") + 2 * col("arrivals") + 4 * col("referred"))
+# Ways of coming that a scraper with many addresses repeats: one view, from a search, another site, this site
+# or nowhere; or several pages with no click between them. Any other visitor has 0.
+ARRIVAL = (
+    pl.when(col("views") == 1)
+    .then(1 + col("searches") + 2 * col("arrivals") + 4 * col("referred"))
+    .when(~ONE_PAGE, ~CHAINS, has(Trait.REFERRER_LOGGED))
+    .then(8 + (col("referred") > 0))
+    .otherwise(0)
+    .cast(pl.UInt8)
+)
 _GROUP = ("agent", "arrival", *CELL)
 
 
@@ -74,18 +82,19 @@ def take_census(visitors: pl.DataFrame, views: pl.DataFrame) -> Census:
 
     viewers = visitors.filter(col("views") > 0)
     browser = has(Trait.BROWSER) | ~has(Trait.AGENT_LOGGED)
-    # People's use of assets is measured on three sets of witnesses, since bots may swamp the wider ones.
+    # People's use of assets is measured on several sets of witnesses, since bots may swamp the wider ones.
     scraping = col("views_10_per_hour") & SIGNLESS & ~LOADS & has(Trait.REFERRER_LOGGED)
     witnesses = {
         "all": browser & ~scraping,
         "linked": browser & (col("arrivals") + col("referred") > 0),
         "chained": browser & CHAINS,
+        "browsing": browser & ~ONE_PAGE & ~has(Trait.REFERRER_LOGGED),
     }
     witnesses |= {"browsers": has(Trait.BROWSER), "agents": has(Trait.AGENT_LOGGED)}
-    counts = {"viewers": pl.lit(True), "loading": LOADS, "graphical": ~has(Trait.TEXT_ONLY)}
+    counts = {"viewers": pl.lit(True), "loading": LOADS, "readers": READS, "graphical": ~has(Trait.TEXT_ONLY)}
     counts |= witnesses | {f"{name}_files": which & FILES for name, which in witnesses.items()}
     groups = viewers.select(
-        "agent", *CELL, arrival=ARRIVAL.cast(pl.UInt8), **{n: c.cast(pl.UInt32) for n, c in counts.items()}
+        "agent", *CELL, arrival=ARRIVAL, **{n: c.cast(pl.UInt32) for n, c in counts.items()}
     )
     referred = col("referred") > 0
     clicks = viewers.filter(has(Trait.REFERRER_LOGGED), browser, ~ONE_PAGE | referred).select(
@@ -148,7 +157,10 @@ def _expected_files(groups: pl.DataFrame) -> pl.DataFrame:
     doubtful = (viewers >= _MIN_SWARM) & (loading <= _AGENT_LOADING * viewers)
     groups = groups.with_columns(col("all", "linked", "all_files", "linked_files") * ~doubtful)
     # One more witness who fetched nothing, so that a lone one proves little.
-    shares = (col(f"{name}_files").sum() / (col(name).sum() + 1) for name in ("all", "linked", "chained"))
+    shares = (
+        col(f"{name}_files").sum() / (col(name).sum() + 1)
+        for name in ("all", "linked", "chained", "browsing")
+    )
     return groups.group_by(CELL).agg(expected=pl.max_horizontal(shares))
 
 
@@ -158,11 +170,11 @@ def _swarms(groups: pl.DataFrame) -> pl.DataFrame:
     groups = groups.with_columns(due=(col("expected") * 1000).cast(pl.Int64) * col("graphical"))
 
     def lacks_assets(share: float, *keys: str) -> pl.Expr:
-        due, viewers, loading, chained = (
-            col(name).sum().over(keys) for name in ("due", "viewers", "loading", "chained")
+        due, viewers, loading, readers = (
+            col(name).sum().over(keys) for name in ("due", "viewers", "loading", "readers")
         )
         enough = due / 1000 >= pl.max_horizontal(_MIN_SWARM, viewers / 3)
-        return enough & (loading <= share * due / 1000) & (chained < _MIN_CHAINED * viewers)
+        return enough & (loading <= share * due / 1000) & (readers < _MIN_READERS * viewers)
 
     one_agent = lacks_assets(_AGENT_LOADING, "agent") & (col("agents") > 0)
     once = lacks_assets(_ARRIVAL_LOADING, "arrival") | lacks_assets(_ARRIVAL_LOADING, "arrival", "day")

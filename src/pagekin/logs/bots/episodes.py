@@ -36,6 +36,8 @@ CLICKS = col("referred") * 2 >= col("views").clip(1)
 CHAINS = col("chained") > 0
 SIGNLESS = ~FILES & ~CLICKS & ~CHAINS
 GUESSED = col("guesses") >= _MIN_GUESSES + col("views")
+# A reader follows links, or comes back day after day with no made-up referrer. For a visitor only.
+READS = CHAINS | (col("visits") >= 3) & (col("end") - col("start") > 2 * DAY) & (col("referred") == 0)
 ONE_PAGE = col("lowest") == col("highest")
 
 
@@ -130,13 +132,13 @@ def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_visitor(episodes: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """Episodes' totals, a row per visitor, with the `day` and `section` in which each was first seen."""
+    """Episodes' totals for each visitor, with their `visits`, first `day` and a `section` that they viewed."""
     starts = run_starts(episodes["visitor"])
-    combine = {"start": np.minimum, "lowest": np.minimum, "highest": np.maximum}
+    combine = {"start": np.minimum, "lowest": np.minimum, "highest": np.maximum, "end": np.maximum}
     totals = pl.DataFrame(
         {
             column.name: combine.get(column.name, np.add).reduceat(values, starts, dtype=values.dtype)
-            for column in episodes.drop("visitor", "end", "length")
+            for column in episodes.drop("visitor", "length").with_columns(visits=col("views").clip(0, 1))
             for values in [column.to_numpy()]
         }
     )

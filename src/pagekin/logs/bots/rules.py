@@ -9,7 +9,17 @@ import polars as pl
 from polars import col
 
 from pagekin.logs.bots.baseline import ARRIVAL, CELL, Baseline
-from pagekin.logs.bots.episodes import CHAINS, CLICKS, EMBEDS, FILES, GUESSED, LOADS, ONE_PAGE, SIGNLESS
+from pagekin.logs.bots.episodes import (
+    CHAINS,
+    CLICKS,
+    EMBEDS,
+    FILES,
+    GUESSED,
+    LOADS,
+    ONE_PAGE,
+    READS,
+    SIGNLESS,
+)
 from pagekin.logs.parse.times import HOUR
 from pagekin.logs.rows import Trait, has
 
@@ -21,7 +31,7 @@ REASONS = pl.Enum(
 )
 _MIN_POLLS = 20  # views at a steady interval: more than chance gives someone who keeps reloading
 _MIN_TRIES = 10  # failed requests or posts: more than a person's mistakes
-_LONGEST_DAY = 20 * HOUR  # even an office across time zones falls quiet
+_RESTS = col("end") - col("start") < 20 * HOUR  # even an office across time zones falls quiet
 _ASSETS_EXPECTED = col("expected") >= 0.5
 _MINE = ("traits", "expected", "proxied", "no_files")  # what an episode takes from its visitor
 
@@ -57,7 +67,7 @@ def label_episodes(episodes: pl.DataFrame, visitors: pl.DataFrame, baseline: Bas
 def _with_context(visitors: pl.DataFrame, baseline: Baseline) -> pl.DataFrame:
     swarms = baseline.swarms.with_columns(swarm=True)
     visitors = (
-        visitors.with_columns(arrival=ARRIVAL.cast(pl.UInt8))
+        visitors.with_columns(arrival=ARRIVAL)
         .join(baseline.expected, on=CELL, how="left", maintain_order="left")
         .join(swarms, on=baseline.swarms.columns, how="left", maintain_order="left")
     )
@@ -81,6 +91,7 @@ def _episode_rules(baseline: Baseline) -> dict[str, pl.Expr]:
         col("views_10_per_hour") & no_files & no_referrers
         | col("views_50_per_hour") & ~LOADS & no_referrers
         | col("views_200_per_hour") & no_files
+        | col("views_500_per_day") & ~FILES & ~_RESTS
     )
     return {
         "too fast": alone & (col("views_120_per_minute") | col("views_5000_per_day") | SIGNLESS & hasty),
@@ -103,7 +114,7 @@ def _visitor_rules(baseline: Baseline, crowded: pl.Expr) -> dict[str, pl.Expr]:
         "polling": alone & SIGNLESS & regular & ONE_PAGE,
         "pages only": alone & ~crowded & col("views_500_per_day") & (SIGNLESS | _no_referrers(baseline)),
         "many agents": col("address").is_in(baseline.disguised.implode()) & ~FILES,
-        "swarm": alone & col("swarm") & ~LOADS & ~CHAINS,
+        "swarm": alone & col("swarm") & ~LOADS & ~READS,
     }
 
 
@@ -130,14 +141,15 @@ def _is_crowd(baseline: Baseline) -> pl.Expr:
     views, entrances = col("views"), col("views") - col("referred")
     chains = (col("chained") * 4 >= views) & (entrances * 20 >= views)
     files = EMBEDS | FILES & ~(has(Trait.REFERRER_LOGGED) & baseline.referrers)
-    signs = pl.sum_horizontal(col("repeats") * 10 >= views, files, chains)
-    rests = col("end") - col("start") < _LONGEST_DAY
+    signs = pl.sum_horizontal(
+        col("repeats") * 10 >= views, files, chains, chains & (col("arrivals") * 20 >= views)
+    )
     # The same few pages over and over are a sign in themselves, if a link brought them or a log has no other.
-    popular = (col("repeats") * 2 >= views) & rests & (col("steady") * 2 < views)
+    popular = (col("repeats") * 2 >= views) & _RESTS & (col("steady") * 2 < views)
     blind = ~_ASSETS_EXPECTED & ~(has(Trait.REFERRER_LOGGED) & baseline.referrers)
     working_day = (col("end") - col("start") > HOUR) & ~col("views_120_per_minute")
     linked = (col("arrivals") * 2 >= views) & ONE_PAGE
-    return (signs >= 3 - rests) | popular & (linked | blind & working_day)
+    return (signs >= 3 - _RESTS) | popular & (linked | blind & working_day)
 
 
 def _first(rules: dict[str, pl.Expr]) -> pl.Expr:
