@@ -132,7 +132,7 @@ def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_visitor(episodes: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """Episodes' totals for each visitor, with their `visits`, first `day` and a `section` that they viewed."""
+    """Episodes' totals for each visitor, with their `visits`, first `day` and a viewed `section`."""
     starts = run_starts(episodes["visitor"])
     combine = {"start": np.minimum, "lowest": np.minimum, "highest": np.maximum, "end": np.maximum}
     totals = pl.DataFrame(

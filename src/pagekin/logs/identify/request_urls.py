@@ -23,6 +23,7 @@ def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
         query = logged["query"].str.strip_prefix("?")
         apart = ~query.is_in(["", "-"]) & ~url.str.contains("?", literal=True)
         url = (url + "?" + query).zip_with(apart.fill_null(False), url)
+    file = assets.files_by_name(url, filters.known_files)
     frame = pl.DataFrame(
         {
             "get": (method == "GET").fill_null(True),
@@ -30,8 +31,8 @@ def describe_targets(logged: pl.DataFrame, filters: Filters) -> pl.DataFrame:
             "host": once_each(authority, lambda each: pl.Series(map(_site, each), dtype=pl.String)),
             "www": once_each(authority, has_www),
             "url": url,
-            "text": without_values(url, filters),
-            "file": assets.files_by_name(url, filters.known_files),
+            "text": patched(url, ~file, lambda pages: without_values(pages, filters)),
+            "file": file,
         }
     )
     files = pl.col("url").str

@@ -19,8 +19,7 @@ _SPREADSHEET_EPOCH = 25_569  # 1 January 1970, as a spreadsheet counts days
 
 # The patterns that servers write, with their widths.
 _FIXED = (("%d/%b/%Y:%H:%M:%S", 20), ("%Y-%m-%dT%H:%M:%S", 19), ("%Y-%m-%d %H:%M:%S", 19))
-_ZONE = r"\s*(?:Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>[0-9]{1,2}):?(?P<minutes>[0-9]{2})?)?(?: UTC)?$"
-_TAIL = r"^(?:[.,](?P<fraction>[0-9]+))?" + _ZONE
+_OFFSET = re.compile(r"\s*(?:Z|UTC|GMT)?\s*(?:([+-])([0-9]{1,2}):?([0-9]{2})?)?(?: UTC)?")
 _TYPED = (
     r"^(?P<day>[^:]{0,30}?[0-9])(?:T|[ ,:]+(?:at )?)(?P<hour>[0-9]{1,2})[:.](?P<minute>[0-5][0-9])"
     r"(?:[:.](?P<second>[0-6][0-9]))?(?P<fraction>[.,][0-9]+)?(?P<rest>.{0,60})$"
@@ -69,21 +68,25 @@ def _patterned(text: pl.Series, pattern: str) -> pl.Series:
 
 def _fixed(text: pl.Series, pattern: str, width: int) -> pl.Series:
     """Parsing a fixed width and subtracting the offset is several times as fast as %z."""
-    stamps = text.str.head(width)
-    fits = stamps.str.slice(width - 9, 1) == pattern[-9]
-    if not fits.any():
-        return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
-    local = stamps.str.to_datetime(pattern, time_unit="us", strict=False, cache=False).dt.epoch("us")
-    return local + once_each(text.str.slice(width), _tail)
+    times = text.str.head(width).str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    times, rest = times.to_physical(), text.str.slice(width)
+    if times.null_count() == len(times):
+        return times
+    if (rest.str.starts_with(".") | rest.str.starts_with(",")).any():
+        fraction = rest.str.extract("^[.,][0-9]+", 0).fill_null("")
+        times, rest = times + _microseconds(fraction), rest.str.strip_prefix(fraction)
+    return times - once_each(rest, lambda each: pl.Series(map(_offset, each), dtype=pl.Int64))
 
 
-def _tail(text: pl.Series) -> pl.Series:
-    """What a fraction of a second and an offset add to a time."""
-    parts = text.str.extract_groups(_TAIL).struct.unnest()
-    zone = {name: pl.col(name).cast(pl.Int64).fill_null(0) for name in ("hours", "minutes")}
-    offset = (zone["hours"] * HOUR + zone["minutes"] * MINUTE) * pl.when(sign="-").then(-1).otherwise(1)
-    fraction = pl.col("fraction").str.head(6).str.pad_end(6, "0").cast(pl.Int64).fill_null(0)
-    return parts.select(pl.when(text.str.contains(_TAIL)).then(fraction - offset)).to_series()
+def _microseconds(fractions: pl.Series) -> pl.Series:
+    return fractions.fill_null("").str.slice(1, 6).str.pad_end(6, "0").cast(pl.Int64)
+
+
+def _offset(text: str | None) -> int | None:
+    if text is None or not (match := _OFFSET.fullmatch(text)):
+        return None
+    sign, hours, minutes = match.groups("0")
+    return (int(hours) * HOUR + int(minutes) * MINUTE) * (-1 if sign == "-" else 1)
 
 
 def _counted(text: pl.Series) -> pl.Series:
@@ -121,7 +124,7 @@ def _typed(text: pl.Series, day_first: bool | None) -> pl.Series:
         lambda each: pl.Series((one and _parsed(one, day_first) for one in each), dtype=pl.Int64),
     )
     minute, second = (parts[name].cast(pl.Int64).fill_null(0) for name in ("minute", "second"))
-    return hours + minute * MINUTE + second * SECOND + _tail(parts["fraction"].fill_null(""))
+    return hours + minute * MINUTE + second * SECOND + _microseconds(parts["fraction"])
 
 
 @lru_cache(maxsize=1 << 14)

@@ -68,7 +68,8 @@ def buckets(batches: Sequence[Batch]) -> list[list[Part]]:
     """The rows again, in groups of a workable size that each hold all of a slot's."""
     starts = sum((one.starts for one in batches), np.zeros(SLOTS + 1, np.int64))
     total = int(starts[-1])
-    count = max(-(-total // BUCKET_ROWS), min(CORES, total // (BUCKET_ROWS // 10)), 1)
+    # Every core gets as many, unless there is too little to be worth sharing.
+    count = min(-(-total // (BUCKET_ROWS * CORES)) * CORES, total // (BUCKET_ROWS // 10) + 1)
     cuts = sorted({0, *np.searchsorted(starts, np.arange(1, count) * total / count), SLOTS})
     groups = (
         [
