@@ -1,6 +1,7 @@
 """Hide a tenth of a saved run's links, with the clicks on them, and see how many are suggested again."""
 
 import argparse
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +13,11 @@ from pagekin.advice.missing_links.link_model import views_without
 from pagekin.advice.missing_links.suggest import PER_PAGE, missing_links
 from pagekin.cluster.pipeline import cluster_site
 from pagekin.content.vectors import Content, read_content
+from pagekin.pages.parse.marks import CODE_END, CODE_START, LINK_END, LINK_START
 from pagekin.site.model import Site
 
 PAIR = ["source", "target"]
+LINK = re.compile(f"{LINK_START}(.*?){LINK_END}")
 
 
 def unlisted(line: str, anchors: set[str], gone: list[str]) -> str:
@@ -22,6 +25,11 @@ def unlisted(line: str, anchors: set[str], gone: list[str]) -> str:
     items = line.removeprefix("See ").removesuffix(".").split(", ")
     is_list = 2 * sum(item in anchors for item in items) > len(items)
     return ", ".join(item for item in items if item not in gone) if is_list else line
+
+
+def unlinked(prose: str, gone: list[str]) -> str:
+    """Prose in which these words are no longer marked as links."""
+    return LINK.sub(lambda link: link[1] if link[1].strip(CODE_START + CODE_END) in gone else link[0], prose)
 
 
 def hide(site: Site, tenth: int) -> tuple[Site, pl.DataFrame]:
@@ -41,7 +49,8 @@ def hide(site: Site, tenth: int) -> tuple[Site, pl.DataFrame]:
         "\n".join(unlisted(line, set(words or ()), gone or ()) for line in text.split("\n"))
         for text, words, gone in pages.select("text", "anchor", "gone").iter_rows()
     ]
-    rest = replace(site, pages=site.pages.with_columns(text=pl.Series(texts)))
+    prose = [unlinked(text, gone or []) for text, gone in pages.select("prose", "gone").iter_rows()]
+    rest = replace(site, pages=site.pages.with_columns(text=pl.Series(texts), prose=pl.Series(prose)))
     vars(rest).update(work_links=links.filter(~drawn), work_views=views)
     return rest, hidden
 

@@ -11,6 +11,7 @@ from samples import prose, write
 from walks import walks
 
 from pagekin.analysis.pipeline import analyze
+from pagekin.errors import PagekinError
 from pagekin.recommend.recommender import load_recommender
 
 
@@ -68,6 +69,15 @@ def test_a_batch_gives_what_single_calls_do(out):
     pages = [f"/{subject}/{n}" for subject in ("tea", "sailing", "none") for n in range(4)]
     histories = [chance.choices(pages, k=chance.randrange(9)) for _ in range(150)]
     assert list(recommender.recommend_many(histories, 4)) == [recommender.recommend(h, 4) for h in histories]
+
+
+@pytest.mark.parametrize("wrong", [None, 7, [b"/tea/0"], {"/tea/0": 1}, pl.DataFrame({"/tea/0": [1]})])
+def test_what_is_no_list_of_urls_is_refused(out, wrong):
+    recommender = load_recommender(out)
+    with pytest.raises(PagekinError, match="list of URLs"):
+        recommender.recommend(wrong)
+    with pytest.raises(PagekinError, match="list of"):
+        list(recommender.recommend_many(wrong))
 
 
 def test_a_used_recommender_can_be_sent_to_another_process(out):

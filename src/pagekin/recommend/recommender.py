@@ -1,10 +1,10 @@
 """The next pages for a visit so far."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,7 +120,7 @@ class Recommender:
         """`recommend` for each history in turn, several times faster."""
         if top < 1:
             raise PagekinError(f"top is {top}, but must be at least 1.")
-        if isinstance(histories, str) or not isinstance(histories, Iterable):
+        if not _is_list(histories):
             raise PagekinError(f"histories must be a list of visits, not {type(histories).__name__}.")
         listed = map(_urls_of, histories)
         while block := list(islice(listed, BLOCK_VISITS)):
@@ -244,10 +244,18 @@ def load_recommender(folder: PathLike) -> Recommender:
         return serialize.load_folder(current / "recommender")
 
 
+def _is_list(value: object) -> TypeGuard[Iterable[object]]:
+    """Whether it holds items. Text does not, and a table or mapping would give its column names."""
+    is_table = isinstance(value, Mapping) or hasattr(value, "columns")
+    return isinstance(value, Iterable) and not isinstance(value, str) and not is_table
+
+
 def _urls_of(history: object) -> list[str]:
-    urls = list(history) if isinstance(history, Iterable) and not isinstance(history, str) else [history]
+    urls = list(history) if _is_list(history) else [history]
     if wrong := [url for url in urls if not isinstance(url, str)]:
-        raise PagekinError(f"A history must be a URL or a list of URLs, but holds {wrong[0]!r}.")
+        raise PagekinError(
+            f"A history must be a URL or a list of URLs, but holds a {type(wrong[0]).__name__}."
+        )
     return cast("list[str]", urls)
 
 

@@ -27,9 +27,11 @@ CLICK_PRIOR = {
 }
 LINK_INTERCEPT, CLICK_INTERCEPT = -2.3, -3.0
 MIN_LINKS = 100  # a judgement: a few for each feature
+# A judgement. The missing links are among the negative examples, so a looser fit would learn them by heart.
+LINK_L2 = 30
 
 # Chosen on Wikispeedia, where twice the examples won under 0.01 more of the clicks.
-L2 = 10
+CLICK_L2 = 10
 MAX_EXAMPLES, MAX_HIDDEN_LINKS = 50_000, 30_000
 FOLDS = 6  # hiding more links at a time would leave a different site
 # A link is worth its clicks to this power, so that a few busy ones do not decide everything, and a little
@@ -45,7 +47,7 @@ def link_probabilities(features: Features, linked: pl.Series) -> Floats:
         rows = np.random.default_rng(0).permutation(len(linked))[:MAX_EXAMPLES]
         labels = linked.to_numpy()[rows, None].astype(np.float32)
         model = model.fitted(
-            matrix[rows, None], lambda scores, batch: expit(scores + LINK_INTERCEPT) - labels[batch], L2
+            matrix[rows, None], lambda scores, batch: expit(scores + LINK_INTERCEPT) - labels[batch], LINK_L2
         )
     return expit(model.score(matrix) + LINK_INTERCEPT)
 
@@ -73,7 +75,7 @@ def expected_clicks(
 
         # One link's many clicks are not that many pieces of evidence.
         dispersion = float(np.square(worth).sum() / worth.sum())
-        model = model.fitted(examples, gradient, L2 * dispersion)
+        model = model.fitted(examples, gradient, CLICK_L2 * dispersion)
     return (FOLDS - 1) * np.exp(np.minimum(model.score(matrix) + CLICK_INTERCEPT, MAX_LOG))
 
 
