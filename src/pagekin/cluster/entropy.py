@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from pagekin.cluster.paper.cooccurrence import Sessions, as_views
-from pagekin.cluster.paper.similarity import Weights
+from pagekin.cluster.paper.similarity import Weights, as_sparse
 
 PRUNED_SHARE = 0.1  # on Wikispeedia, dropping a third cost more evidence than it removed noise
 FEWEST_TO_COMPARE = 10  # sessions of like length: with fewer, a tenth is not even one
@@ -22,7 +22,7 @@ def group_entropy(groups: csr_array, topics: Weights) -> NDArray[np.float64]:
     totals = csr_array(groups @ csr_array(topics))
     sizes = np.repeat(groups.sum(axis=1), np.diff(totals.indptr))
     p = np.clip(totals.data / sizes, 0, 1)
-    totals.data = -sum(q * np.log(q, out=np.zeros_like(q), where=q > 0) for q in (p, 1 - p))
+    totals.data = -np.sum([q * np.log(q, out=np.zeros_like(q), where=q > 0) for q in (p, 1 - p)], axis=0)
     return np.abs(totals.sum(axis=1), dtype=np.float64) / max(totals.shape[1], 1)
 
 
@@ -35,7 +35,7 @@ def session_pages(sessions: Sessions, n_pages: int) -> csr_array:
 
 def session_entropy(sessions: Sessions, topics: Weights) -> NDArray[np.float64]:
     """Each session's entropy, given each page's topic weights."""
-    topics = csr_array(topics, dtype=np.float64)
+    topics = as_sparse(topics)
     return group_entropy(session_pages(sessions, topics.shape[0]), topics)
 
 

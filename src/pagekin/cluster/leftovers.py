@@ -11,7 +11,7 @@ from pagekin.cluster.naming.candidates import Candidates
 from pagekin.cluster.naming.mentions import Mentions
 
 # Chosen by reading the clusters of fourteen real sites.
-LEAST_SUBJECT = 0.27  # the cohesion of a cluster's text, plus the score of its best name
+LEAST_SUBJECT = 0.23  # the cohesion of a cluster's text, plus the score of its best name
 # Judgements.
 HYSTERESIS = 0.25  # how far that falls for a cluster that was placed before, and rises for one that was not
 LARGEST_SHARE = 0.2  # of the placed works: a larger cluster is the body of the site, however varied
@@ -40,7 +40,7 @@ def leftovers(labels: Labels, evidence: Evidence, mentions: Mentions, previous: 
 
 def _cohesion(members: csr_array, vectors: Floats) -> Floats:
     """The mean cosine within each cluster, from 0 where it is the whole site's to 1."""
-    sums, sizes = members @ vectors, members @ vectors.any(axis=1)
+    sums, sizes = members @ vectors, members @ np.einsum("ij,ij->i", vectors, vectors)
     within = (np.square(sums).sum(axis=1) - sizes) * inverse(sizes * (sizes - 1))
     overall = np.square(sums.sum(axis=0)).sum() / max(sizes.sum(), 1) ** 2
     return (within - overall) / max(1 - overall, 1e-6)

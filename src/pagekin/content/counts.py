@@ -39,10 +39,10 @@ def count_works(works: pl.DataFrame, workers: Workers) -> Counts:
     counts = count_terms(parts, pl.concat([texts["lang"]] * 3), workers=workers)
     matrix = _without_stray_languages(counts.matrix, np.tile(_strays(works), 3))
     folders, in_folders = _folders(works)
-    titles = sparse.hstack([matrix[:n], in_folders], format="csr")
-    matrix.resize(3 * n, titles.shape[1])
+    titles, openings, whole = (matrix[at : at + n] for at in range(0, 3 * n, n))
+    openings, whole = (sparse.hstack([titles + part, in_folders], format="csr") for part in (openings, whole))
     stems, words = (pl.concat([names, folders]) for names in (counts.terms, counts.words))
-    return Counts(titles + matrix[n : 2 * n], titles + matrix[2 * n :], stems, words)
+    return Counts(openings, whole, stems, words)
 
 
 def _folders(works: pl.DataFrame) -> tuple[pl.Series, csr_array]:

@@ -30,7 +30,7 @@ def nearest(vectors: Vectors, k: int, *, exact: bool | None = None) -> csr_array
     """
     n = len(vectors)
     if not n:
-        return csr_array((0, 0), dtype=np.float32)
+        return one_hot(np.zeros(0, np.int32))
     k = min(k + 1, n)  # a vector finds itself
     if n <= EXACT_UP_TO if exact is None else exact:
         found, cosines = best_matches(vectors, vectors, k)

@@ -65,7 +65,7 @@ def read_content(site: Site, workers: Workers = LOCAL) -> Content:
         openings, tags = counts.openings[rows], unit_rows(designers_topics(site.works))[rows]
         k = NEIGHBOURS if len(rows) <= LARGE_SITE else NEIGHBOURS // 2
         found = latent_vectors(
-            _features(*map(_mild_tfidf, (counts.whole[rows], openings)), tags), seeds[rows]
+            _features(_mild_tfidf(counts.whole[rows]), _mild_tfidf(openings), tags), seeds[rows]
         )
         vectors = np.zeros((len(seeds), found.shape[1]), np.float32)
         vectors[rows] = found

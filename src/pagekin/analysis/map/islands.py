@@ -1,14 +1,15 @@
 """Round islands packed into the shape of a screen, with similar ones side by side."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Points = NDArray[np.complexfloating[Any, Any]]
+from pagekin._utils.arrays import Floats
 
+Points = NDArray[np.complexfloating]
+
+# Every number in this file is a judgement, made by looking at the maps of real sites.
 STEPS = 150
 CROWD = 40  # more islands than this are drawn in more gently, or they would crush those in the middle
 ATTRACTION = 0.13  # how much of the way to its likes an island goes in a step

@@ -7,23 +7,21 @@ and again, so that similar pages are neighbours and no page hides another.
 Products use `einsum`, whose sums, unlike those of BLAS, do not vary with the number of threads.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin.analysis.map.islands import Floats, arrange
-
-Ints = NDArray[np.integer[Any]]
+from pagekin._utils.arrays import Floats, Ints
+from pagekin.analysis.map.islands import arrange
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+# The other numbers in this file are judgements, made by looking at the maps of real sites.
 SMALLEST_SPLIT = 10  # fewer pages than this are all neighbours anyway
 POWER_STEPS = 3  # a rough main direction splits as well as an exact one
 
 
 def place(
-    vectors: Floats, memberships: Any, *, fine: Ints | None = None, coarse: Ints | None = None
+    vectors: Floats, memberships: sparse.csr_array, *, fine: Ints | None = None, coarse: Ints | None = None
 ) -> NDArray[np.float32]:
     """Give each page an x and a y, in units of the distance between neighbours.
 
@@ -59,7 +57,7 @@ def place(
     return places
 
 
-def _likeness(vectors: Floats, shares: Any, island: Ints) -> Floats:
+def _likeness(vectors: Floats, shares: sparse.csr_array, island: Ints) -> Floats:
     """Islands × islands: the cosine of their mean vectors, plus the membership that they share."""
     means = sparse.csr_array((1 / np.bincount(island)[island], (island, np.arange(len(island)))))
     centroids = means.astype(np.float32) @ vectors

@@ -48,7 +48,7 @@ def card_memberships(graph: Graph, evidence: Evidence, previous: Labels | None) 
     resolution = START_RESOLUTION * resolution_for(graph)
     start = drop_small(graph, consensus_louvain(graph, resolution, previous, quick=True))
     if start.max() < 0:
-        return csr_array((len(graph), 0), dtype=np.float32)
+        return one_hot(start)
     nodes = graph.connected[np.argsort(graph.seeds[graph.connected])]
     vectors = _vectors(
         graph.subgraph(nodes), evidence.content.vectors[nodes], evidence.alpha, start.max() + 1

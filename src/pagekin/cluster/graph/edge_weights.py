@@ -46,7 +46,7 @@ class Evidence:
         """
         site, content = self.site, self.content
         excluded = excluded | content.tail | site.works["generated"].to_numpy()
-        n = max(np.count_nonzero(~excluded), 1)
+        n = int(np.count_nonzero(~excluded)) or 1
         text = text_weights(content, excluded)
         pairs = site.work_links.filter(~pl.col("template"))
         links = normalized(without_nodes(site.matrix(pairs["source"], pairs["target"]), excluded))

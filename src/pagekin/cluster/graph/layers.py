@@ -108,7 +108,7 @@ def symmetric(matrix: csr_array) -> csr_array:
 def with_mass(matrix: csr_array, mass: float) -> csr_array:
     """`matrix`, scaled to sum to `mass`."""
     total = matrix.data.sum(dtype=np.float64)
-    return matrix * np.float32(mass / total) if total and mass else csr_array(matrix.shape, dtype=np.float32)
+    return matrix * np.float32(mass / total) if total and mass else keep(matrix, np.zeros(matrix.nnz, bool))
 
 
 def normalized(matrix: csr_array) -> csr_array:

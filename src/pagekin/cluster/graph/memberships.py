@@ -28,7 +28,7 @@ def as_memberships(scores: csr_array, labels: Labels) -> csr_array:
     A node in no cluster gets an empty row.
     """
     own, scores = one_hot(labels), keep(scores, labels[rows_of(scores)] >= 0)
-    scores.resize(own.shape)
+    scores = csr_array((scores.data, scores.indices, scores.indptr), own.shape)  # series add columns
     scores.data *= RUNNER_UP * inverse(row_max(scores))[rows_of(scores)]
     shares = normalize_rows(top_per_row(scores.maximum(own), MOST_MEMBERSHIPS))
     return normalize_rows(keep(shares, shares.data >= LEAST_MEMBERSHIP)).astype(np.float32)

@@ -5,6 +5,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from pagekin._utils.sparse import one_hot, row_argmax
+from pagekin.cluster.graph.afterwards import busy_hubs, with_hubs, with_tail
 from pagekin.cluster.graph.consensus import consensus_louvain, drop_small, resolution_for
 from pagekin.cluster.graph.diffusion_card import card_memberships
 from pagekin.cluster.graph.edge_weights import Evidence
@@ -12,7 +13,7 @@ from pagekin.cluster.graph.hierarchy import coarser, finer, merge_alike, parents
 from pagekin.cluster.graph.layers import Graph, Labels, Mask
 from pagekin.cluster.graph.memberships import as_memberships, graph_memberships
 from pagekin.cluster.partition import Hierarchy, Partition
-from pagekin.cluster.unplaced import busy_hubs, reasons, with_hubs, with_tail
+from pagekin.cluster.unplaced import reasons
 
 NO_CLUSTERS = "No clusters were found: too few words, links and visits are shared. Give more pages or logs."
 

@@ -20,6 +20,7 @@ BETA = 1.5  # recall counts for more than precision, as a broad name is better t
 EXAMPLE, ALL_ABOUT = 0.55, 0.7  # what a rare word loses at no recall, and the recall from which it loses none
 PAIR = 0.92  # what a name keeps of its score when it takes two phrases
 LEAST_ADDED = 0.4  # of the first phrase's coverage, that a second must add
+FEWEST_WORKS = 2  # that each of the two must be about
 LONGEST_PAIR = 40  # characters
 STILL_FITS = 0.25  # of the best score, that a phrase of an earlier name needs
 
@@ -73,7 +74,8 @@ class Candidates:
         options = [(score, [at]) for at, score in enumerate(self.scores)]
         about, sums = self._about[:, :PAIRED], self._about.sum(axis=0)
         covered = np.maximum(about[:, :, None], about[:, None, :]).sum(axis=0)
-        for a, b in combinations(range(about.shape[1]), 2):
+        shared = np.flatnonzero(sums[:PAIRED] >= FEWEST_WORKS * self._size / len(about))
+        for a, b in combinations(shared, 2):
             if (
                 covered[a, b] >= (1 + LEAST_ADDED) * max(sums[a], sums[b])
                 and not self._stems[a] & self._stems[b]

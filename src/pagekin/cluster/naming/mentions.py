@@ -33,6 +33,7 @@ FREQUENT = 0.6  # and about its most frequent word
 SHARPNESS = 1.3  # the power of those chances together, so that many passing mentions make no subject
 BORROWED = 0.75  # what a phrase keeps of its quality when it earns that in another cluster
 NOT_NOUN = 0.4  # and when it ends in another part of speech
+ONE_WORD = 0.82  # and when it is one word, which says less, and is credited for the whole text as well
 WHOLE_TITLE_VOTES = 6  # beside 1 or less for other sightings, in the choice of a spelling
 SAMPLE, SAMPLE_RANGE = 20_000, (6, 60)  # bound the work: works in all, and from each fine cluster
 
@@ -57,8 +58,8 @@ class Mentions:
         places = positions(texts["place"], pl.Series(list(PLACES)))[phrases.text]
         chances, as_whole, as_part = np.array(list(PLACES.values()), np.float32).T
 
-        links = site.work_links.filter(~pl.col("template"))
-        links = site.matrix(links["source"], links["target"])[self.works][:, self.works]
+        pairs = site.work_links.filter(~pl.col("template"))
+        links = site.matrix(pairs["source"], pairs["target"])[self.works][:, self.works]
         linked = LINKED * (links @ self._seen((places == 0) & phrases.whole)).sign()
         self.stated = _any_of([chance * self._seen(places == at) for at, chance in enumerate(chances)])
         self.about = _any_of([self.stated, linked, FREQUENT * _frequencies(content, self.works, phrases)])
@@ -79,6 +80,7 @@ class Mentions:
         """How good a name each phrase is for these rows of the sample, from 0 to 1."""
         sightings, quality = self._of_rows[rows].indices, self._anywhere.copy()
         np.maximum.at(quality, self.phrases.phrase[sightings], self._grades[sightings])
+        quality[self.phrases.lengths == 1] *= ONE_WORD
         return quality * np.interp(self.noun_share, (0, 0.5), (NOT_NOUN, 1))
 
     def _seen(self, sightings: Array) -> csr_array:

@@ -7,6 +7,8 @@ import polars as pl
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from pagekin._utils.sparse import scale_rows
+
 Sessions = Sequence[Sequence[int]] | pl.DataFrame
 
 PAIRS_AT_ONCE = 5_000_000  # bounds each join to a few hundred megabytes
@@ -34,13 +36,13 @@ def cooccurrence(sessions: Sessions, n_pages: int) -> csr_array:
     )
     n_sessions = max(spans["session"].n_unique(), 1)
     pairs_so_far = pl.len().over("session").cast(pl.Int64).cum_sum().min().over("session")
-    after = csr_array((n_pages, n_pages))
+    after: csr_array = csr_array((n_pages, n_pages))
     for batch in spans.with_columns(batch=pairs_so_far // PAIRS_AT_ONCE).partition_by("batch"):
         pairs = batch.join(batch, on="session").filter(
             pl.col("first") < pl.col("last_right"), pl.col("page") != pl.col("page_right")
         )
         at = pairs["page"].to_numpy(), pairs["page_right"].to_numpy()
-        after += csr_array((np.ones(len(pairs)), at), shape=after.shape)
+        after = after + csr_array((np.ones(len(pairs)), at), shape=after.shape)
     holding = np.bincount(spans["page"].to_numpy(), minlength=n_pages)
-    joint = sparse.diags_array(holding / n_sessions) @ after / n_sessions
+    joint = scale_rows(after, holding / n_sessions**2)
     return (joint.maximum(joint.T) + sparse.eye_array(n_pages)).tocsr()

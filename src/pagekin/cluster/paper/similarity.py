@@ -13,9 +13,13 @@ from pagekin._utils.sparse import paired_dots, rows_of, unit_rows
 Weights = csr_array | Floats  # sparse or dense
 
 
+def as_sparse(weights: Weights) -> csr_array:
+    return (weights if isinstance(weights, csr_array) else csr_array(weights)).astype(np.float64)
+
+
 def topic_cosine(topics: Weights) -> NDArray[np.float64]:
     """The dense matrix of cosines between the rows of `topics` (n_pages, n_topics)."""
-    unit = unit_rows(csr_array(topics, dtype=np.float64))
+    unit = unit_rows(as_sparse(topics))
     return (unit @ unit.T).toarray()
 
 
@@ -29,8 +33,8 @@ class PageDistances:
     """
 
     def __init__(self, cooccurrence: Weights, topics: Weights, alpha: float = 0.5) -> None:
-        self.cooccurrence = csr_array(cooccurrence, dtype=np.float64)
-        self.topics = unit_rows(csr_array(topics, dtype=np.float64))
+        self.cooccurrence = as_sparse(cooccurrence)
+        self.topics = unit_rows(as_sparse(topics))
         self.alpha = alpha
         self.shape = self.cooccurrence.shape
 
@@ -45,7 +49,7 @@ class PageDistances:
         """R among `pages`, as a dense matrix."""
         return (1 - self.similarity(pages)) ** 2
 
-    def __matmul__(self, columns: NDArray[np.float64]) -> NDArray[np.float64]:
+    def __matmul__(self, columns: Floats) -> Floats:
         # R is (1 - α cosine)² = 1 - 2α cosine + α² cosine², plus a correction wherever p is not 0.
         cosines = self.topics @ (self.topics.T @ columns)
         squares = self._topic_pairs @ (self._topic_pairs.T @ columns)
@@ -71,7 +75,7 @@ class PageDistances:
 
     @cached_property
     def _correction(self) -> csr_array:
-        use = self.cooccurrence.maximum(sparse.eye_array(self.shape[0])).tocsr()
+        use = self.cooccurrence.maximum(sparse.eye_array(self.shape[0], format="csr")).tocsr()
         rows = rows_of(use)
         far = 1 - self.alpha * paired_dots(self.topics, rows, use.indices)
         exact = np.where(rows == use.indices, 0, far - (1 - self.alpha) * use.data) ** 2
