@@ -11,7 +11,8 @@ from pagekin.cluster.naming.candidates import Candidates
 from pagekin.cluster.naming.mentions import Mentions
 
 # Chosen by reading the clusters of fourteen real sites.
-LEAST_SUBJECT = 0.23  # the cohesion of a cluster's text, plus the score of its best name
+LEAST_SUBJECT = 0.19  # the cohesion of a cluster's text, plus the score of its best name
+CHANCE_WORKS = 5  # a few works share something by chance, so a cluster of this many needs twice as much
 # Judgements.
 HYSTERESIS = 0.25  # how far that falls for a cluster that was placed before, and rises for one that was not
 LARGEST_SHARE = 0.2  # of the placed works: a larger cluster is the body of the site, however varied
@@ -20,7 +21,8 @@ LARGEST_SHARE = 0.2  # of the placed works: a larger cluster is the body of the 
 def leftovers(labels: Labels, evidence: Evidence, mentions: Mentions, previous: Labels | None) -> Mask:
     """Which clusters are neither alike in their text, nor described by any phrase, nor visited together."""
     members = one_hot(labels).T.tocsr()
-    sizes, least = members.sum(axis=1), np.full(members.shape[0], LEAST_SUBJECT)
+    sizes = members.sum(axis=1)
+    least = LEAST_SUBJECT * (1 + CHANCE_WORKS / sizes)
     if previous is not None:
         least *= 1 + HYSTERESIS * (1 - 2 * (members @ (previous >= 0)) / sizes)
     cohesion = _cohesion(members, evidence.content.vectors)

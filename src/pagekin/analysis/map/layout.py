@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin._utils.arrays import Floats, Ints
+from pagekin._utils.arrays import Array, Floats, Ints
 from pagekin.analysis.map.islands import arrange
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 # The other numbers in this file are judgements, made by looking at the maps of real sites.
 SMALLEST_SPLIT = 10  # fewer pages than this are all neighbours anyway
+MOST_SPLITS = 2000  # bounds the time on a large site, where single pages are too small to see
 POWER_STEPS = 3  # a rough main direction splits as well as an exact one
 
 
@@ -51,9 +52,9 @@ def place(
     cracks = np.array([np.sqrt(len(np.unique(groups[rows])) - 1) * _crack(len(rows)) / 2 for rows in members])
     radii = np.sqrt(np.bincount(island) / np.pi) + cracks + 0.85 + np.sqrt(count) / 300
     centres = arrange(radii, likeness, last_apart=bool(unplaced.any()))
-    leanings = shares @ centres
+    leanings, known = shares @ centres, np.einsum("nd,nd->n", vectors, vectors) > 0
     for rows, own, centre in zip(members, slots, centres, strict=True):
-        places[rows] = centre + _share_out(vectors[rows], groups[rows], leanings[rows] - centre, own)
+        places[rows] = centre + _share_out(vectors, known, rows, groups[rows], leanings[rows] - centre, own)
     return places
 
 
@@ -74,16 +75,25 @@ def _sunflower(count: int) -> Floats:
     return np.column_stack([points.real, points.imag])
 
 
-def _share_out(vectors: Floats, groups: Ints, leanings: Floats, slots: Floats) -> Floats:
-    """The slot of each page of one island. `leanings` point to the other islands that it belongs to."""
+def _share_out(
+    vectors: Floats, known: Array, pages: Ints, groups: Ints, leanings: Floats, slots: Floats
+) -> Floats:
+    """The slot of each of an island's `pages`. `leanings` point to the other islands that it belongs to.
+
+    `vectors` is for the whole site, and `known` marks those that are not zero.
+    """
     places = np.empty_like(slots)
+    smallest = max(SMALLEST_SPLIT, np.count_nonzero(known) / MOST_SPLITS)
     tasks = [(np.arange(len(slots)), slots)]
     while tasks:
         rows, free = tasks.pop()
-        if len(rows) < SMALLEST_SPLIT and np.ptp(groups[rows]) == 0:
+        scored = known[pages[rows]]
+        if np.count_nonzero(scored) < smallest and np.ptp(groups[rows]) == 0:
             places[rows] = free
             continue
-        scores = _main_scores(vectors[rows])
+        scores = np.zeros(len(rows), np.float32)
+        if scored.any():
+            scores[scored] = _main_scores(vectors[pages[rows[scored]]])
         axis = _long_axis(free, np.einsum("n,nd->d", scores, leanings[rows]))
         order, cut, gap = _halves(scores, groups[rows])
         rows, free = rows[order], free[np.argsort(free[:, 0] * axis[0] + free[:, 1] * axis[1], kind="stable")]

@@ -5,10 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from pagekin._utils.arrays import Floats, Ints
-from pagekin._utils.sparse import document_frequency
+from pagekin._utils.arrays import Array, Floats, Ints
+from pagekin._utils.sparse import document_frequency, one_hot
 from pagekin.cluster.naming.mentions import Mentions
 from pagekin.cluster.naming.spelling import Spellings, capitalised, in_plural, usual
+from pagekin.text.thesaurus import wordnet
 
 AND = " & "  # needs no translating
 
@@ -16,11 +17,12 @@ AND = " & "  # needs no translating
 COMMON = 0.4  # of the other works state a phrase that says nothing of this cluster
 EVERYWHERE = 0.6  # of them state a word such as the site's name, which no phrase may begin or end with
 AGREEMENT = 0.65  # of a phrase's mentions go on alike, for it to give way to the longer phrase
-BETA = 1.5  # recall counts for more than precision, as a broad name is better than a narrow one
+BETA = 1.3  # recall counts for more than precision, as a broad name is better than a narrow one
 EXAMPLE, ALL_ABOUT = 0.55, 0.7  # what a rare word loses at no recall, and the recall from which it loses none
-PAIR = 0.92  # what a name keeps of its score when it takes two phrases
-LEAST_ADDED = 0.4  # of the first phrase's coverage, that a second must add
-FEWEST_WORKS = 2  # that each of the two must be about
+HYPERNYM = 1.0  # what a word gains, at no recall, when the other phrases all call it up
+PAIR = 0.85  # what a name keeps of its score when it takes two phrases
+LEAST_ADDED = 0.5  # of the first phrase's coverage, that a second must add
+FEWEST_WORKS, LEAST_RECALL = 2, 0.12  # that each of the two must be about
 LONGEST_PAIR = 40  # characters
 STILL_FITS = 0.25  # of the best score, that a phrase of an earlier name needs
 
@@ -42,26 +44,27 @@ class Candidates:
         series = mentions.series.gather(rows).unique()
         self._series: str = series[0] if len(series) == 1 else ""
         weights, about = mentions.weights[rows], mentions.about[rows]
-        stated = weights @ mentions.stated[rows]
-        found = np.flatnonzero((stated > 0) & ~mentions.phrases.fragment)
-        found = found[self._telling(found, rows)]
+        self._size, stated = weights.sum(), mentions.stated[rows]
+        quality, said = mentions.quality(rows), weights @ stated
+        found = np.flatnonzero((said > 0) & ~mentions.phrases.fragment)
+        found = found[self._telling(found, weights @ stated.sign(), quality[found])]
 
-        # Discounting half a work keeps one work's own phrases from seeming precise.
-        sums, self._size = (weights @ about)[found], weights.sum()
-        totals, quality = mentions.about_totals[found] + weights.mean(), mentions.quality(rows)[found]
+        # One more work outside keeps a single work's own phrases from seeming precise.
+        sums, totals = (weights @ about)[found], mentions.about_totals[found] + weights.mean()
         # A rare word is a fine name for what is all about it, and otherwise only an example.
-        quality *= 1 - EXAMPLE * mentions.phrases.rarity[found] * (1 - sums / (ALL_ABOUT * self._size)).clip(
-            0
-        )
+        shortfall = (1 - sums / self._size / ALL_ABOUT).clip(0)
+        quality = quality[found] * (1 - EXAMPLE * mentions.phrases.rarity[found] * shortfall)
         scores = quality * self._f_measure(sums, totals)
         best = np.argsort(-scores, kind="stable")[:SHORTLIST]
-        grown = self._grown(found[best], found[document_frequency(mentions.stated[rows])[found] > 1], stated)
-        self._all_scores = dict(
-            zip([*grown.tolist(), *found[best].tolist()], np.tile(scores[best], 2), strict=True)
-        )
+        support = 1 + HYPERNYM * shortfall[best] * self._support(found[best], scores[best])
+        quality[best] *= support
+        scores[best] *= support
+        best = best[np.argsort(-scores[best], kind="stable")]
+
+        grown = self._grown(found[best], found[document_frequency(stated)[found] > 1], said)
+        self._scored = list(zip(np.append(grown, found[best]), np.tile(scores[best], 2), strict=True))
         first = np.sort(np.unique(grown, return_index=True)[1])
         best, self._phrases = best[first], grown[first].tolist()
-
         self._stems = [set(mentions.phrases.stems(phrase)) for phrase in self._phrases]
         self._about = about[:, found[best]].toarray() * weights[:, None]
         self._totals, self._quality, self.scores = totals[best], quality[best], scores[best]
@@ -74,12 +77,9 @@ class Candidates:
         options = [(score, [at]) for at, score in enumerate(self.scores)]
         about, sums = self._about[:, :PAIRED], self._about.sum(axis=0)
         covered = np.maximum(about[:, :, None], about[:, None, :]).sum(axis=0)
-        shared = np.flatnonzero(sums[:PAIRED] >= FEWEST_WORKS * self._size / len(about))
+        shared = np.flatnonzero(sums[:PAIRED] >= self._size * max(FEWEST_WORKS / len(about), LEAST_RECALL))
         for a, b in combinations(shared, 2):
-            if (
-                covered[a, b] >= (1 + LEAST_ADDED) * max(sums[a], sums[b])
-                and not self._stems[a] & self._stems[b]
-            ):
+            if covered[a, b] >= (1 + LEAST_ADDED) * max(sums[a], sums[b]) and not self._overlap(a, b):
                 totals = (self._totals[a] + self._totals[b]) * covered[a, b] / (sums[a] + sums[b])
                 quality = (self._quality[a] * self._quality[b]) ** 0.5
                 options.append((PAIR * quality * self._f_measure(covered[a, b], totals), [a, b]))
@@ -92,9 +92,9 @@ class Candidates:
         """The best phrases, none of which repeats a word of a better one."""
         keywords: list[str] = []
         said: set[str] = set()
-        for at, stems in enumerate(self._stems):
+        for phrase, stems in zip(self._phrases, self._stems, strict=True):
             if len(keywords) < KEYWORDS and not said & stems:
-                keywords.append(usual(self._spellings(self._phrases[at])))
+                keywords.append(usual(self._spellings(phrase), coined=self._mentions.phrases.coined[phrase]))
                 said |= stems
         return keywords
 
@@ -103,23 +103,36 @@ class Candidates:
         parts = set(name.lower().split(AND))
         scores = [
             score
-            for phrase, score in self._all_scores.items()
+            for phrase, score in set(self._scored)
             if parts & set(map(str.lower, self._spellings(phrase)))
         ]
         return name == self._series or (
             len(scores) >= len(parts) and max(scores) >= STILL_FITS * self.scores[0]
         )
 
+    def _overlap(self, a: int, b: int) -> bool:
+        return any(one in other or other in one for one in self._stems[a] for other in self._stems[b])
+
     def _f_measure(self, inside: Floats, everywhere: Floats) -> Floats:
         return (1 + BETA**2) * inside / (BETA**2 * self._size + everywhere)
 
-    def _telling(self, found: Ints, rows: Ints) -> Ints:
+    def _telling(self, found: Ints, stated_by: Floats, quality: Floats) -> Array:
         """Which of the phrases `found` the rest of the site is not full of."""
         mentions = self._mentions
-        weights = mentions.weights[rows]
-        outside = mentions.stated_by - weights @ mentions.stated[rows].sign()
-        shares = outside / (mentions.weights.sum() - weights.sum() + 2 * mentions.weights.mean())
-        return (shares[found] < COMMON) & (shares[mentions.phrases.ends[found]] < EVERYWHERE).all(axis=1)
+        others = mentions.weights.sum() - self._size + 2 * mentions.weights.mean()  # smoothed for tiny sites
+        shares = (mentions.stated_by - stated_by) / others
+        at_ends = shares[mentions.phrases.ends[found]].max(axis=1)
+        return (shares[found] < COMMON) & (at_ends < np.where(quality == 1, EVERYWHERE, COMMON))
+
+    def _support(self, shortlist: Ints, scores: Floats) -> Floats:
+        """How strongly the other phrases call each word up in WordNet, as tennis and football do "sport"."""
+        phrases = self._mentions.phrases
+        if not phrases.english or not len(shortlist):
+            return np.zeros(len(shortlist))
+        terms = self._mentions.wordnet_terms[shortlist]
+        known = one_hot(terms, len(wordnet().terms))
+        calls = (known @ wordnet().matrix @ known.T).toarray() * (terms[:, None] != terms)
+        return (scores / scores.max() @ calls).clip(max=1) * (phrases.lengths[shortlist] == 1)
 
     def _grown(self, shortlist: Ints, repeated: Ints, stated: Floats) -> Ints:
         """Each phrase, or the longest that holds most of its mentions: "Hong Kong" for "Kong"."""
@@ -136,9 +149,12 @@ class Candidates:
         return np.array([grow(phrase) for phrase in shortlist.tolist()], np.int64)
 
     def _name(self, at: int) -> str:
-        spellings = self._spellings(self._phrases[at])
-        name = usual(spellings)
-        return capitalised(in_plural(name, spellings) if self._mentions.phrases.english else name)
+        phrases, phrase = self._mentions.phrases, self._phrases[at]
+        spellings, coined = self._spellings(phrase), phrases.coined[phrase]
+        name = usual(spellings, coined=coined)
+        name = in_plural(name, spellings) if phrases.english else name
+        # A title shows how the site begins a name of its own making, such as libpq.
+        return name if coined and self._mentions.titled[phrase] else capitalised(name)
 
     def _spellings(self, phrase: int) -> Spellings:
         mentions, found = self._mentions, Spellings(float)

@@ -15,6 +15,7 @@ from pagekin.content.vectors import Content
 from pagekin.site.model import Site
 from pagekin.text.stemming import usual_language
 from pagekin.text.terms import idf
+from pagekin.text.thesaurus import wordnet
 
 # The weights were chosen by reading the names that they give on fourteen real sites.
 # For each place: the chance that a page is about a phrase there, and how good a name that phrase is,
@@ -46,6 +47,8 @@ class Mentions:
         stated: Of shape (sample, phrases), from 0 to 1: by titles, breadcrumbs, headings and openings.
         about: The same, with links and the whole text counted too. `about_totals` sums it over the site.
         stated_by, noun_share: For each phrase, how many works state it, and how often it ends in a noun.
+        wordnet_terms: Each phrase's last word, as a row of WordNet or -1.
+        titled: Which phrases are a whole title or breadcrumb of a supplied work.
         rows, votes: For each sighting in `phrases`, its row of the sample and its say in the spelling.
     """
 
@@ -67,13 +70,14 @@ class Mentions:
         self.about_totals, self.stated_by = self.weights @ self.about, self.weights @ self.stated.sign()
 
         self._grades = np.where(phrases.whole, as_whole[places], as_part[places])
-        is_noun = phrases.noun | (self._grades == 1)  # a whole title names something, as "Testing" does
-        self.votes = np.where(
-            self._grades == 1, WHOLE_TITLE_VOTES, (self._grades * np.where(is_noun, 1, NOT_NOUN)) ** 2
-        )
+        titled = (self._grades == 1) & phrases.nominal
+        is_noun = phrases.noun | titled
+        self.votes = np.where(titled, WHOLE_TITLE_VOTES, (self._grades * np.where(is_noun, 1, NOT_NOUN)) ** 2)
         self.noun_share = np.bincount(phrases.phrase, is_noun) / np.bincount(phrases.phrase)
         self._anywhere = np.zeros(len(phrases), np.float32)
         np.maximum.at(self._anywhere, phrases.phrase, BORROWED * self._grades)
+        self.wordnet_terms = positions(phrases.last_stems, wordnet().terms)
+        self.titled = np.bincount(phrases.phrase, titled & sample["supplied"].to_numpy()[self.rows]) > 0
         self._of_rows = one_hot(self.rows, len(self.works)).T.tocsr()
 
     def quality(self, rows: Ints) -> Floats:

@@ -14,6 +14,7 @@ from pagekin.text.tokens import from_lists
 MOST_WORDS = 5  # a longer phrase is no menu entry
 LONGEST_WORD = 30  # anything longer is a macro or encoded data
 RARITY = (4, 8)  # by `wordnet_rarity`, of broad words such as "disease", and of words that WordNet lacks
+VAGUE = 0.25  # of the way from the one to the other
 
 # Unlike the tokeniser for counting, this keeps case, and keeps `pg_dump` and `apollo-13` whole.
 # Chinese and Japanese are cut into single Han characters and runs of one kana script.
@@ -24,7 +25,7 @@ _WORD = (
 )
 _GAP = r"[^\p{L}\p{N}\p{M}]*"
 _JOINERS = ["", " ", "-", "/", "'", "\u2019"]
-_IDENTIFIER = r"_|^.\p{Ll}$|(?:\p{Ll}+\p{Lu}){2}\p{Ll}"
+_IDENTIFIER = r"_|(?:\p{Ll}+\p{Lu}){2}\p{Ll}"
 _NO_NAME = r"(?:\d\p{L}+){2}\d|\d{5}|^\d|^\p{Hiragana}"  # hashes, ids, numbers and Japanese particles
 
 
@@ -34,10 +35,12 @@ class Phrases:
     Attributes:
         phrase, text: Each sighting's phrase, in sorted order, and its text.
         whole: Which sightings have nothing but punctuation and stop words on either side.
-        noun: Which sightings end in a noun. Outside English, all are taken to.
+        noun: Which sightings end in a noun, and open with no vague adjective such as "new".
+        nominal: Which end in a noun or a participle, as "Testing" does. Outside English, all are both.
+        coined: Which phrases open with a word that an English dictionary lacks.
         lengths, last_stems: Each phrase's number of words, and the stem of its last.
         rarity: Of each phrase's last word, from 0 for a broad one to 1 for a coinage or a name from code.
-        fragment: Which phrases are one Han character, and so more likely part of a word than a word.
+        fragment: Which phrases are one Han character or two Latin letters, and so hardly a word.
         ends: Of shape (phrases, 2): each one's first and last word, as one-word phrases.
     """
 
@@ -63,14 +66,20 @@ class Phrases:
         self.text = tokens.each(np.arange(len(texts)))[self._start]
         self._offsets, self.lengths = np.append(first, len(order)), length[order][first]
         last = tokens.ids[self._start + length[order] - 1]
-        self.ends = np.searchsorted(
-            keys, hashes[np.column_stack([tokens.ids[self._start[first]], last[first]])]
-        )
+        opening = tokens.ids[self._start[first]]
+        self.ends = np.searchsorted(keys, hashes[np.column_stack([opening, last[first]])])
         self.last_stems, self.english = stemmed.gather(last[first]), langs[0] == "en"
-        self.noun = is_noun(lower).to_numpy()[last] | (not self.english)
-        rarity = np.interp(wordnet_rarity(stemmed), RARITY, (0, 1)) if self.english else np.zeros(len(words))
+        nouns, rarity = np.ones(len(words), bool), np.zeros(len(words))
+        if self.english:
+            nouns, rarity = is_noun(lower).to_numpy(), np.interp(wordnet_rarity(stemmed), RARITY, (0, 1))
+        nominal = nouns | lower.str.contains("(?:ing|ed)$").to_numpy()
+        vague = ~nominal & (rarity < VAGUE)
+        self.noun, self.nominal = nouns[last] & ~vague[opening][self.phrase], nominal[last]
         self.rarity = np.maximum(rarity, words.str.contains(_IDENTIFIER).to_numpy())[last[first]]
-        self.fragment = (words.str.len_chars() == 1).to_numpy()[last[first]] & (self.lengths == 1)
+        self.coined = (rarity == 1)[opening]
+        self.fragment = words.str.contains(r"^(?:.|\p{Latin}{2})$").to_numpy()[last[first]] & (
+            self.lengths == 1
+        )
         self._ids, self._pieces = tokens.ids, tokens.vocabulary.to_list()
         self._words, self._stems = words.to_list(), stemmed.to_list()
 

@@ -10,15 +10,19 @@ MINORITY = 0.15  # of the commonest case's votes, that another needs to be prefe
 LONGEST_ACRONYM = 3  # a longer word that the site also writes in lower case is more likely shouted
 
 
-def usual(spellings: Spellings) -> str:
-    """The commonest form, with the capitals of an acronym or a brand, and without those of a heading."""
+def usual(spellings: Spellings, *, coined: bool) -> str:
+    """The commonest form, with the capitals of an acronym or a brand, and without those of a heading.
+
+    `coined` says that its first word is in no dictionary, so that capitals are not shouting.
+    """
     forms = _forms(spellings)
     form = min(forms, key=lambda one: (-forms[one], one))
     cases = {one: votes for one, votes in spellings.items() if one.lower() == form}
     enough = MINORITY * max(cases.values())
-    return min(
-        cases, key=lambda one: (cases[one] < enough, -_own_capitals(one), sum(map(str.isupper, one)), one)
-    )
+    frequent = [one for one in cases if cases[one] >= enough]
+    if coined:
+        return min(frequent, key=lambda one: (not one.split()[0].isupper(), -cases[one], one))
+    return min(frequent, key=lambda one: (-_own_capitals(one), sum(map(str.isupper, one)), one))
 
 
 def in_plural(name: str, spellings: Spellings) -> str:
