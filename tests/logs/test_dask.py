@@ -13,9 +13,8 @@ from distributed import Client, LocalCluster
 from moto.server import ThreadedMotoServer
 from samples import line, pagekin, write
 
-from pagekin.logs import read_logs
+from pagekin.logs import read_logs, spill
 from pagekin.logs.input import blocks, files
-from pagekin.logs.passes import spill
 
 
 def write_logs():

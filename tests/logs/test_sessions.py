@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 from samples import BROWSER, line, pagekin, write
 
-from pagekin.logs import read_logs
+from pagekin.logs import read_logs, spill
 from pagekin.logs.input import blocks
-from pagekin.logs.passes import spill
 from pagekin.settings import Settings
 
 SITE = "https://example.org"

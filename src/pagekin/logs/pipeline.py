@@ -19,20 +19,20 @@ from pagekin._utils.arguments import checked
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.logs import diagnostics, traffic
 from pagekin.logs.bots.baseline import Baseline, Census, learn_baseline
+from pagekin.logs.field_names import chosen
 from pagekin.logs.identify.assets import files_by_name, find_assets
 from pagekin.logs.identify.url_index import UrlIndex, build_index
 from pagekin.logs.input.files import Log, find_files
 from pagekin.logs.parse.custom_formats import layouts_of, time_format_of
 from pagekin.logs.parse.detect import Dialect
-from pagekin.logs.parse.field_names import chosen
 from pagekin.logs.parse.times import DAY, MINUTE, iso, period
 from pagekin.logs.passes.deduplicate import Deduplicated, Lookup, count_crawls, deduplicate
 from pagekin.logs.passes.filter_views import FilterRules, filter_views
 from pagekin.logs.passes.profile import profile
 from pagekin.logs.passes.scan import Plan, Scan, scan_logs
 from pagekin.logs.passes.sessionize import numbered
-from pagekin.logs.passes.spill import SLOTS, Part, SpillStore, buckets, load, spill_store
 from pagekin.logs.rows import Filters
+from pagekin.logs.spill import SLOTS, Part, SpillStore, buckets, load, spill_store
 from pagekin.logs.traffic import Totals, Traffic
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.urls.identity import UrlRules, plain_host

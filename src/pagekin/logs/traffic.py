@@ -14,8 +14,8 @@ from pagekin.io.atomic import PathLike
 from pagekin.io.tables import write_table
 from pagekin.logs.identify.url_index import UrlIndex
 from pagekin.logs.passes.filter_views import MAX_NETWORKS, BucketResult, fewest_networks
-from pagekin.logs.passes.spill import Accumulator, Batch
 from pagekin.logs.rows import asset_folder, section
+from pagekin.logs.spill import Accumulator, Batch
 from pagekin.urls.identity import UrlRules, written
 from pagekin.urls.private import holds_secret
 

@@ -11,6 +11,7 @@ from typing import IO, AnyStr
 import polars as pl
 from fsspec.core import url_to_fs
 from fsspec.utils import infer_compression
+from polars.datatypes import DataTypeClass
 
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
@@ -49,7 +50,7 @@ def opened(path: PathLike) -> Iterator[io.BufferedReader]:
         raise PagekinError(f"Cannot read {name}: {error}. Check that it is whole and readable.") from error
 
 
-def flat(cells: pl.Expr, kind: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def flat(cells: pl.Expr, kind: pl.DataType | DataTypeClass) -> pl.Expr:
     if isinstance(kind, pl.List):
         return cells.list.eval(flat(pl.element(), kind.inner)).list.join(LIST_SEPARATOR)
     if isinstance(kind, pl.Struct):

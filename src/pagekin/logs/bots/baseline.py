@@ -11,8 +11,8 @@ import polars as pl
 from polars import col
 
 from pagekin.logs.bots.episodes import CHAINS, FILES, GUESSED, LOADS, ONE_PAGE, READS, SIGNLESS
-from pagekin.logs.passes.spill import Accumulator
 from pagekin.logs.rows import Trait, has
+from pagekin.logs.spill import Accumulator
 
 # All of these are judgements, checked against real logs by reading the visitors that they drop.
 _MIN_SWARM = 10  # visitors who should have fetched assets, before it means something that they did not

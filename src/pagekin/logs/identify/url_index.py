@@ -209,7 +209,8 @@ def _url_table(urls: pl.DataFrame, mobile: Sequence[str]) -> tuple[pl.DataFrame,
     best = rivals.unique("id", keep="first")
     flags = urls.select("served", "html", "file", "supplied", requested=_TARGET, refers=_REFERRER)
     urls = pl.DataFrame({"key": keys.gather(order), "url": spelling.scatter(best["id"], best["url"])})
-    urls = urls.with_columns(_any(flags, ids, len(keys)))
+    # Copied into their new order, the texts are much faster to search.
+    urls = urls.with_columns(pl.col("key", "url") + "", *_any(flags, ids, len(keys)))
     certain = pl.col("html") | pl.col("supplied")
     unserved = ~urls["served"]
     named_files = patched(unserved, unserved, lambda _: files_by_name(urls["url"].filter(unserved)))

@@ -12,9 +12,9 @@ from fsspec.core import url_to_fs
 from pagekin.errors import PagekinError
 from pagekin.io.atomic import PathLike
 from pagekin.io.tables import Table, as_frame, table_format
+from pagekin.logs.field_names import field_of
 from pagekin.logs.input.blocks import STDIN, Span, first_bytes, first_lines
 from pagekin.logs.input.json_documents import is_document
-from pagekin.logs.parse.field_names import field_of
 
 SPAN_BYTES = 256 << 20  # what a worker is given at a time: a few seconds' work, so little is lost if it dies
 _COMPRESSION_RATIO = 10  # typical of logs; only used to size work

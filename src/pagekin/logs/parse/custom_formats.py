@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from pagekin.errors import PagekinError
-from pagekin.logs.parse.field_names import field_of
+from pagekin.logs.field_names import field_of
 from pagekin.logs.parse.known_formats import Layout, w3c
 from pagekin.logs.parse.times import checked_format
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from pagekin._utils.frames import patched
 from pagekin.io.tables.columns import plain_name
-from pagekin.logs.parse.field_names import field_of
+from pagekin.logs.field_names import field_of
 from pagekin.logs.parse.records import best, complete, with_headers
 
 Path = tuple[str, ...]

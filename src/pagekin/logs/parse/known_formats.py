@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from pagekin.logs.parse.field_names import field_of
+from pagekin.logs.field_names import field_of
 
 
 @dataclass(frozen=True)

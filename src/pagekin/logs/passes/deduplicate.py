@@ -11,8 +11,8 @@ from pagekin._utils.frames import distinct, first_equal, first_rows
 from pagekin.logs.identify.assets import count_bursts
 from pagekin.logs.identify.hosts import home_referrer
 from pagekin.logs.identify.url_index import UrlIndex
-from pagekin.logs.passes.spill import SLOTS, Part, load, spill
 from pagekin.logs.rows import Kind, Trait, run_starts
+from pagekin.logs.spill import SLOTS, Part, load, spill
 
 _OF_VISITOR = ("address", "agent", "network")
 

@@ -12,8 +12,8 @@ from pagekin.logs.bots.episodes import by_visitor
 from pagekin.logs.bots.rules import label_episodes
 from pagekin.logs.parse.times import MINUTE, SECOND
 from pagekin.logs.passes.sessionize import by_start, sessionize
-from pagekin.logs.passes.spill import Batch, Part, load
 from pagekin.logs.rows import Kind, was_shown
+from pagekin.logs.spill import Batch, Part, load
 
 MAX_NETWORKS = 100  # a judgement: far more than any proof that a page is public needs
 _STATUS = pl.col("status")

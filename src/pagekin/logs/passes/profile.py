@@ -4,8 +4,8 @@ import polars as pl
 
 from pagekin.logs.bots.baseline import Census, take_census
 from pagekin.logs.bots.episodes import by_visitor, describe_episodes
-from pagekin.logs.passes.spill import Part, load, spill
 from pagekin.logs.rows import Kind, was_shown
+from pagekin.logs.spill import Part, load, spill
 
 
 def profile(

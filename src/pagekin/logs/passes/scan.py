@@ -12,13 +12,13 @@ from pagekin._utils import progress
 from pagekin._utils.parallel import Workers
 from pagekin.errors import PagekinError
 from pagekin.logs.identify.url_index import merged
-from pagekin.logs.input.analytics_tables import TableRows, parse_rows, table_blocks
 from pagekin.logs.input.blocks import Span, Text, blocks
 from pagekin.logs.input.files import split_work
+from pagekin.logs.parse.analytics_tables import TableRows, parse_rows, table_blocks
 from pagekin.logs.parse.detect import Dialect, parse_text
 from pagekin.logs.passes.encode import Requests, add_requests
-from pagekin.logs.passes.spill import SLOTS, Accumulator, Batch, SpillStore, batch
 from pagekin.logs.rows import Filters
+from pagekin.logs.spill import SLOTS, Accumulator, Batch, SpillStore, batch
 
 _BATCH_ROWS = 1_000_000  # that a worker spills at once: under 100 MB
 

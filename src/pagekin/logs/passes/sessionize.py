@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from polars import col
 
 from pagekin._utils.frames import GOLDEN
-from pagekin.logs.passes.spill import Batch, batch
 from pagekin.logs.rows import Trait, has
+from pagekin.logs.spill import Batch, batch
 
 _TIE_ROUNDS = 16  # a judgement: no person makes a longer chain of clicks within one tick of the log's clock
 _VIEW = ("time", "page", "referrer", "source", "search")

@@ -8,9 +8,9 @@ import polars as pl
 
 from pagekin.errors import PagekinError
 from pagekin.io.tables import read_batches
+from pagekin.logs.field_names import FIELDS, HEADER_PREFIXES, HEADERS
 from pagekin.logs.input.blocks import Span
 from pagekin.logs.parse.detect import Parsed
-from pagekin.logs.parse.field_names import FIELDS, HEADER_PREFIXES, HEADERS
 from pagekin.logs.parse.records import complete, time_text, with_headers
 from pagekin.logs.parse.times import NUMERIC_DAY
 
