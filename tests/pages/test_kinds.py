@@ -49,7 +49,7 @@ def site():
             "find.html": page("Search", "<div id=results></div>"),
             "s/1.html": "<div id=Results>Loading",
         },
-        "print": {"whole.html": page("The book", "".join(f"<p>{prose('tea', n)} k" for n in POSTS))},
+        "print": {"whole.html": page("The book", "".join(f"<p>{prose('tea', n)}." for n in POSTS))},
         "stray": {"Makefile": "all: build", "lost.html": page("Page not found", "Sorry")},
     }
     return {

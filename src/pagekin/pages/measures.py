@@ -28,9 +28,7 @@ def measure(pages: pl.DataFrame, blocks: pl.DataFrame, links: pl.DataFrame) -> p
     size, free, page = pl.col("size"), pl.col("size") - pl.col("linked"), pl.col("page")
     own_links = links.select("source", "page", "around").filter(~links["template"])
     outgoing = own_links.group_by(page="source").agg(links=pl.len())
-    shared = _shared_passages(
-        blocks.filter(free >= PASSAGE).select("page", "opening", "block", size=free), outgoing
-    )
+    shared = _shared_passages(blocks.filter(free >= PASSAGE).select("page", "opening", size=free), outgoing)
     quoted = _quoted(shared, own_links)
     own, is_sentence = pl.col("is_quoted").is_null(), (free >= SENTENCE) & (free > 2 * pl.col("linked"))
     blocks = blocks.with_columns(pl.col("prose").is_not_null()).join(
@@ -88,7 +86,7 @@ def _teasers(pages: pl.DataFrame, blocks: pl.DataFrame, links: pl.DataFrame) -> 
 
 def _shared_passages(passages: pl.DataFrame, outgoing: pl.DataFrame) -> pl.DataFrame:
     """A row for each passage and pair of its holders, with each one's `links` and `total` of passages."""
-    passages = passages.group_by("page", "opening").agg(pl.col("size").sum(), pl.col("block").min())
+    passages = passages.group_by("page", "opening").agg(pl.col("size").sum())
     passages = passages.with_columns(total=pl.col("size").sum().over("page"))
     passages = passages.filter(pl.len().over("opening").is_between(2, MAX_HOLDERS))
     passages = passages.join(outgoing, on="page", how="left").fill_null(0)
@@ -100,9 +98,10 @@ def _shared_passages(passages: pl.DataFrame, outgoing: pl.DataFrame) -> pl.DataF
 
 def _held(shared: pl.DataFrame) -> pl.DataFrame:
     """How many pages of at most half its size each page `holds`, and their share of its passages (`held`)."""
-    shared = shared.filter(
-        pl.col("total") >= 2 * pl.col("total_other"), pl.col("block") == pl.col("block_other")
-    )
+    # Passages that open alike are the same one if they are about as long, too.
+    sizes = ("size", "size_other")
+    is_same = pl.min_horizontal(sizes) >= WHOLE * pl.max_horizontal(sizes)
+    shared = shared.filter(is_same, pl.col("total") >= 2 * pl.col("total_other"))
     shared = shared.filter(
         pl.col("size_other").sum().over("page", "page_other") >= WHOLE * pl.col("total_other")
     )
