@@ -70,6 +70,11 @@ def test_a_w3c_header_holds_across_reads(monkeypatch):
     )
 
 
+@pytest.mark.parametrize("header", ["#Fields:", "#Fields: colour size"])
+def test_a_w3c_header_that_names_nothing_known(header):
+    assert views(write("log", header, *told(COMBINED), "red 9")) == VIEWS
+
+
 def test_json_keys_can_be_named():
     write("log", *told('{{"at":{epoch},"peer":"{ip}","wanted":"{url}","ua":"{agent}"}}'))
     assert views("log", column=["time=at", "client=peer", "url=wanted"]) == VIEWS

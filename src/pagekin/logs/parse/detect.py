@@ -21,6 +21,7 @@ from pagekin.logs.parse.known_formats import Layout
 _WRAPPINGS = 3  # a container's prefix, inside syslog's, inside JSON
 # With escaped quotes gone, every quote marks a field's edge. Escaped bytes become what a URL would hold.
 _ESCAPES = {"\\\\": "%5C", '\\"': "%22", "\\x": "%"}
+_GATE_CHARACTERS = 500  # gates look only at a line's start, and Python's `re` may take quadratic time
 _COLOUR = "\x1b\\[[0-9;]*m"
 _PADDING = "\x00\ufeff \t\r"
 
@@ -105,7 +106,9 @@ def _read_usual(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed
     probe = lines[len(lines) // 2]
     for depth in range(_WRAPPINGS + 1):
         for reader in readers:
-            if re.search(reader.gate, probe["text"][0]) and len(reader.read(_escaped(probe, seed))):
+            if re.search(reader.gate, probe["text"][0][:_GATE_CHARACTERS]) and len(
+                reader.read(_escaped(probe, seed))
+            ):
                 text = lines["text"]
                 for _ in range(depth):
                     text = _unwrapped(text)

@@ -69,11 +69,11 @@ _BALANCED = rf"(?P<time>{_ISO}) [^ ]+ (?P<client>[^ ]+) [^ ]+ [^ ]+ [^ ]+ [^ ]+ 
 
 def w3c(directive: str, separator: str = " ") -> Layout:
     """The layout that a "#Fields:" line declares."""
-    names = directive.partition(":")[2].split()
+    names = directive.partition(":")[2].split() or ["-"]
     # In CloudFront's logs cs(Host) is the distribution's name, so x-host-header outranks it.
     found = [field_of("time" if name == "time-local" else name) for name in names]
     pieces = [f"{one[0]}__{one[1] * len(names) + n}" if one else None for n, one in enumerate(found)]
-    while pieces and pieces[-1] is None:
+    while len(pieces) > 1 and pieces[-1] is None:
         pieces.pop()
     gate = r"\t" if separator == "\t" else r"^[^\t]*$"
     if "x-edge-location" in names:
