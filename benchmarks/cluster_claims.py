@@ -46,9 +46,8 @@ def report(name: str, site, topics=None) -> None:
         labels = np.unique(labels[compared], return_inverse=True)[1]
         entropy = cluster_entropy(labels, topics[np.flatnonzero(compared)]) * topics.shape[1]
         mean = np.average(entropy, weights=np.bincount(labels))
-        print(
-            f"| {name}, {compared.sum():,} pages | {method} | {alpha} | {prune} | {len(entropy)} | {mean:.2f} |"
-        )
+        cells = f"{name}, {compared.sum():,} pages", method, alpha, prune, len(entropy), f"{mean:.2f}"
+        print("", *cells, "", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

@@ -174,6 +174,8 @@ def test_leftovers_are_unplaced_as_mixed():
     run = pagekin.analyze(pages=table(texts | odd))
     assert set(run.pages.filter(unplaced="mixed")["url"]) == set(odd)
     assert len(run.clusters) == 4 and not set(run.memberships["url"]) & set(odd)
+    named = pagekin.analyze(pages=table(texts | odd), settings=pagekin.Settings(names={"/odd1": "Odds"}))
+    assert "Odds" in named.clusters["label"]
 
 
 def test_a_long_tail_of_pages_seen_once_is_clustered_by_its_folders(monkeypatch):

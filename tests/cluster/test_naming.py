@@ -108,8 +108,13 @@ def test_a_log_alone_is_named_by_the_urls_that_are_public():
         ]
 
     search = "https://www.google.com/"
-    log = visits("apollo-13", 10, search) + visits("green-tea", 20, search) + visits("jane-doe", 30, "-")
+    log = (
+        visits("apollo-13", 10, search)
+        + visits("green-tea", 20, search)
+        + visits("jane-doe", 30, "-")
+        + visits("17", 40, search)
+    )
     run = pagekin.analyze(write("access.log", *log))
-    assert names(run)[:2] == ["Apollo-13", "Green tea"]
-    assert names(run)[2].startswith("Unnamed topic")
+    assert names(run)[:3] == ["/17/", "Apollo-13", "Green tea"]
+    assert names(run)[3].startswith("Unnamed topic")
     assert "jane" not in str(run.clusters.select("label", "keywords").rows() + run.levels.rows()).lower()

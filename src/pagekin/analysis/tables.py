@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import one_hot, row_argmax, row_max, rows_of
-from pagekin.cluster.graph.hierarchy import parents
+from pagekin.cluster.labels import parents
 from pagekin.cluster.naming.levels import Level
 from pagekin.cluster.pipeline import Clustering
 from pagekin.site.model import Site

@@ -6,7 +6,7 @@ import numpy as np
 
 from pagekin._utils.arrays import Ints
 from pagekin._utils.sparse import one_hot
-from pagekin.cluster.graph.layers import Labels
+from pagekin.cluster.labels import Labels
 
 SAME_CLUSTER = 0.4  # a judgement: the Jaccard overlap, over works placed in both runs, of a lasting cluster
 

@@ -6,11 +6,12 @@ from scipy.sparse import csr_array
 from pagekin._utils.arrays import Floats
 from pagekin._utils.sparse import inverse, one_hot
 from pagekin.cluster.graph.edge_weights import STEPS_TO_TRUST, Evidence
-from pagekin.cluster.graph.layers import Labels, Mask, inner_edges
+from pagekin.cluster.graph.layers import inner_edges
+from pagekin.cluster.labels import Labels, Mask
 from pagekin.cluster.naming.candidates import Candidates
 from pagekin.cluster.naming.mentions import Mentions
 
-# Chosen by reading the clusters of fourteen real sites.
+# Chosen by reading the clusters of a dozen real sites.
 LEAST_SUBJECT = 0.19  # the cohesion of a cluster's text, plus the score of its best name
 CHANCE_WORKS = 5  # a few works share something by chance, so a cluster of this many needs twice as much
 # Judgements.

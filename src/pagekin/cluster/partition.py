@@ -8,7 +8,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from pagekin._utils.sparse import normalize_rows, scale_rows
-from pagekin.cluster.graph.layers import Labels, Mask, renumbered
+from pagekin.cluster.labels import Labels, Mask, renumbered
 
 
 class Hierarchy(NamedTuple):

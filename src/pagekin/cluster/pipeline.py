@@ -13,9 +13,9 @@ from pagekin._utils.sparse import keep, normalize_rows, one_hot
 from pagekin.cluster.continuity import EarlierLevel
 from pagekin.cluster.entropy import cluster_entropy, group_entropy, prune_sessions, session_pages
 from pagekin.cluster.graph.edge_weights import Evidence, use_weights
-from pagekin.cluster.graph.layers import Labels, per_member
 from pagekin.cluster.graph.memberships import LEAST_MEMBERSHIP
 from pagekin.cluster.graph.method import graph_partition
+from pagekin.cluster.labels import Labels, per_member
 from pagekin.cluster.leftovers import leftovers
 from pagekin.cluster.naming.levels import Level, name_levels, users_names
 from pagekin.cluster.naming.mentions import Mentions
@@ -87,9 +87,9 @@ def cluster_site(
     with stage("Naming clusters"):
         mentions = Mentions(site, content, found.levels.fine)
         if settings.method != "paper" and settings.alpha > 0:
-            found = found.without(
-                leftovers(found.levels.main, evidence, mentions, previous and previous.main)
-            )
+            mixed = leftovers(found.levels.main, evidence, mentions, previous and previous.main)
+            mixed[list(users_names(site, found.levels.main, settings.names)[0])] = False
+            found = found.without(mixed)
         memberships = found.memberships[:, _busiest_first(site, found.levels.main)]
         memberships.sort_indices()
         levels = Hierarchy(*(per_member(np.argsort(_busiest_first(site, one)), one) for one in found.levels))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pagekin._utils.arrays import Array, Ints
+from pagekin.cluster.labels import Labels, Mask
 from pagekin.site.model import Site
 
 REASONS = {
@@ -14,7 +14,7 @@ REASONS = {
 }
 
 
-def reasons(site: Site, labels: Ints, **causes: Array) -> pl.Series:
+def reasons(site: Site, labels: Labels, **causes: Mask) -> pl.Series:
     """A key of `REASONS` for each work in no cluster: the first of `causes` that holds, or "no_evidence"."""
     found = [pl.when(pl.Series(mask)).then(pl.lit(reason)) for reason, mask in causes.items()]
     reason = pl.coalesce(pl.when("generated").then(pl.lit("generated")), *found, pl.lit("no_evidence"))

@@ -5,7 +5,8 @@ from scipy.sparse import csr_array
 
 from pagekin._utils.sparse import normalize_rows, one_hot, row_argmax, row_max, top_per_row
 from pagekin.cluster.graph.edge_weights import Evidence
-from pagekin.cluster.graph.layers import Labels, Mask, inner_edges
+from pagekin.cluster.graph.layers import inner_edges
+from pagekin.cluster.labels import Labels, Mask
 from pagekin.site.model import Site
 
 # All are judgements.

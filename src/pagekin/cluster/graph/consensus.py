@@ -20,29 +20,34 @@ from pagekin._utils.sparse import (
     scale_rows,
     with_values,
 )
-from pagekin.cluster.graph.layers import Graph, Labels, inner_edges, intersection, renumbered
+from pagekin.cluster.graph.layers import Graph, inner_edges
 from pagekin.cluster.graph.louvain import louvain_runs, move_nodes
+from pagekin.cluster.labels import Labels, intersection, renumbered
 from pagekin.content.seeds import draw
 
 # These were chosen on twelve real sites, by how many pages change cluster when one page is deleted.
 MOST_RUNS = 14  # in each stage
 SURVIVORS = (12, 8, 5, 3, 1)  # the best partitions that each stage hands on
 SHARPNESS = 1.25  # the power of a node's ties, in soft label propagation
-INERTIA = 0.4  # the cost of leaving a previous cluster, as a share of a node's expected tie to it
+
+# The last was chosen on Wikispeedia, and the rest by reading the clusters of manuals of those sizes.
+PAGES, RESOLUTIONS = (20, 60, 250, 2000), (1, 1.6, 1.75, 2.5)
 
 EDGE_BUDGET = 1_000_000  # edges times runs, in each stage: bounds the time, as large graphs get fewer runs
-FEWEST_ROUNDS, MOST_ROUNDS, TOLERANCE = 5, 60, 0.02  # of soft label propagation
+ROUND_BUDGET, FEWEST_ROUNDS, MOST_ROUNDS = 8_000_000, 5, 60  # likewise, for soft label propagation
+DAMPING, TOLERANCE = 0.7, 0.02  # judgements: undamped, two neighbours could swap for ever
 FAINTEST = 0.01  # soft labels under this are dropped, to keep them sparse
 APART = 0.6  # a judgement: a group with more of its weight inside it is a subject, however small
+INERTIA = 0.4  # a judgement: the cost of leaving a previous cluster, as a share of a node's expected tie
 LEAST_TIE = 0.25  # a judgement: a node with less of its weight in any one cluster belongs in none
 
 
 def resolution_for(graph: Graph) -> float:
-    """Modularity's resolution: 1 up to 30 pages, rising to 2.5 at 2,000 (chosen on Wikispeedia).
+    """Modularity's resolution, which rises with the number of pages.
 
     A small site's subjects are each a large share of it, so they cannot stand far above chance.
     """
-    return float(np.interp(np.log(max(len(graph.connected), 1)), np.log([30, 2000]), [1, 2.5]))
+    return float(np.interp(np.log(max(len(graph.connected), 1)), np.log(PAGES), RESOLUTIONS))
 
 
 def consensus_louvain(
@@ -129,13 +134,13 @@ def _propagated(graph: Graph, labels: Labels, resolution: float) -> Labels:
     factors, shares = graph.null_factors, one_hot(labels)
     # The diagonal cancels what the null model expects between a node and itself.
     weights = graph.weights + sparse.diags_array(resolution * np.square(factors).sum(axis=1))
-    for _ in range(np.clip(8 * EDGE_BUDGET // weights.nnz, FEWEST_ROUNDS, MOST_ROUNDS)):
+    for _ in range(np.clip(ROUND_BUDGET // weights.nnz, FEWEST_ROUNDS, MOST_ROUNDS)):
         ties = weights @ shares
         expected = np.einsum("ij,ij->i", factors[rows_of(ties)], (shares.T @ factors)[ties.indices])
         ties.data = (ties.data - resolution * expected).clip(0) ** SHARPNESS
         ties = normalize_rows(ties)
         step = keep(ties, ties.data > FAINTEST) - shares
-        shares = shares + 0.7 * step  # damped, or two neighbours could swap for ever
+        shares = shares + DAMPING * step
         shares = keep(shares, shares.data > FAINTEST)
         if np.abs(step.data).max(initial=0) < TOLERANCE:
             break

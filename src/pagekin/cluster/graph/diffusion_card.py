@@ -10,7 +10,8 @@ from pagekin._utils.arrays import Ints
 from pagekin._utils.sparse import normalize_rows, one_hot, unit_rows
 from pagekin.cluster.graph.consensus import consensus_louvain, drop_small, least_size, resolution_for
 from pagekin.cluster.graph.edge_weights import Evidence
-from pagekin.cluster.graph.layers import Graph, Labels, normalized
+from pagekin.cluster.graph.layers import Graph, normalized
+from pagekin.cluster.labels import Labels
 from pagekin.cluster.paper.card import Dense, card, card_step
 from pagekin.content.seeds import random_vectors
 

@@ -7,8 +7,9 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from pagekin._utils.sparse import paired_dots, row_max, rows_of, top_per_row, with_values
-from pagekin.cluster.graph.layers import Graph, Mask, normalized, symmetric, with_mass, without_nodes
+from pagekin.cluster.graph.layers import Graph, normalized, symmetric, with_mass, without_nodes
 from pagekin.cluster.graph.structure import sibling_weights
+from pagekin.cluster.labels import Mask
 from pagekin.content.vectors import Content
 from pagekin.site.model import Site
 
@@ -18,10 +19,8 @@ PAGE_TERMS, TERM_SHARES = (12, 75, 600), (0.8, 0.5, 0.2)
 # Chosen on twelve real sites, for steadiness: links and structure do not shift when a page is deleted.
 LINK_SHARE = 0.35  # of the weight of text and links, on a site with enough links
 SIBLING_WEIGHT = 0.5  # of a wholly coherent folder or chapter, beside 1 for text and links
-NEIGHBOURS_PER_ROOT, FEWEST_NEIGHBOURS = (
-    1.5,
-    15,
-)  # a judgement: on a small site, 30 would be most of its pages
+# A judgement: on a small site, 30 neighbours would be most of its pages.
+NEIGHBOURS_PER_ROOT, FEWEST_NEIGHBOURS = 1.5, 15
 TAPER = 0.8  # a judgement: under 1, so that neighbours which are all equally near keep some weight
 EDGES_TO_TRUST = 4  # a judgement: with fewer link ends for each work, links weigh less in proportion
 FURTHEST_STEP = 3  # chosen on Wikispeedia's training clicks

@@ -4,10 +4,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from pagekin._utils.sparse import inverse, keep, one_hot, paired_dots, row_argmax, rows_of, top_per_row
+from pagekin._utils.sparse import inverse, keep, one_hot, paired_dots, rows_of, top_per_row
 from pagekin.cluster.graph.consensus import consensus_louvain, drop_small
 from pagekin.cluster.graph.edge_weights import Evidence
-from pagekin.cluster.graph.layers import Graph, Labels, per_member, renumbered
+from pagekin.cluster.graph.layers import Graph
+from pagekin.cluster.labels import Labels, parents, per_member, renumbered
 
 # All are judgements.
 FEWEST_TO_SPLIT = 12  # a reader takes in a smaller cluster at a glance
@@ -53,11 +54,6 @@ def finer(graph: Graph, labels: Labels, evidence: Evidence, previous: Labels | N
     largest = per_member(parents(labels, parts), labels)
     rest = np.where(largest >= 0, largest, parts.max(initial=-1) + 1 + labels)
     return renumbered(np.where(labels < 0, -1, np.where(parts >= 0, parts, rest)))
-
-
-def parents(labels: Labels, above: Labels) -> Labels:
-    """For each cluster, the one at the level `above` that holds most of it."""
-    return row_argmax(one_hot(labels).T.tocsr() @ one_hot(above))
 
 
 def merge_alike(graph: Graph, labels: Labels, evidence: Evidence) -> Labels:

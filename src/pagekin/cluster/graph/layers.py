@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import inverse, keep, one_hot, rows_of, scale_rows
+from pagekin.cluster.labels import Labels, Mask
 from pagekin.content.seeds import Seeds
-
-Labels = NDArray[np.int32]  # each node's cluster, or -1 for none
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -71,23 +68,6 @@ class Graph:
         inside = self.weights.data[labels[rows_of(self.weights)] == labels[self.weights.indices]]
         expected = np.square(one_hot(labels).T @ self.null_factors).sum()
         return float(inside.sum(dtype=np.float64) - resolution * expected)
-
-
-def renumbered(labels: Ints) -> Labels:
-    """The same clusters, numbered without gaps."""
-    used = np.bincount(labels[labels >= 0], minlength=1) > 0
-    return np.where(labels >= 0, (np.cumsum(used) - 1)[labels], -1).astype(np.int32)
-
-
-def intersection(first: Labels, second: Labels) -> Labels:
-    """The partition in which two nodes are together only if they are in both. No label may be -1."""
-    pairs = first.astype(np.int64) * (second.max(initial=0) + 1) + second
-    return np.unique(pairs, return_inverse=True)[1].astype(np.int32)
-
-
-def per_member(values: Ints, labels: Labels) -> Labels:
-    """Each node's entry of `values`, which has one for each cluster; -1 for a node in none."""
-    return np.append(values, -1)[labels].astype(np.int32)
 
 
 def inner_edges(weights: csr_array, labels: Labels) -> csr_array:

@@ -11,7 +11,8 @@ from scipy.sparse import csr_array
 from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.parallel import LOCAL
 from pagekin._utils.sparse import keep, one_hot, row_argmax, row_max, rows_of, with_values
-from pagekin.cluster.graph.layers import Graph, Labels, inner_edges, renumbered
+from pagekin.cluster.graph.layers import Graph, inner_edges
+from pagekin.cluster.labels import Labels, renumbered
 from pagekin.content.seeds import draw
 
 # The first five trade time for modularity. They are judgements, checked on Wikispeedia.

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pagekin._utils.sparse import inverse, keep, normalize_rows, one_hot, row_max, rows_of, top_per_row
-from pagekin.cluster.graph.layers import Graph, Labels
+from pagekin.cluster.graph.layers import Graph
+from pagekin.cluster.labels import Labels
 
 # A judgement: smaller or further memberships tell a reader nothing, and would fill memberships.csv.
 LEAST_MEMBERSHIP = 0.05

@@ -9,9 +9,10 @@ from pagekin.cluster.graph.afterwards import busy_hubs, with_hubs, with_tail
 from pagekin.cluster.graph.consensus import consensus_louvain, drop_small, resolution_for
 from pagekin.cluster.graph.diffusion_card import card_memberships
 from pagekin.cluster.graph.edge_weights import Evidence
-from pagekin.cluster.graph.hierarchy import coarser, finer, merge_alike, parents
-from pagekin.cluster.graph.layers import Graph, Labels, Mask
+from pagekin.cluster.graph.hierarchy import coarser, finer, merge_alike
+from pagekin.cluster.graph.layers import Graph
 from pagekin.cluster.graph.memberships import as_memberships, graph_memberships
+from pagekin.cluster.labels import Labels, Mask, parents
 from pagekin.cluster.partition import Hierarchy, Partition
 from pagekin.cluster.unplaced import reasons
 

@@ -6,7 +6,8 @@ from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Floats
 from pagekin._utils.sparse import inverse, normalize_rows, one_hot, scale_rows
-from pagekin.cluster.graph.layers import Labels, inner_edges, symmetric
+from pagekin.cluster.graph.layers import inner_edges, symmetric
+from pagekin.cluster.labels import Labels
 from pagekin.content.seeds import Seeds
 
 LEAST_COHERENCE = 0.01  # a judgement: anything less is chance, and its edges would only cost time

@@ -13,7 +13,7 @@ from pagekin.text.thesaurus import wordnet
 
 AND = " & "  # needs no translating
 
-# These were chosen by reading the names that they give on fourteen real sites.
+# These were chosen by reading the names that they give on a dozen real sites.
 COMMON = 0.4  # of the other works state a phrase that says nothing of this cluster
 EVERYWHERE = 0.6  # of them state a word such as the site's name, which no phrase may begin or end with
 AGREEMENT = 0.65  # of a phrase's mentions go on alike, for it to give way to the longer phrase
@@ -41,8 +41,9 @@ class Candidates:
     def __init__(self, mentions: Mentions, rows: Ints) -> None:
         self._mentions, self._inside = mentions, np.zeros(len(mentions.works), bool)
         self._inside[rows] = True
-        series = mentions.series.gather(rows).unique()
+        series, folders = (mentions.series.gather(rows).unique(), mentions.folders.gather(rows).mode())
         self._series: str = series[0] if len(series) == 1 else ""
+        self._folders: list[str] = folders.drop_nulls().sort().to_list()
         weights, about = mentions.weights[rows], mentions.about[rows]
         self._size, stated = weights.sum(), mentions.stated[rows]
         quality, said = mentions.quality(rows), weights @ stated
@@ -62,7 +63,9 @@ class Candidates:
         best = best[np.argsort(-scores[best], kind="stable")]
 
         grown = self._grown(found[best], found[document_frequency(stated)[found] > 1], said)
-        self._scored = list(zip(np.append(grown, found[best]), np.tile(scores[best], 2), strict=True))
+        self._scored = list(
+            zip(np.append(grown, found[best]).tolist(), np.tile(scores[best], 2), strict=True)
+        )
         first = np.sort(np.unique(grown, return_index=True)[1])
         best, self._phrases = best[first], grown[first].tolist()
         self._stems = [set(mentions.phrases.stems(phrase)) for phrase in self._phrases]
@@ -70,7 +73,7 @@ class Candidates:
         self._totals, self._quality, self.scores = totals[best], quality[best], scores[best]
 
     def names(self) -> Iterator[str]:
-        """Names of one phrase or two, best first."""
+        """Names of one phrase or two, best first, and then the commonest folder, for URLs without words."""
         # A series has a name already, which only a phrase that holds for all of it can better.
         if self._series and not (self.scores.max(initial=0) >= ALL_ABOUT and len(self._stems[0]) > 1):
             yield self._series
@@ -78,7 +81,7 @@ class Candidates:
         about, sums = self._about[:, :PAIRED], self._about.sum(axis=0)
         covered = np.maximum(about[:, :, None], about[:, None, :]).sum(axis=0)
         shared = np.flatnonzero(sums[:PAIRED] >= self._size * max(FEWEST_WORKS / len(about), LEAST_RECALL))
-        for a, b in combinations(shared, 2):
+        for a, b in combinations(shared.tolist(), 2):
             if covered[a, b] >= (1 + LEAST_ADDED) * max(sums[a], sums[b]) and not self._overlap(a, b):
                 totals = (self._totals[a] + self._totals[b]) * covered[a, b] / (sums[a] + sums[b])
                 quality = (self._quality[a] * self._quality[b]) ** 0.5
@@ -87,6 +90,7 @@ class Candidates:
             name = AND.join(map(self._name, parts))
             if len(parts) == 1 or len(name) <= LONGEST_PAIR:
                 yield name
+        yield from self._folders
 
     def keywords(self) -> list[str]:
         """The best phrases, none of which repeats a word of a better one."""

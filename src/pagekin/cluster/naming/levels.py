@@ -1,4 +1,4 @@
-"""An id, a distinct name, keywords and typical works for each cluster of each level."""
+"""An id, a distinct name and keywords for each cluster of each level."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,8 +9,7 @@ import numpy as np
 from pagekin._utils.arrays import Ints
 from pagekin._utils.sparse import one_hot
 from pagekin.cluster.continuity import EarlierLevel, lasting_ids
-from pagekin.cluster.graph.hierarchy import parents
-from pagekin.cluster.graph.layers import Labels
+from pagekin.cluster.labels import Labels, parents
 from pagekin.cluster.naming.candidates import AND, Candidates
 from pagekin.cluster.naming.mentions import Mentions
 from pagekin.cluster.partition import Hierarchy

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from pagekin._utils.arrays import Array, Floats, Ints
 from pagekin._utils.frames import positions
 from pagekin._utils.sparse import document_frequency, inverse, one_hot, row_max, scale_rows, with_values
-from pagekin.cluster.graph.layers import Labels
+from pagekin.cluster.labels import Labels
 from pagekin.cluster.naming.phrases import Phrases
 from pagekin.cluster.naming.texts import short_texts
 from pagekin.content.counts import STRAY_SHARE
@@ -17,7 +17,7 @@ from pagekin.text.stemming import usual_language
 from pagekin.text.terms import idf
 from pagekin.text.thesaurus import wordnet
 
-# The weights were chosen by reading the names that they give on fourteen real sites.
+# The weights were chosen by reading the names that they give on a dozen real sites.
 # For each place: the chance that a page is about a phrase there, and how good a name that phrase is,
 # when it is all that stands there and when it is a part.
 PLACES = {
@@ -44,6 +44,7 @@ class Mentions:
 
     Attributes:
         works, weights, series: The sample, how many works each stands for, and its series or "".
+        folders: Each work's, or null at the root.
         stated: Of shape (sample, phrases), from 0 to 1: by titles, breadcrumbs, headings and openings.
         about: The same, with links and the whole text counted too. `about_totals` sums it over the site.
         stated_by, noun_share: For each phrase, how many works state it, and how often it ends in a noun.
@@ -56,6 +57,7 @@ class Mentions:
         self.works, self.weights = _sample(site, content, fine)
         sample = site.works[self.works]
         self.series, texts = sample["series"], short_texts(site, sample)
+        self.folders = sample["url"].str.extract(r"^(?:\w+://[^/]*)?(/[^?]+/)")
         self.phrases = phrases = Phrases(texts["text"], _languages(sample))
         self.rows = texts["row"].to_numpy().astype(np.int32)[phrases.text]
         places = positions(texts["place"], pl.Series(list(PLACES)))[phrases.text]

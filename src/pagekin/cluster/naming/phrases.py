@@ -16,12 +16,12 @@ LONGEST_WORD = 30  # anything longer is a macro or encoded data
 RARITY = (4, 8)  # by `wordnet_rarity`, of broad words such as "disease", and of words that WordNet lacks
 VAGUE = 0.25  # of the way from the one to the other
 
-# Unlike the tokeniser for counting, this keeps case, and keeps `pg_dump` and `apollo-13` whole.
+# Unlike the tokeniser for counting, this keeps case, and keeps `pg_dump`, `E-Mail` and `apollo-13` whole.
 # Chinese and Japanese are cut into single Han characters and runs of one kana script.
 _LETTER = r"[\p{L}\p{N}\p{M}--[\p{Han}\p{Hiragana}\p{Katakana}ー]]"
 _WORD = (
     r"\p{Han}|\p{Hiragana}+|[\p{Katakana}ー]+|"
-    rf"{_LETTER}+(?:_+{_LETTER}+)*(?:-[0-9]{{1,3}}[a-z]?(?-u:\b)|\+\+)?"
+    rf"(?:\p{{Lu}}-)?{_LETTER}+(?:_+{_LETTER}+)*(?:-[0-9]{{1,3}}[a-z]?(?-u:\b)|\+\+)?"
 )
 _GAP = r"[^\p{L}\p{N}\p{M}]*"
 _JOINERS = ["", " ", "-", "/", "'", "\u2019"]

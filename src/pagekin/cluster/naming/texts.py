@@ -13,11 +13,10 @@ HEADINGS, DEEPEST_HEADING = 12, 3
 OPENING_CHARACTERS, SEARCHED_CHARACTERS = 400, 4000  # of sentences, and of the text that they are sought in
 FOLDER_DEPTH, LISTS = 6, 3
 
-LONGEST_LIST = (
-    100  # a judgement: a longer list, or one of over a fifth of the site, is an index of everything
-)
+# A judgement: a longer list, or one of over a fifth of the site, is an index of everything.
+LONGEST_LIST = 100
 SHORT_LINE = 120  # a judgement: characters of a first line that is a summary, though it is no sentence
-FEW_TITLES = 3  # a judgement: a name in CamelCase that more titles share is a word of its own
+FEW_TITLES = 3  # a judgement: a title that more pages have is a form; a CamelCase name, a word of its own
 
 _NUMBERING = r"^(?:\p{L}+\s)?(?:[0-9]+|[IVX]+|[A-Z])(?:\.[0-9]+)*\.\s+"  # "Chapter 5. ", "F.12. "
 _TEMPLATE_ARGUMENTS = r"<[^<>]*>"  # "Matrix<Scalar, Rows>" is about matrices
@@ -28,21 +27,17 @@ _SENTENCE_END = r"[.!?:。।]\W{0,3}$"
 def short_texts(site: Site, sample: pl.DataFrame) -> pl.DataFrame:
     """`row` (of `sample`, which holds works), `place` and `text`.
 
-    The places are "title", "parent" and "ancestor" (by breadcrumbs or folders), "url", "heading" and
-    "opening". A work known only from the log has each step of its URL as a parent.
+    The places are "title", "parent" and "ancestor" (by breadcrumbs or folders), "list", "url", "heading"
+    and "opening". A work known only from the log has each step of its URL as a parent.
     """
     heading = pl.element().struct
     headings = pl.element().filter(heading["level"] <= DEEPEST_HEADING).struct["text"]
     sample = sample.with_row_index("row")
     supplied = sample.filter("supplied")
-    titles = _rows(
-        supplied,
-        "title",
-        pl.concat_list(pl.when(pl.len().over("title") <= FEW_TITLES).then("title"), "series"),
-    )
+    own_title = pl.when(pl.len().over("title") <= FEW_TITLES).then("title")
     written = pl.concat(
         [
-            titles,
+            _rows(supplied, "title", pl.concat_list(own_title, "series")),
             _rows(supplied, "parent", pl.col("breadcrumbs").list.tail(1)),
             _rows(supplied, "ancestor", pl.col("breadcrumbs")),
             _folder_titles(site, sample),

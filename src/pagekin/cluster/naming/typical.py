@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Ints
 from pagekin._utils.sparse import best_of_rows, one_hot, row_max, unit_rows
-from pagekin.cluster.graph.layers import Labels
+from pagekin.cluster.labels import Labels
 from pagekin.content.vectors import Content
 from pagekin.site.model import Site
 

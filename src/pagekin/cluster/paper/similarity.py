@@ -40,8 +40,9 @@ class PageDistances:
 
     def similarity(self, pages: Ints | slice = slice(None)) -> NDArray[np.float64]:
         """sim among `pages` (all by default), as a dense matrix."""
-        use = self.cooccurrence[pages][:, pages].toarray()
-        similarity = (1 - self.alpha) * use + self.alpha * topic_cosine(self.topics[pages])
+        rows = np.arange(self.shape[0])[pages]
+        use = self.cooccurrence[rows][:, rows].toarray()
+        similarity = (1 - self.alpha) * use + self.alpha * topic_cosine(self.topics[rows])
         np.fill_diagonal(similarity, 1)
         return similarity
 
