@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from pagekin._utils.arrays import Array, Floats
 from pagekin._utils.sparse import Matrix
@@ -31,13 +30,17 @@ class Relevance:
         def loss(weights: Array) -> tuple[float, Array]:
             logits = inputs @ weights.astype(np.float32)
             value = (np.logaddexp(0, logits) - truth * logits).sum(dtype=float)
-            gradient = (expit(logits) - truth) @ inputs
+            gradient = (_sigmoid(logits) - truth) @ inputs
             return value + L2 * ((weights - PRIOR) ** 2).sum() / 2, gradient + L2 * (weights - PRIOR)
 
         return cls(minimize(loss, PRIOR, STEPS).astype(np.float32))
 
     def probabilities(self, probabilities: Floats, margins: Floats) -> Floats:
-        return expit(_inputs(probabilities, margins) @ self.weights)
+        return _sigmoid(_inputs(probabilities, margins) @ self.weights)
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    return (1 + np.tanh(logits / 2)) / 2  # importing SciPy's would slow every `classify`
 
 
 def _inputs(probabilities: Floats, margins: Floats) -> Floats:

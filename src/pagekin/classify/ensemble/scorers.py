@@ -20,8 +20,8 @@ Scores = dict[str, Floats]  # by scorer, each of shape (documents, classes)
 RATIO_SMOOTHING = 0.1  # a pseudo-count, chosen on the training parts of WebKB, 20 Newsgroups and ODP
 MIN_SHARE = 1e-4  # keeps the logarithm finite for a document with none of a class's terms
 # Weights that a model keeps. Chosen on the same training parts, to lose under 0.2 points.
-SVM_WEIGHTS = 2_500_000
-RATIO_WEIGHTS = 1_200_000
+SVM_WEIGHTS = 3_500_000
+RATIO_WEIGHTS = 1_500_000
 OTHER_WEIGHTS = 700_000
 
 

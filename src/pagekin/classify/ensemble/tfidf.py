@@ -16,8 +16,8 @@ from pagekin.io.serialize import stored
 from pagekin.text.terms import idf
 from pagekin.text.tokens import Tokens
 
-# These were chosen on the training parts of WebKB, 20 Newsgroups and ODP, and "characters" on THUCNews
-# titles. Saved models depend on them. A field's weight is its part's L2 norm. The body comes first.
+# These were chosen on the training parts of WebKB, 20 Newsgroups and ODP (that of "characters" is a
+# judgement). Saved models depend on them. A field's weight is its part's L2 norm. The body is first.
 FIELD_WEIGHTS = {
     "body": 1.0, "lead": 0.45, "title": 0.45, "headings": 0.3, "url": 0.5, "form": 0.6, "characters": 0.7,
 }  # fmt: skip

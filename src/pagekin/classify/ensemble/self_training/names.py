@@ -11,8 +11,7 @@ from pagekin.classify.ensemble.self_training.propagation import Pool, standardis
 from pagekin.text.stemming import is_filler
 
 # Chosen on the training parts of 20 Newsgroups and ODP.
-WIDENING = 0.5  # each way of widening a name, against its own words
-TERMS, VECTORS = 0.7, 1.2  # what each match adds to a document's logits
+TERMS, VECTORS = 0.35, 1.2  # what each match adds to a document's logits
 
 
 def name_logits(corpus: Corpus, pool: Pool, names: Ints) -> Floats:
@@ -31,14 +30,14 @@ def name_logits(corpus: Corpus, pool: Pool, names: Ints) -> Floats:
     queries = query(words)
     for name, view in corpus.views.items():
         if name == SPELLING:  # "med" for "medical", "forsale" for "sale"
-            queries += WIDENING * query((words @ view.term_concepts @ view.term_concepts.T).power(2))
+            queries += query((words @ view.term_concepts @ view.term_concepts.T).power(2))
         else:  # what a name's words call up, and the words that call them up
             related = view.term_concepts @ one_hot(positions(view.concepts, corpus.terms), len(corpus.terms))
-            queries += WIDENING * (query(words @ related) + query(words @ related.T))
+            queries += query(words @ related) + query(words @ related.T)
     logits = TERMS * _by_class((pool.terms @ queries.T).toarray())
     if pool.vectors is not None:
         named = unit_rows(pool.vectors[names] - pool.vectors[names].mean(axis=0))
-        logits = logits / 2 + VECTORS * _by_class(pool.vectors @ named.T)
+        logits += VECTORS * _by_class(pool.vectors @ named.T)
     return logits
 
 

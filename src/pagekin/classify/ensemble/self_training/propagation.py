@@ -31,7 +31,7 @@ NEIGHBOURS = 15
 SPREAD, SPREAD_STEPS = 0.8, 8  # label spreading's α, and its iterations
 SEED_WEIGHT = 2  # of a labelled document in spreading, against a guess
 ROUNDS = 10
-ANCHOR = 0.1  # the labelled documents' share of a centroid
+ANCHOR = 0.05  # the labelled documents' share of a centroid
 # What each kind of evidence adds to a document's logits.
 GIVEN, TERMS, VECTORS, GRAPH, SPREADING = 0.7, 1.0, 0.7, 0.7, 2.0
 LINKS = 0.5  # a site's links in the graph, against its text; chosen on Wikispeedia

@@ -6,6 +6,7 @@ calibrate the result, and show whether it beats learning from the labels alone.
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pagekin._utils import progress
 from pagekin._utils.arrays import Floats, Ints
@@ -20,7 +21,6 @@ from pagekin.classify.ensemble.stacking import Stacker
 # Chosen on the training parts of 20 Newsgroups, ODP and WebKB.
 PRIORS = {"given": 0.1, "propagated": 0.7}  # usual stacking weights, which also calibrate names alone
 SUREST = 0.7  # the share of each class's documents that are pseudo-labelled
-NAMES_GIVEN = 0.0
 NAME_EXAMPLES = 2  # a judgement: with this many examples of a class, its name counts half
 _Z = 1.645  # standard errors: a one-sided test at 5%
 DRAWN = 2_000  # documents that stand in for held-out ones: ample for the stacker
@@ -63,10 +63,8 @@ def _teach(corpus: Corpus, pool: Pool, supervised: CrossValidation, names: Ints 
 
     def evidence(number: int) -> dict[str, Floats]:
         logits = supervised.stacker.logits(supervised.fitted[number].scorers.scores(everything))
-        if not examples.all():  # a class with only a name would lose to any class with examples
-            logits = (logits - logits.mean(axis=0)) * np.where(examples > 0, 1, NAMES_GIVEN).astype(
-                np.float32
-            )
+        if not examples.all():  # one short name makes a poor example, and would lose to any real one
+            logits = (logits - logits.mean(axis=0)) * (examples > 0)
         logits += named
         return {"given": logits, "propagated": np.log(pool.propagate(logits, folds[number].learned))}
 
@@ -78,7 +76,7 @@ def _teach(corpus: Corpus, pool: Pool, supervised: CrossValidation, names: Ints 
     return [stacker.probabilities(one) for one in scores]
 
 
-def _surest(probabilities: Floats, candidates: np.ndarray) -> Matrix:
+def _surest(probabilities: Floats, candidates: NDArray[np.bool_]) -> Matrix:
     """Targets for the `candidates` that are surest of their class."""
     best = np.where(candidates, probabilities.argmax(axis=1), -1)
     rank = (pl.col("p").rank("ordinal", descending=True) - 1) / pl.len()
