@@ -2,136 +2,119 @@
 
 import argparse
 import lzma
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
 import polars as pl
 
-from pagekin import Model, classify_documents, train
-from pagekin._utils.parallel import LOCAL
-from pagekin.classify.data.examples import Examples, read_examples
-from pagekin.classify.data.splits import shuffled
+from pagekin import Model, Recipe, classify_documents, train
 from pagekin.classify.evaluation import calibration
-from pagekin.classify.train import Recipe, fit
-from pagekin.settings import DEFAULTS
+from pagekin.classify.suggest import suggest_documents
 
 SETS = ("webkb", "newsgroups", "odp")
-FEW, DRAWS = 5, 3
-FEW_TESTED = 2_500
-# Every this-many'th class in sorted order is left out of training.
-LEFT_OUT = 5
-# Wikispeedia's subjects that the ODP sample has a category for. The first prefix that fits is taken.
-ODP_OF_SUBJECT = {
-    "Science/Chemistry": "Science/Chemistry",
-    "Science/Physics/Space": "Science/Astronomy",
-    "Science/Physics/": "Science/Physics",
-    "Science/Biology/Health": "Health",
-    "Science/Biology": "Science/Biology",
-    "Mathematics": "Science/Math",
-    "IT": "Computers",
-    "Everyday_life/Sports": "Sports",
-    "Geography/Geology": "Science/Earth_Sciences",
-    "Geography/Climate": "Science/Earth_Sciences",
-}
+POOL, TESTED = 10_000, 3_000
+TURN = pl.int_range(pl.len()).over("label")  # a document's number within its class
 
 
-def row(*cells: object) -> None:
-    print(
-        "| " + " | ".join(f"{100 * c:.1f}" if isinstance(c, float) else str(c) for c in cells) + " |",
-        flush=True,
-    )
+@dataclass(frozen=True)
+class Task:
+    """A set's two parts in a seeded order, and how to train."""
 
+    known: pl.DataFrame
+    test: pl.DataFrame
+    recipe: Recipe
+    draws: int
 
-def answers(model: Model, test: pl.DataFrame) -> pl.DataFrame:
-    found = pl.concat(model.answers(model.judge(part)) for part in model.parts(test))
-    return found.with_columns(truth=test["label"]).with_columns(right=pl.col("best") == pl.col("truth"))
+    def answers(self, model: Model, test: pl.DataFrame) -> pl.DataFrame:
+        found = classify_documents(model, test.drop("label")).with_columns(truth=test["label"])
+        return found.with_columns(right=pl.col("best") == pl.col("truth"))
 
+    def accuracy(self, source: pl.DataFrame, **options: object) -> float:
+        return self.answers(train(source, recipe=self.recipe, **options), self.test[:TESTED])["right"].mean()
 
-def few(known: pl.DataFrame, draw: int) -> Examples:
-    return Examples(known.filter(pl.int_range(pl.len()).over("label") // FEW == draw))
+    def pools(self, each: int = 5, size: int = POOL) -> Iterator[pl.DataFrame]:
+        """For each draw, the pool with only so many labels a class."""
+        for draw in range(self.draws):
+            yield self.known[:size].with_columns(pl.when(TURN // each == draw).then("label"))
 
+    def all_labels(self) -> dict[str, float]:
+        found = self.answers(train(self.known, recipe=self.recipe), self.test)
+        given = found.filter(pl.col("label") == pl.col("best"))
+        return {
+            "All labels": found["right"].mean(),
+            "Calibration error": calibration(found)[0],
+            "Given a class": len(given) / len(found),
+            "Of those, right": given["right"].mean(),
+        }
 
-def ablation(sets: dict[str, tuple[pl.DataFrame, pl.DataFrame]], odp: Path) -> None:
-    recipes = {
-        "Paper": Recipe(method="paper"),
-        "Paper, without WordNet": Recipe(method="paper", wordnet=False),
-        "Paper, with ODP": Recipe(method="paper", odp=odp),
-        "Paper, shortlist of one": Recipe(method="paper", shortlist=1),
-        "Weighted, words alone": Recipe(wordnet=False, nouns=False),
-        "Weighted, with nouns": Recipe(wordnet=False),
-        "Weighted, with WordNet": Recipe(nouns=False),
-        "Weighted, with ODP": Recipe(wordnet=False, nouns=False, odp=odp),
-        "Default (nouns and WordNet)": Recipe(),
-        "Default, with ODP": Recipe(odp=odp),
-    }
-    row("Accuracy: all; five a class", *sets, *sets)
-    for name, recipe in recipes.items():
-        whole = [answers(fit(Examples(known), recipe), test)["right"].mean() for known, test in sets.values()]
-        scarce = [
-            mean(
-                answers(fit(few(known, draw), recipe), test.head(FEW_TESTED))["right"].mean()
-                for draw in range(DRAWS)
+    def few_labels(self) -> dict[str, float]:
+        return {
+            "Five labels a class": mean(self.accuracy(pool.drop_nulls("label")) for pool in self.pools()),
+            "Five, and unlabelled documents": mean(map(self.accuracy, self.pools())),
+        }
+
+    def names(self) -> dict[str, float]:
+        names = self.known["label"].unique().to_list()
+        return {
+            "Names, and unlabelled documents": self.accuracy(self.known[:POOL].drop("label"), classes=names)
+        }
+
+    def none_of_these(self) -> dict[str, float]:
+        """Two classes of 20 examples, against documents under other top-level classes."""
+        own, away, top = [], [], pl.col("label").str.extract("^[^/]*", 0)
+        for draw in range(4 * self.draws):
+            two = self.known["label"].unique().sort().sample(2, seed=draw).implode()
+            examples = self.known.filter(pl.col("label").is_in(two), TURN < 20)
+            model, is_near = (
+                train(examples, recipe=self.recipe),
+                top.is_in(examples.select(top).to_series().implode()),
             )
-            for known, test in sets.values()
-        ]
-        row(name, *whole, *scarce)
+            found = self.answers(model, self.test.filter(pl.col("label").is_in(two))[:300])
+            own.append(found["label"].eq_missing(found["truth"]).mean())
+            away.append(self.answers(model, self.test.filter(~is_near)[:300])["label"].is_null().mean())
+        return {"Two classes: own documents labelled rightly": mean(own), "Others turned away": mean(away)}
+
+    def suggestions(self) -> dict[str, float]:
+        """From three labels a class, as many again: suggested, or at random. Only labels are learned from."""
+        suggested, random = [], []
+        for pool in self.pools(3, TESTED):
+            known, truth = pool.drop_nulls("label"), self.known[:TESTED]
+            rows = suggest_documents(train(known, recipe=self.recipe), pool, top=len(known))["row"] - 1
+            suggested.append(self.accuracy(pl.concat([known, truth[rows]])))
+            chance = truth.filter(pool["label"].is_null()).sample(len(known), seed=len(random))
+            random.append(self.accuracy(pl.concat([known, chance])))
+        return {
+            "Three a class, and as many suggested": mean(suggested),
+            "And as many at random": mean(random),
+        }
 
 
-def confidence(sets: dict[str, tuple[pl.DataFrame, pl.DataFrame]]) -> None:
-    full, label = pl.col("label").eq_missing(pl.col("best")), pl.col("label")
-    row("Set", "Calibration error", "with five a class", "Given a class", "of those, right")
-    for name, (known, test) in sets.items():
-        found = answers(fit(Examples(known), Recipe()), test)
-        scarce = mean(calibration(answers(fit(few(known, draw), Recipe()), test))[0] for draw in range(DRAWS))
-        row(
-            name,
-            calibration(found)[0],
-            scarce,
-            *found.select(full.mean(), pl.col("right").filter(full).mean()).row(0),
-        )
-
-    row("Set", "Documents", "A class", "The right parent", "A wrong parent", "None")
-    parent, under = label.is_not_null() & ~full, pl.col("truth").str.starts_with(label).fill_null(False)
-    outcomes = {"class": full, "right": parent & under, "wrong": parent & ~under, "none": label.is_null()}
-    for name, (known, test) in sets.items():
-        left_out = known["label"].unique().sort().gather_every(LEFT_OUT, 1).to_list()
-        found = answers(fit(Examples(known.filter(~label.is_in(left_out))), Recipe()), test)
-        for kind, chosen in ("known", False), ("left out", True):
-            shares = found.filter(pl.col("truth").is_in(left_out) == chosen).select(**outcomes).mean()
-            row(name, kind, *shares.row(0))
-
-
-def filing(data: Path) -> None:
-    """How well ODP's descriptions alone file encyclopedia articles."""
-    articles = pl.read_ndjson(lzma.decompress((data / "wikispeedia" / "articles.jsonl.xz").read_bytes()))
-    subjects = (
-        pl.when(pl.col("subject").str.starts_with(start)).then(pl.lit(to))
-        for start, to in ODP_OF_SUBJECT.items()
-    )
-    pages = articles.select(
-        title=pl.col("name").str.replace_all("_", " "),
-        text=pl.col("paragraphs").list.join("\n"),
-        truth=pl.coalesce(subjects),
-    )
-    # The other half was used to choose how much of a long page to read.
-    pages = pages.drop_nulls("truth").gather_every(2, 1)
-    found = classify_documents(train(odp=data / "odp" / "train.jsonl.xz"), pages)
-    right, full = found["best"].str.starts_with(pages["truth"]), found["label"].eq_missing(found["best"])
-    row("Articles", "Right", "Given a class", "of those, right")
-    row(len(pages), right.mean(), full.mean(), right.filter(full).mean())
+def read(path: Path) -> pl.DataFrame:
+    with lzma.open(path) as file:
+        return pl.read_ndjson(file.read()).sample(fraction=1, shuffle=True, seed=0)
 
 
 if __name__ == "__main__":
+    tables = ["all_labels", "few_labels", "names", "none_of_these", "suggestions"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets; see docs/methods/benchmarks.md")
-    folder = parser.parse_args().data
-    read = {
-        name: tuple(
-            shuffled(read_examples(folder / name / f"{part}.jsonl.xz", None, DEFAULTS, LOCAL).frame)
-            for part in ("train", "test")
+    parser.add_argument("--only", action="append", choices=tables)
+    parser.add_argument("--set", action="append", choices=SETS)
+    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--method", default="weighted")
+    parser.add_argument("--encoder")
+    given = parser.parse_args()
+    recipe, names = Recipe(method=given.method, encoder=given.encoder), given.set or SETS
+    tasks = [
+        Task(
+            *(read(given.data / name / f"{part}.jsonl.xz") for part in ("train", "test")), recipe, given.draws
         )
-        for name in SETS
-    }
-    confidence(read)
-    filing(folder)
-    ablation(read, folder / "odp" / "categories.txt")
+        for name in names
+    ]
+    print(f"| Per cent | {' | '.join(names)} |\n|---|{'--:|' * len(names)}")
+    for table in given.only or tables:
+        columns = [getattr(task, table)() for task in tasks]
+        for row in columns[0]:
+            print(f"| {row} | {' | '.join(f'{100 * one[row]:.1f}' for one in columns)} |", flush=True)

@@ -8,7 +8,7 @@ import pytest
 from samples import pagekin, prose, site, write
 from scipy import sparse
 
-from pagekin import classify_documents, train
+from pagekin import classify_documents, evaluate_classifier, train
 from pagekin.classify.data.examples import read_examples
 from pagekin.classify.suggest import cover, suggest_documents
 
@@ -81,6 +81,13 @@ def test_an_unlabelled_source_has_only_the_labels_that_a_file_gives():
     site(["garden"], each=2, folder="pool")
     found = labels_of(site(each=1), unlabelled="pool", labels=write("l.csv", "url,label", "/garden/1,weeds"))
     assert found == ["sailing", "tea", None, "weeds"]
+
+
+def test_row_numbers_of_the_training_set_do_not_label_the_test_set():
+    found = evaluate_classifier(
+        KNOWN["text"].to_list(), labels=KNOWN["label"], test=KNOWN.reverse(), method="paper"
+    )
+    assert found.summary["accuracy"] == 1
 
 
 def test_suggestions_are_what_the_model_does_not_know(files):

@@ -69,7 +69,11 @@ def evaluate_classifier(
         [source], labels=labels, unlabelled=unlabelled, classes=classes, settings=settings, workers=workers
     )
     examples.classes()  # refuses too few or too many before the long part
-    given = None if test is None else read_examples([test], labels=labels, settings=settings, workers=workers)
+    given = (
+        None
+        if test is None
+        else read_examples([test], labels=labels, settings=settings, workers=workers, is_test=True)
+    )
     if given is not None:
         examples, given = _spelled_alike(examples, given)
     frame = shuffled(examples.frame)
@@ -150,15 +154,15 @@ def _figures(answers: pl.DataFrame, trained: pl.Series) -> dict[str, Any]:
         for depth in range(1, label_tree.depth(pl.concat([trained, truth]).unique()) + 1)
     ]
     error, bins = calibration(answers)
-    full, shared = (
-        label.eq_missing(best),
-        answers["labels"].list.set_intersection(answers["truths"]).list.len().sum(),
-    )
+    full, found, true = label.eq_missing(best), pl.col("labels"), pl.col("truths")
+    shared = found.list.set_intersection(true)
     wrong = answers.filter(truth != best).group_by(label="truth", found="best").len("count")
     return {
         "accuracy": by_level[-1]["accuracy"],
         "macro_f1": by_level[-1]["macro_f1"],
-        "labels_f1": 2 * shared / (answers["labels"].list.len().sum() + answers["truths"].list.len().sum()),
+        "labels_f1": answers.select(
+            2 * shared.list.len().sum() / (found.list.len() + true.list.len()).sum()
+        ).item(),
         "calibration_error": error,
         "labelled": full.mean(),
         "labelled_accuracy": (truth == best).filter(full).mean(),

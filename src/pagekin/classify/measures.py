@@ -15,7 +15,7 @@ from scipy import sparse
 from pagekin._utils.arrays import Array, Floats
 from pagekin._utils.frames import number, positions
 from pagekin._utils.sparse import Matrix, one_hot, with_values
-from pagekin.classify.ensemble.term_weights import class_counts, product
+from pagekin.classify.ensemble.term_weights import class_counts, product, total
 from pagekin.io.serialize import stored
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.thesaurus import Thesaurus
@@ -88,7 +88,7 @@ class Subjects:
         stacked = sparse.vstack(
             [part.frequencies @ place for part, place in zip(parts, places, strict=True)], format="csr"
         )
-        sizes = sum(part.sizes @ place for part, place in zip(parts, places, strict=True))
+        sizes = total(part.sizes @ place for part, place in zip(parts, places, strict=True))
         return cls(classes, sizes, terms, one_hot(rows, len(terms)).T.tocsr() @ stacked)
 
 

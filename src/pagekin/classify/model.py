@@ -32,7 +32,7 @@ from pagekin.text.terms import batches
 MIN_CONFIDENCE = 0.6
 # A batch's tables grow with its text times the classes, so batches shrink past this many classes.
 # Measured: with 1,000 classes, two cores then stay under 1 GB.
-_FULL_BATCH_CLASSES = 80
+_FULL_BATCH_CLASSES = 100
 
 
 @stored("Model", "classes method template whole_urls summary")

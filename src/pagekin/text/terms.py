@@ -51,9 +51,7 @@ def count_terms(texts: pl.Series, langs: pl.Series | None = None, *, workers: Wo
 
 def tfidf(counts: Matrix) -> Matrix:
     """Weigh counts by (1 + log count) × smoothed inverse document frequency, in L2-normalised rows."""
-    counts = sparse.csr_array(
-        counts, dtype=np.float32, copy=True
-    )  # the result shares no index with the input
+    counts = counts.tocsr().astype(np.float32)  # a copy, so that the result shares no index with the input
     rarity = idf(document_frequency(counts), counts.shape[0])
     return unit_rows(with_values(counts, (1 + np.log(counts.data)) * rarity[counts.indices]))
 

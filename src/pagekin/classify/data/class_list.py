@@ -4,7 +4,7 @@ import polars as pl
 
 from pagekin.classify.data import label_tree
 from pagekin.errors import PagekinError
-from pagekin.io.tables import as_frame, read_table
+from pagekin.io.tables import read_table
 from pagekin.pages.sources.dispatch import Source, source_name
 from pagekin.text import url_words
 
@@ -16,9 +16,9 @@ _FIELDS = {
 
 def read_class_list(source: Source) -> pl.DataFrame:
     """Distinct `label`s and their `description`s, from a table or, in Python, a list of names."""
-    if isinstance(source, list | tuple) and as_frame(source) is None:
+    if isinstance(source, list | tuple):
         source = pl.DataFrame({"label": [str(name) for name in source]}, {"label": pl.String})
-    table = read_table(source, _FIELDS, required=["label"])
+    table = read_table(source, _FIELDS, required=["label"])  # type: ignore[arg-type]
     table = table.with_columns(label_tree.tidy(table["label"])).drop_nulls("label")
     if table.is_empty():
         raise PagekinError(f"{source_name(source)} names no class. Put one on each row, under `label`.")

@@ -13,7 +13,7 @@ from pagekin._utils import progress
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.classify.data import label_tree
 from pagekin.classify.data.class_list import read_class_list
-from pagekin.classify.data.label_files import LabelFile, Labels, read_label_files
+from pagekin.classify.data.label_files import Labels, read_label_files
 from pagekin.errors import PagekinError
 from pagekin.io import run_folder
 from pagekin.io.atomic import PathLike
@@ -81,13 +81,17 @@ def read_examples(
     classes: Source | None = None,
     settings: Settings = DEFAULTS,
     workers: Workers = LOCAL,
+    is_test: bool = False,
 ) -> Examples:
-    """Every document of some sources. The arguments are those of `train`."""
+    """Every document of some sources. The arguments are those of `train`.
+
+    The `labels` of a test set were meant for the training set too, so only those that name its URLs count.
+    """
     listed = None if classes is None else read_class_list(classes)
     everything, warnings = [*sources, *([] if unlabelled is None else [unlabelled])], list[str]()
     found = read_documents(everything, settings, workers, warnings)
     found = found.with_columns(pl.when(pl.col("source") < len(sources)).then("label"))
-    found, named = with_given_labels(found, labels, settings, warnings)
+    found, named = with_given_labels(found, labels, settings, warnings, is_test)
 
     parts, by_folder = [found.clear()], False
     for (number,), part in found.partition_by("source", as_dict=True).items():
@@ -132,13 +136,14 @@ def read_documents(
 
 
 def with_given_labels(
-    found: pl.DataFrame, labels: Labels | None, settings: Settings, warnings: list[str]
+    found: pl.DataFrame, labels: Labels | None, settings: Settings, warnings: list[str], by_url: bool = False
 ) -> tuple[pl.DataFrame, set[int]]:
     """`found` with the labels of some files, of which the last counts most; and the sources they name."""
-    files: list[LabelFile] = []
-    if labels is not None:
-        files = read_label_files(labels, settings, found.filter(source=0)["row"].last() or 0)  # type: ignore[arg-type]
-    given = [file.match(found, settings, warnings) for file in files]
+    files = [] if labels is None else read_label_files(labels, settings)
+    given = [
+        file.match_urls(found, settings) if by_url else file.match(found, settings, warnings)
+        for file in files
+    ]
     replaced = [
         n
         for file, pairs in zip(files, given, strict=True)

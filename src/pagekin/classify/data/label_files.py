@@ -37,11 +37,12 @@ class LabelFile:
     name: str
     table: pl.DataFrame
     corrections: bool
+    rows: int | None = None  # for a plain list of labels: how many documents the first source must have
 
     @classmethod
     def read(cls, source: Source, settings: Settings) -> Self:
         name, required = source_name(source), [("url", "row"), ("label", "labels")]
-        table = read_table(source, _FIELDS, required, settings.column)
+        table = read_table(source, _FIELDS, required, settings.column)  # type: ignore[arg-type]
         row = (
             table["row"].str.replace(r"\.0+$", "").str.replace_all(r"[,\s]", "").cast(pl.UInt32, strict=False)
         )
@@ -52,6 +53,13 @@ class LabelFile:
 
     def match(self, documents: pl.DataFrame, settings: Settings, warnings: list[str]) -> pl.DataFrame:
         """`source`, `row` and `label` for each of `documents` that this file labels."""
+        if self.rows is not None:
+            documents = documents.filter(source=0)
+            if self.rows != (count := documents["row"].last() or 0):
+                raise PagekinError(
+                    f"There are {self.rows:,} labels for {count!s} documents. Give one for each, or None; "
+                    "or give several label files as pathlib.Path objects."
+                )
         given = self.table.with_row_index("line")
         pairs = documents.select("source", "row", "url").join(given, on=["row", "url"])
         rest = given.join(pairs, on="line", how="anti")
@@ -70,7 +78,11 @@ class LabelFile:
             )
         if len(strays):
             warnings.append(f"Labels that match no page: {len(strays):,}, such as the one for {example!s}.")
-        return pairs.group_by("source", "row").agg(pl.col("label").str.join(SEPARATOR))
+        return _gathered(pairs)
+
+    def match_urls(self, documents: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+        """Like `match`, but only by URL, and silent about what matches nothing."""
+        return _gathered(_by_url(documents, self.table.drop_nulls("url"), settings))
 
     def _by_row(self, documents: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
         """Row numbers count in the last source whose documents hold the `terms` that the answers quote."""
@@ -87,8 +99,8 @@ class LabelFile:
         return pairs.join(sources.tail(1), on="source")
 
 
-def read_label_files(labels: Labels, settings: Settings, count: int) -> list[LabelFile]:
-    """The tables that `labels` stands for. `count` is the number of documents in the first source."""
+def read_label_files(labels: Labels, settings: Settings) -> list[LabelFile]:
+    """The tables that `labels` stands for."""
 
     def is_table(one: object) -> bool:
         return isinstance(one, os.PathLike) or as_frame(one) is not None
@@ -96,16 +108,19 @@ def read_label_files(labels: Labels, settings: Settings, count: int) -> list[Lab
     if isinstance(labels, str) or is_table(labels):
         return [LabelFile.read(labels, settings)]  # type: ignore[arg-type]
     cells = list(labels) if isinstance(labels, Iterable) else [labels]
-    if all(map(is_table, cells)):
+    if cells and all(map(is_table, cells)):
         return [LabelFile.read(one, settings) for one in cells]  # type: ignore[arg-type]
-    if len(cells) != count:
-        raise PagekinError(
-            f"There are {len(cells):,} labels for {count:,} documents. Give one for each, or None; "
-            "or give several label files as pathlib.Path objects."
-        )
     table = pl.DataFrame({"label": pl.Series(map(_cell, cells), dtype=pl.String)}).with_row_index("row", 1)
     nothing = pl.lit(None, pl.String)
-    return [LabelFile("labels", table.with_columns(url=nothing, terms=nothing).drop_nulls("label"), False)]
+    return [
+        LabelFile(
+            "labels", table.with_columns(url=nothing, terms=nothing).drop_nulls("label"), False, len(cells)
+        )
+    ]
+
+
+def _gathered(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pairs.group_by("source", "row").agg(pl.col("label").str.join(SEPARATOR))
 
 
 def _cell(label: object) -> str | None:

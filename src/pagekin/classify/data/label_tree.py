@@ -10,8 +10,9 @@ from scipy import sparse
 from pagekin._utils.arrays import Floats, Ints, starts_of
 from pagekin._utils.frames import number, positions
 from pagekin._utils.sparse import Matrix, one_hot
-from pagekin.io.tables.formats import LIST_SEPARATOR as SEPARATOR
+from pagekin.io.tables.formats import LIST_SEPARATOR
 
+SEPARATOR = LIST_SEPARATOR  # as a table writes a list
 # A list as JSON or Python writes it, which is how pandas saves one in a CSV cell.
 _WRITTEN_LIST = r"""^\s*\[\s*(["'].*["'])?\s*,?\s*\]\s*$"""
 _QUOTED = r""""[^"]*"|'[^']*'"""

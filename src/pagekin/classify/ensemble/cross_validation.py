@@ -14,14 +14,14 @@ from pagekin._utils.arrays import Floats, Ints, starts_of
 from pagekin._utils.parallel import LOCAL
 from pagekin._utils.sparse import Matrix, keep, one_hot, rows_of
 from pagekin.classify.data import label_tree
-from pagekin.classify.ensemble import term_weights
 from pagekin.classify.ensemble.corpus import Corpus
 from pagekin.classify.ensemble.scorers import Scorers, Scores
 from pagekin.classify.ensemble.stacking import Stacker, score_scale
 from pagekin.classify.ensemble.svm import fit_svm
+from pagekin.classify.ensemble.term_weights import class_counts, total
 
 # Each scorer's usual stacking weight, for scores of unit spread. It matters only when there are few
-# examples. Chosen on the training parts of WebKB, 20 Newsgroups and ODP.
+# examples. Chosen on the training parts of WebKB, 20 Newsgroups and ODP; the encoder's is a judgement.
 PRIORS = {
     "margins": 0.8, "level 1": 0.2, "level 2": 0.2, "ratios": 0.4, "shares": 0.3,
     "spelling ratios": 0.3, "spelling contrasts": 0.2, "wordnet ratios": 0.1, "wordnet contrasts": 0.8,
@@ -86,18 +86,18 @@ class CrossValidation:
 
     def scorers(self, corpus: Corpus) -> Scorers:
         """Scorers of all the documents, pruned. The folds' mean SVM is as good as one more fit."""
-        count, each = np.float32(len(self.folds)), [one.scorers for one in self.fitted]
-        svm = sum(one.svm_weights for one in each) / count, sum(one.intercepts for one in each) / count
-        counts = sum(one.counts for one in self.fitted) / count
-        targets = sum(fold.targets for fold in self.folds) / count
+        share, each = np.float32(1 / len(self.folds)), [one.scorers for one in self.fitted]
+        svm = total(one.svm_weights * share for one in each), total(one.intercepts * share for one in each)
+        counts = total(one.counts * share for one in self.fitted)
+        targets = total(fold.targets * share for fold in self.folds)
         whole = Scorers.learn(corpus, targets, counts, each[0].groups, svm)
         return whole.pruned(corpus, counts.sum(axis=1))
 
 
 def _fit_fold(corpus: Corpus, groups: dict[str, Matrix], fold: Fold) -> _FittedFold:
     targets = fold.learned
-    counts = term_weights.class_counts(corpus.features, targets)
-    svm = fit_svm(corpus.features, targets, sum(chosen.T for chosen in groups.values()), counts)
+    counts = class_counts(corpus.features, targets)
+    svm = fit_svm(corpus.features, targets, total(groups.values()).T.tocsr(), counts)
     scorers = Scorers.learn(corpus, targets, counts, groups, svm)
     batch, cut = corpus.batch(np.append(fold.held, rows_of(targets)[:SEEN])), len(fold.held)
     scores = scorers.scores(batch)
@@ -105,7 +105,7 @@ def _fit_fold(corpus: Corpus, groups: dict[str, Matrix], fold: Fold) -> _FittedF
         scorers,
         {name: table[:cut] for name, table in scores.items()},
         {name: table[cut:] for name, table in scores.items()},
-        counts + term_weights.class_counts(batch.features[:cut], fold.targets[fold.held]),
+        counts + class_counts(batch.features[:cut], fold.targets[fold.held]),
     )
 
 

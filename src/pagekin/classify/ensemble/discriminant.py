@@ -10,7 +10,7 @@ from pagekin._utils.sparse import Matrix, normalize_rows, rows_of
 from pagekin.io.serialize import stored
 
 # The covariance starts as if from this many documents a dimension of spherical noise, so that with few
-# examples the scorer is the nearest class mean. Chosen on the training parts of 20 Newsgroups and ODP.
+# examples the scorer is the nearest class mean. A judgement: the estimate needs more documents than that.
 PRIOR_DOCUMENTS = 2.0
 MOST_DOCUMENTS = 50_000  # ample for a covariance of a few hundred dimensions
 

@@ -23,7 +23,8 @@ SPELLING = "spelling"
 # Pseudo-counts, chosen on the training parts of WebKB, 20 Newsgroups and ODP.
 RATIO_SMOOTHING = 0.04
 CONTRAST_SMOOTHING = 1.0
-_GRAM = 4  # characters: the usual best for European languages (McNamee and Mayfield, 2004)
+_CLASSES_AT_ONCE = 128  # keeps each dense table to tens of megabytes
+_GRAM = 4  # characters; a judgement: about a root's length. Saved models depend on it
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,15 @@ class Expansion:
             contrasts=term_weights.pruned(self.contrasts, frequency, most),
         )
 
-    def weights(self, view: View) -> Iterator[tuple[str, Floats]]:
-        """Each scorer's name and dense weights, of shape (the view's terms, classes)."""
+    def weights(self, view: View) -> Iterator[tuple[str, slice, Floats]]:
+        """Each scorer's name, some classes, and dense weights of shape (the view's terms, those classes)."""
         known = view.onto(self.concepts)
-        yield "ratios", term_weights.product(known, self.ratios)
-        contrasts = term_weights.product(known, self.contrasts)
-        contrasts -= np.outer(known.sum(axis=1), self.baselines)
-        yield "contrasts", contrasts
+        for at in range(0, len(self.baselines), _CLASSES_AT_ONCE):
+            block = slice(at, at + _CLASSES_AT_ONCE)
+            yield "ratios", block, term_weights.product(known, self.ratios[:, block])
+            contrasts = term_weights.product(known, self.contrasts[:, block])
+            contrasts -= np.outer(known.sum(axis=1), self.baselines[block])
+            yield "contrasts", block, contrasts
 
 
 def _character_grams(terms: pl.Series) -> tuple[Matrix, pl.Series]:

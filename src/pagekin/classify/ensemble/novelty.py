@@ -38,11 +38,11 @@ VECTOR_EXTERIOR = 0.2  # the same for sentence vectors, which share much whateve
 CONCEPT_WEIGHT, VECTOR_WEIGHT = 0.5, 0.7  # against the terms
 CUT = 0.55  # how far the cut lies from the closeness of other classes' documents toward a class's own
 # The share of a class's own documents that may be turned away: this over the root of the number of
-# examples, within these bounds. Few examples know little of the world, and most of it is then foreign.
+# examples, within these bounds. A judgement: few examples know little of the world, so more is foreign.
 LOSS, LOSS_BOUNDS = 2.0, (0.03, 0.25)
 # Examples that are all alike would put the cut above any new document. A judgement: real classes cut lower.
 MAX_GAP = 0.3
-SHRINKAGE = 10  # documents' worth of all the classes in a class's own usual closeness
+SHRINKAGE = 10  # a judgement: documents' worth of all the classes in a class's usual closeness
 CENTROID_WEIGHTS = 250_000  # bounds the model's size
 ENOUGH_HELD = 1_000  # documents: more folds would not move the cut
 
@@ -67,16 +67,15 @@ class Novelty:
 
     @classmethod
     def learn(cls, batch: Batch, targets: Matrix, folds: list[Ints], terms: int, examples: int) -> Self:
-        """From a sample of the `examples` in training, cross-validated in `folds`."""
-        own, foreign, classes = [np.zeros(0)], [np.zeros(0)], [np.zeros(0, np.int32)]
+        """Learn from a sample, cross-validated in `folds`, of a model's `examples` and body `terms`."""
+        trials = []
         for held in folds:
-            if sum(map(len, own)) < ENOUGH_HELD:
-                learned = keep(targets, ~np.isin(rows_of(targets), held))
-                closeness, truth = cls._centroids(batch, learned, terms).closeness(batch)[held], targets[held]
-                own.append(closeness[rows_of(truth), truth.indices])
-                foreign.append(np.where(truth.toarray(), 0, closeness).max(axis=1))
-                classes.append(truth.indices)
-        cuts = _cuts(*map(np.concatenate, (own, foreign, classes)), targets.sum(axis=0), examples)
+            learned = keep(targets, ~np.isin(rows_of(targets), held))
+            trials.append(cls._centroids(batch, learned, terms).closeness(batch)[held])
+            if sum(map(len, trials)) >= ENOUGH_HELD:
+                break
+        truth = targets[np.concatenate(folds[: len(trials)])]
+        cuts = _cuts(np.vstack(trials), truth, targets.sum(axis=0), examples)
         return replace(cls._centroids(batch, targets, terms), cuts=cuts)
 
     @classmethod
@@ -87,10 +86,11 @@ class Novelty:
             normalize_rows(scale_rows(targets, purity).T.tocsr()),
             CENTROID_WEIGHTS // targets.shape[1],
         )
-        means = top_per_row(members @ _content(batch), 4 * most)
+        means = top_per_row(members @ _content(batch), 4 * most)  # with room for those that are shared
         concepts, expanded = pl.Series(dtype=pl.String), means[:, :0]
         if view := batch.views.get("wordnet"):
             concepts, rarity = view.concepts, sparse.diags_array(wordnet_rarity(view.concepts))
+            # Rarity weighs a document's concepts too; doing so here spares expanding every document.
             expanded = _rocchio(means @ view.term_concepts @ rarity, most) @ rarity / rarity.diagonal().mean()
         used = np.unique(expanded.indices)
         vectors = None
@@ -134,15 +134,16 @@ def _rocchio(means: Matrix, most: int) -> Matrix:
     return unit_rows(top_per_row(with_values(means, contrast), most))
 
 
-def _cuts(own: Floats, foreign: Floats, classes: Ints, sizes: Floats, examples: int) -> Floats:
-    """Each class's cut, from held-out documents' closeness to their `own` classes and to the next nearest."""
+def _cuts(closeness: Floats, truth: Matrix, sizes: Floats, examples: int) -> Floats:
+    """Each class's cut, from held-out documents. Their nearest wrong class stands in for other subjects."""
+    own, classes = closeness[rows_of(truth), truth.indices], truth.indices
     if not own.any():
         return np.zeros(len(sizes), np.float32)
     # Some classes are tighter than others. The centroid of a small one is mostly noise, and near nothing.
     prior = np.minimum(np.sqrt(sizes / np.median(sizes[classes])), 1)
     held, relative = np.bincount(classes, minlength=len(sizes)), own / own.mean()
     tightness = (np.bincount(classes, relative, len(sizes)) + SHRINKAGE * prior) / (held + SHRINKAGE)
-    own, floor = own / tightness[classes], np.median(foreign)
+    own, floor = own / tightness[classes], np.median(np.where(truth.toarray(), 0, closeness).max(axis=1))
     between = floor + min(CUT * (np.median(own) - floor), MAX_GAP)
     affordable = np.quantile(own, np.clip(LOSS / np.sqrt(examples), *LOSS_BOUNDS))
     return (max(min(between, affordable), 0) * tightness).astype(np.float32)

@@ -19,7 +19,7 @@ Scores = dict[str, Floats]  # by scorer, each of shape (documents, classes)
 
 RATIO_SMOOTHING = 0.1  # a pseudo-count, chosen on the training parts of WebKB, 20 Newsgroups and ODP
 MIN_SHARE = 1e-4  # keeps the logarithm finite for a document with none of a class's terms
-# Weights that a model keeps. Chosen on the same training parts, to lose under 0.2 points.
+# Weights that a model keeps. On the training parts of 20 Newsgroups and ODP, this cost no accuracy.
 SVM_WEIGHTS = 3_500_000
 RATIO_WEIGHTS = 1_500_000
 OTHER_WEIGHTS = 700_000
@@ -98,18 +98,16 @@ class Scorers:
         scores["shares"] = np.log(term_weights.product(batch.body, squares) + MIN_SHARE)
         combined = np.zeros(0, np.float32)
         if stacking:
-            svm = self.svm_weights[batch.columns]
-            combined = term_weights.dense(stacking["ratios"] * self.ratios[batch.columns])
-            combined += term_weights.dense(
-                svm @ sum(stacking[name] * one for name, one in self.groups.items())
-            )
+            chosen = term_weights.total(stacking[name] * one for name, one in self.groups.items())
+            svm, ratios = self.svm_weights[batch.columns] @ chosen, self.ratios[batch.columns]
+            combined = term_weights.dense(svm + stacking["ratios"] * ratios)
         for view, expansion in self.expansions.items():
-            for kind, weights in expansion.weights(batch.views[view]):
-                scores[name := f"{view} {kind}"] = batch.body @ weights
-                if view != SPELLING:
-                    scores[name][~batch.english] = 0
+            readable = True if view == SPELLING else batch.english[:, None]
+            for kind, block, weights in expansion.weights(batch.views[view]):
+                table = scores.setdefault(name := f"{view} {kind}", np.empty_like(scores["ratios"]))
+                table[:, block] = batch.body @ weights * readable
                 if stacking:
-                    combined += np.multiply(weights, stacking[name], out=weights)
+                    combined[:, block] += np.multiply(weights, stacking[name], out=weights)
         if self.discriminant and batch.vectors is not None:
             scores["encoder"] = self.discriminant.scores(batch.vectors)
         return scores, combined

@@ -23,8 +23,8 @@ SMOOTHING = 0.5  # see `term_weights.log_ratios`
 MIN_SCALE = 0.25  # so that a feature with equal rates still counts
 INTERCEPT_SCALE = 0.1  # the intercept is a feature that every document has, with this scale
 BLOCK = 32  # classes solved together: a whole number of SIMD registers
-# Passes end when the dual variables move by less than this share of their sum. It is LIBLINEAR's loose
-# default for the dual, though on another measure.
+# Passes end when the dual variables move by less than this share of their sum. A judgement: loose, as
+# stacking and averaging hide the rest.
 TOLERANCE = 0.1
 # A judgement: a large matrix repeats itself, so passes stop after reading about this many cells.
 CELLS_READ = 30_000_000

@@ -4,15 +4,22 @@
 A weight that is not stored is the lowest for its term.
 """
 
+import functools
+import operator
+from collections.abc import Iterable
+from typing import TypeVar
+
 import numpy as np
 from scipy import sparse
 
 from pagekin._utils.arrays import Floats
-from pagekin._utils.sparse import Matrix, keep, rows_of, with_values
+from pagekin._utils.sparse import Matrix, document_frequency, keep, rows_of, with_values
+
+Table = TypeVar("Table")
 
 DENSE_CELLS = 32_000_000  # 128 MB: up to here a dense table is affordable, and much faster
 SHARE_SMOOTHING = 2  # documents; a judgement: a term seen once is then a third its class's own
-# Bits of a saved weight's mantissa: an error of at most 3%, which moved no accuracy on the training parts.
+# Bits of a saved weight's mantissa: an error of at most 3%, which cost no accuracy on the training parts.
 _SAVED_BITS = 4
 
 
@@ -26,11 +33,11 @@ def log_ratios(counts: Matrix, smoothing: float) -> tuple[Matrix, Floats]:
 
     `smoothing` is each term's pseudo-count in a class of average size.
     """
-    total, share = counts.sum(axis=1), class_sizes(counts)[counts.indices]
-    every, prior = total[rows_of(counts)], np.float32(smoothing * counts.shape[1])
+    overall, share = counts.sum(axis=1), class_sizes(counts)[counts.indices]
+    every, prior = overall[rows_of(counts)], np.float32(smoothing * counts.shape[1])
     outside = np.maximum(every - counts.data, 0) / np.maximum(1 - share, 1e-6)
     own = np.log1p(counts.data / (share * prior)) + np.log((every + prior) / (outside + prior))
-    return _like(counts, own), -np.log1p(total / prior)
+    return _like(counts, own), -np.log1p(overall / prior)
 
 
 def contrasts(counts: Matrix, smoothing: float) -> tuple[Matrix, Floats]:
@@ -38,12 +45,12 @@ def contrasts(counts: Matrix, smoothing: float) -> tuple[Matrix, Floats]:
 
     Also gives each class's baseline: what a term drawn from all the classes scores for it.
     """
-    total, share = counts.sum(axis=1) + np.float32(smoothing), class_sizes(counts)
-    every, whole = total[rows_of(counts)], max(total.sum(), 1)
+    overall, share = counts.sum(axis=1) + np.float32(smoothing), class_sizes(counts)
+    every, whole = overall[rows_of(counts)], max(overall.sum(), 1)
     lift = counts.data / share[counts.indices] / every
     lengths = np.sqrt(np.bincount(counts.indices, lift**2 * every, counts.shape[1]) / whole)
     weights = _like(counts, lift / lengths[counts.indices])
-    return weights, total @ weights / whole
+    return weights, overall @ weights / whole
 
 
 def shares(counts: Matrix) -> Matrix:
@@ -73,10 +80,23 @@ def pruned(weights: Matrix | Floats, frequency: Floats, most: int) -> Matrix:
 
 
 def product(rows: Matrix, weights: Matrix | Floats) -> Floats:
-    """`rows @ weights` as a dense array. Weights are made dense first where each is used often enough."""
-    if weights.shape[0] < rows.nnz / 4 and weights.shape[0] * weights.shape[1] <= DENSE_CELLS:
-        weights = dense(weights)
-    return dense(rows @ weights)
+    """`rows @ weights` as a dense array. Sparse weights are made dense where they are used often enough."""
+    terms, classes = weights.shape
+    if isinstance(weights, np.ndarray) or (terms < rows.nnz / 4 and terms * classes <= DENSE_CELLS):
+        return rows @ dense(weights)
+    # A dense multiply-add is several times as fast as a sparse one, and common terms take nearly all of them.
+    stored = np.diff(weights.indptr)
+    is_common = (stored > classes / 8) & (stored * document_frequency(rows) > 2 * classes)
+    common = np.flatnonzero(is_common)
+    return (
+        rows[:, common] @ weights[common].toarray()
+        + (keep(rows, ~is_common[rows.indices]) @ weights).toarray()
+    )
+
+
+def total(tables: Iterable[Table]) -> Table:
+    """`sum`, for sparse or dense tables."""
+    return functools.reduce(operator.add, tables)
 
 
 def dense(matrix: Matrix | Floats) -> Floats:

@@ -65,9 +65,7 @@ class Vocabulary:
         )
         seen = seen.group_by("term").sum().filter(pl.col("frequency") > 0)
         seen = seen.sort("frequency", "term", descending=[True, False]).head(MAX_TERMS)
-        pairs, pair_idf = pl.Series(dtype=pl.Int64), np.zeros(0)
-        if ordered:
-            pairs, pair_idf = _phrases(batches, seen["term"])
+        pairs, pair_idf = _phrases(batches, seen["term"]) if ordered else (pl.Series(dtype=pl.Int64), [])
         rarities = np.concatenate([idf(np.append(0, seen["frequency"]), documents), pair_idf])
         return cls(seen["term"], pairs, rarities.astype(np.float32) ** IDF_POWER)
 
@@ -75,7 +73,7 @@ class Vocabulary:
         """Unit TF-IDF rows over the batch's own vocabulary; its terms' columns; and the rows of pairs."""
         columns = positions(batch.tokens.vocabulary, self.terms) + 1
         terms = _weighed(batch.counts, self.idf[columns])
-        pairs = sparse.csr_array((len(batch.tokens), 0), dtype=np.float32)
+        pairs: Matrix = sparse.csr_array((len(batch.tokens), 0), dtype=np.float32)  # type: ignore[assignment]
         if len(self.pairs):
             counts = _among(_pair_keys(batch.tokens, columns), batch.tokens.starts, self.pairs).counts()
             pairs = _weighed(counts, PAIR_WEIGHT * self.idf[1 + len(self.terms) :])

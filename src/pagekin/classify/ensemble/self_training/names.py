@@ -30,10 +30,10 @@ def name_logits(corpus: Corpus, pool: Pool, names: Ints) -> Floats:
     queries = query(words)
     for name, view in corpus.views.items():
         if name == SPELLING:  # "med" for "medical", "forsale" for "sale"
-            queries += query((words @ view.term_concepts @ view.term_concepts.T).power(2))
+            queries = queries + query((words @ view.term_concepts @ view.term_concepts.T).power(2))
         else:  # what a name's words call up, and the words that call them up
             related = view.term_concepts @ one_hot(positions(view.concepts, corpus.terms), len(corpus.terms))
-            queries += query(words @ related) + query(words @ related.T)
+            queries = queries + query(words @ related) + query(words @ related.T)
     logits = TERMS * _by_class((pool.terms @ queries.T).toarray())
     if pool.vectors is not None:
         named = unit_rows(pool.vectors[names] - pool.vectors[names].mean(axis=0))

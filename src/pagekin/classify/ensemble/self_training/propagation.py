@@ -23,6 +23,7 @@ from pagekin._utils.sparse import (
 )
 from pagekin.classify.ensemble.corpus import Corpus
 from pagekin.classify.ensemble.stacking import softmax
+from pagekin.classify.ensemble.term_weights import total
 from pagekin.content.neighbours import nearest, nearest_by_terms
 from pagekin.text.stemming import is_filler
 
@@ -34,7 +35,7 @@ ROUNDS = 10
 ANCHOR = 0.05  # the labelled documents' share of a centroid
 # What each kind of evidence adds to a document's logits.
 GIVEN, TERMS, VECTORS, GRAPH, SPREADING = 0.7, 1.0, 0.7, 0.7, 2.0
-LINKS = 0.5  # a site's links in the graph, against its text; chosen on Wikispeedia
+LINKS = 0.5  # a site's links in the graph, against its text; a judgement, as many links only navigate
 # Log class shares from spreading vary this much on even classes, and are this many times too flat on uneven.
 SHARE_NOISE, SHARE_GAIN = 0.3, 1.8
 SHARE_EXAMPLES = 20  # a judgement: with this many a class, the classifier's own shares count as much
@@ -65,9 +66,9 @@ class Pool:
             vectors = unit_rows(corpus.vectors - corpus.vectors.mean(axis=0))
             layers.append((1.0, nearest(vectors, NEIGHBOURS)))
         if links is not None and links.nnz:
-            layers.append((LINKS, links))
+            layers.append((LINKS, nearest_by_terms(_link_profiles(links), NEIGHBOURS)))
         whole = sum(weight for weight, _ in layers)
-        return cls(terms, vectors, sum(np.float32(w / whole) * _normalised(edges) for w, edges in layers))
+        return cls(terms, vectors, total(np.float32(w / whole) * _normalised(edges) for w, edges in layers))
 
     def propagate(self, logits: Floats, labelled: Matrix) -> Floats:
         """Every document's class probabilities, from a classifier's `logits` and the `labelled` targets.
@@ -75,7 +76,7 @@ class Pool:
         All three are (documents, classes).
         """
         seeds, guesses = labelled.toarray(), softmax(logits)
-        known = seeds.any(axis=1)
+        known = np.diff(labelled.indptr) > 0
         spread = self._spread(np.where(known[:, None], SEED_WEIGHT * seeds, guesses))
         shares = _class_shares(spread, guesses, known.sum())
         found = _balanced(softmax(GIVEN * logits + SPREADING * standardised(spread)), shares)
@@ -84,7 +85,7 @@ class Pool:
             found[known] = 0
             members = anchors + (1 - ANCHOR) * found**2 * inverse((found**2).sum(axis=0))
             near = self.graph @ (found + seeds)
-            evidence = GRAPH * standardised(near + self.graph @ near * 2)
+            evidence = GRAPH * standardised(near + 2 * (self.graph @ near))  # one and two steps away
             evidence += TERMS * standardised(_centroid_cosines(self.terms, members))
             if self.vectors is not None:
                 evidence += VECTORS * standardised(_centroid_cosines(self.vectors, members))
@@ -106,8 +107,14 @@ def standardised(scores: Floats) -> Floats:
     return centred * inverse((variances * variances.mean()) ** np.float32(0.25))
 
 
+def _link_profiles(links: Matrix) -> Matrix:
+    """Each page as itself and those that it links to or from. Pages in every menu count least."""
+    near = (links + links.T + sparse.eye_array(links.shape[0], dtype=np.float32)).tocsr()
+    return unit_rows(with_values(near, np.log(near.shape[0] / document_frequency(near))[near.indices]))
+
+
 def _normalised(edges: Matrix) -> Matrix:
-    """D^-1/2 (A + Aᵀ) D^-1/2, which also quiets pages that everything links to."""
+    """D^-1/2 (A + Aᵀ) D^-1/2, the symmetric normalisation."""
     both = (edges + edges.T).tocsr().astype(np.float32)
     scale = inverse(np.sqrt(both.sum(axis=1)))
     return scale_rows(both, scale) @ sparse.diags_array(scale)
