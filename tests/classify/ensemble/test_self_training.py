@@ -122,5 +122,4 @@ def test_evaluation_never_learns_from_its_test_documents(monkeypatch):
     known, test = documents({"a": 4, "e": 4}, labelled=4), documents({"a": 4, "e": 4}, 4, start=100)
     evaluate_classifier(known, test=test, unlabelled=pl.concat([known, test]))
     assert learned[-1] == set(known["text"])
-    assert all(texts.isdisjoint(test["text"]) for texts in learned[-1:])
     assert all(len(texts & set(known["text"])) < len(known) for texts in learned[:-1])

@@ -16,11 +16,13 @@ from pagekin._utils.sparse import Matrix
 from pagekin.classify.ensemble.batch import Batch
 from pagekin.classify.ensemble.expansion import View
 from pagekin.classify.ensemble.fields import read_fields, whole_text
-from pagekin.classify.ensemble.tfidf import Counted, Vocabulary, learn_vocabularies, vectorize
+from pagekin.classify.ensemble.tfidf import Counted, Vocabulary, learn_vocabularies, vectorize, with_idf_of
 from pagekin.text.encoder import Encoder
 from pagekin.text.stemming import FILLER
 from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus
+
+_IDF_EXAMPLES = 5_000  # a judgement: enough to tell common terms from rare ones
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ class Corpus:
         thesauri: Mapping[str, Thesaurus | None],
         encoder: Encoder | None,
     ) -> Self:
-        """From documents in random order. `thesauri` names the views; None stands for a built-in one."""
+        """From the documents of `fit_ensemble`. `thesauri` names the views; None stands for a built-in one."""
 
         def count(part: slice) -> tuple[Mapping[str, Counted], NDArray[np.bool_]]:
             fields = read_fields(documents[part], language)
             return Counted.each(fields.terms), fields.english
 
+        examples = documents.filter(pl.col("label").is_not_null(), ~pl.col("is_name"))
         parts, counted, english = batches(documents["text"]), [], []
         with progress.stage("Counting words", len(parts)) as advance:
             for batch, in_english in LOCAL.map(count, parts):
@@ -56,6 +59,9 @@ class Corpus:
                 advance(1)
         with progress.stage("Weighing words"):
             vocabularies = learn_vocabularies(counted)
+            if documents["label"].has_nulls() and len(examples):
+                fields = read_fields(examples.head(_IDF_EXAMPLES), language)
+                vocabularies = with_idf_of(Counted.each(fields.terms), vocabularies)
             # Popping frees each batch as its rows are made.
             rows = LOCAL.map(lambda batch: vectorize(batch, vocabularies)[0], (counted.pop(0) for _ in parts))
             features = sparse.vstack(list(rows), format="csr")

@@ -1,7 +1,7 @@
 """Fields as one sparse matrix: a TF-IDF column for each field's terms and collocations (set phrases)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -91,6 +91,19 @@ def learn_vocabularies(batches: Sequence[Mapping[str, Counted]]) -> dict[str, Vo
         lambda name: Vocabulary.learn([batch[name] for batch in batches], ordered=name not in _BAGS), names
     )
     return dict(zip(names, learned, strict=True))
+
+
+def with_idf_of(examples: Mapping[str, Counted], fields: Mapping[str, Vocabulary]) -> dict[str, Vocabulary]:
+    """The same columns, weighed by their rarity among some `examples` alone.
+
+    Among all the documents, the very words that mark a class that fills most of a site would seem common.
+    """
+    features = vectorize(examples, fields)[0]
+    rarities = idf(document_frequency(features), features.shape[0]) ** IDF_POWER
+    parts = np.split(rarities, np.cumsum([len(field.idf) for field in fields.values()]))
+    return {
+        name: replace(field, idf=part) for (name, field), part in zip(fields.items(), parts, strict=False)
+    }
 
 
 def vectorize(batch: Mapping[str, Counted], fields: Mapping[str, Vocabulary]) -> tuple[Matrix, Matrix, Ints]:

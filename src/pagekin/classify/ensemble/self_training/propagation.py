@@ -27,16 +27,17 @@ from pagekin.classify.ensemble.term_weights import total
 from pagekin.content.neighbours import nearest, nearest_by_terms
 from pagekin.text.stemming import is_filler
 
-# Chosen on the training parts of 20 Newsgroups, ODP and WebKB, with even, uneven and mostly foreign pools.
+# Chosen on the training parts of 20 Newsgroups, ODP and WebKB, with even, uneven and mostly foreign pools,
+# and on the sections of three manuals (Apache, Django and Python).
 NEIGHBOURS = 15
 SPREAD, SPREAD_STEPS = 0.8, 8  # label spreading's α, and its iterations
 SEED_WEIGHT = 2  # of a labelled document in spreading, against a guess
 ROUNDS = 10
 ANCHOR = 0.05  # the labelled documents' share of a centroid
 # What each kind of evidence adds to a document's logits.
-GIVEN, TERMS, VECTORS, GRAPH, SPREADING = 0.7, 1.0, 0.7, 0.7, 2.0
+GIVEN, TERMS, VECTORS, GRAPH, SPREADING = 0.7, 0.9, 0.7, 0.7, 2.0
 LINKS = 0.5  # a site's links in the graph, against its text; a judgement, as many links only navigate
-# Log class shares from spreading vary this much on even classes, and are this many times too flat on uneven.
+# Estimated log shares vary this much on even classes, and are this many times too flat on uneven.
 SHARE_NOISE, SHARE_GAIN = 0.3, 1.8
 SHARE_EXAMPLES = 20  # a judgement: with this many a class, the classifier's own shares count as much
 _SINKHORN_STEPS = 8
@@ -131,7 +132,9 @@ def _centroid_cosines(rows: Matrix | Floats, members: Floats) -> Floats:
 def _class_shares(spread: Floats, guesses: Floats, examples: int) -> Floats:
     """Each class's share of the pool. James–Stein shrinkage takes shares that differ by noise to be even."""
     classes = spread.shape[1]
-    logs = np.log1p(np.bincount(spread.argmax(axis=1), minlength=classes))
+    # Spreading understates a class that fills most of the pool, and the classifier alone is noisier.
+    counts = [np.bincount(scores.argmax(axis=1), minlength=classes) for scores in (spread, guesses)]
+    logs = np.log1p(counts).mean(axis=0)
     logs *= SHARE_GAIN * max(1 - SHARE_NOISE**2 / (logs.var() + 1e-9), 0)
     trust = examples / (examples + SHARE_EXAMPLES * classes)
     return softmax(((1 - trust) * logs + trust * np.log(guesses.mean(axis=0) + 1e-9))[None])[0].astype(

@@ -4,6 +4,8 @@ Each fold labels the pool afresh, without its held-out documents. Their scores t
 calibrate the result, and show whether it beats learning from the labels alone.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -19,10 +21,12 @@ from pagekin.classify.ensemble.self_training.propagation import Pool
 from pagekin.classify.ensemble.stacking import Stacker
 
 # Chosen on the training parts of 20 Newsgroups, ODP and WebKB.
-PRIORS = {"given": 0.1, "propagated": 0.7}  # usual stacking weights, which also calibrate names alone
+PRIORS = {"given": 0.1, "propagated": 0.7}  # usual stacking weights
 SUREST = 0.7  # the share of each class's documents that are pseudo-labelled
+SHIFT = 0.7  # how far the estimated class shares are believed; chosen on the sections of three manuals
 NAME_EXAMPLES = 2  # a judgement: with this many examples of a class, its name counts half
 _Z = 1.645  # standard errors: a one-sided test at 5%
+TEMPER = 0.75  # a judgement: unchecked by any label, the probabilities ran high on three sets of four
 DRAWN = 2_000  # documents that stand in for held-out ones: ample for the stacker
 
 
@@ -47,7 +51,16 @@ def self_train(
     ]
     student = CrossValidation.run(corpus, classes, folds)
     harm = student.losses - supervised.losses
-    return None if harm.mean() > _Z * harm.std() / np.sqrt(len(harm)) else student
+    if harm.mean() > _Z * harm.std() / np.sqrt(len(harm)):
+        return None
+    return replace(student, stacker=_shifted(student, np.mean(probabilities, axis=(0, 1))))
+
+
+def _shifted(validation: CrossValidation, shares: Floats) -> Stacker:
+    """Correct for label shift: people label a few of each class, but the pool's `shares` may be uneven."""
+    held, stacker = validation.truth.mean(axis=0), validation.stacker
+    shift = np.log((shares + 1e-6) / np.where(held > 0, held, held.mean()))
+    return replace(stacker, bias=stacker.bias + (SHIFT * shift).astype(np.float32))
 
 
 def _teach(corpus: Corpus, pool: Pool, supervised: CrossValidation, names: Ints | None) -> list[Floats]:
@@ -94,5 +107,5 @@ def _drawn(probabilities: Floats, targets: Matrix) -> Fold:
     unlabelled[held] = False
     drawn = np.full(len(unlabelled), -1)
     noise = np.random.RandomState(0).gumbel(size=(len(held), targets.shape[1]))
-    drawn[held] = (np.log(probabilities[held] + 1e-12) + noise).argmax(axis=1)
+    drawn[held] = (TEMPER * np.log(probabilities[held] + 1e-12) + noise).argmax(axis=1)
     return Fold(targets + _surest(probabilities, unlabelled) + one_hot(drawn, targets.shape[1]), held)
