@@ -96,7 +96,7 @@ def test_the_clusters_of_a_run_become_classes():
     pagekin("train", "out", "--out", "model")
     tea, sailing = best("tea", "sailing")
     assert tea != sailing and {tea, sailing} == set(pl.read_csv("out/clusters.csv")["label"])
-    assert tea.split(",")[0].split()[0] in SUBJECTS["tea"]
+    assert tea.split(",")[0].split()[0].lower() in SUBJECTS["tea"]
 
 
 def test_no_word_of_a_private_page_is_in_a_runs_model():

@@ -44,7 +44,7 @@ class Corpus:
         thesauri: Mapping[str, Thesaurus | None],
         encoder: Encoder | None,
     ) -> Self:
-        """From the documents of `fit_ensemble`. `thesauri` names the views; None stands for a built-in one."""
+        """From the documents of `fit_ensemble`. `thesauri` names the views; a built-in one has None."""
 
         def count(part: slice) -> tuple[Mapping[str, Counted], NDArray[np.bool_]]:
             fields = read_fields(documents[part], language)

@@ -29,6 +29,7 @@ TOLERANCE = 0.1
 # A judgement: a large matrix repeats itself, so passes stop after reading about this many cells.
 CELLS_READ = 30_000_000
 MIN_PASSES, MAX_PASSES = 3, 12
+MIN_VISITS = 25  # in a pass; a judgement: a handful of documents go round again, or their order would show
 
 
 def fit_svm(
@@ -78,9 +79,9 @@ def _solve(
         matrix.indptr.astype(np.int64),
         matrix.indices.astype(np.int32, copy=False).view(np.uint32),
     )
-    shuffler = np.random.default_rng(0)
+    shuffler, visits = np.random.default_rng(0), np.repeat(rows, -(-MIN_VISITS // len(rows)))
     for _ in range(int(np.clip(CELLS_READ // (frequency.sum() + 1), MIN_PASSES, MAX_PASSES))):
-        order = shuffler.permutation(rows).astype(np.int64)
+        order = shuffler.permutation(visits).astype(np.int64)
         state = weights, intercepts, duals, curvatures
         if (
             _descend(starts, columns, matrix.data, order, signs, scales, *state, COST)
