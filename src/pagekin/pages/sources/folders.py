@@ -13,7 +13,7 @@ from urllib.parse import quote
 from fsspec.core import url_to_fs
 
 from pagekin.errors import PagekinError
-from pagekin.io.tables import DAMAGE
+from pagekin.io.compression import DAMAGE
 from pagekin.pages.sources.documents import (
     HTML,
     MARKDOWN,

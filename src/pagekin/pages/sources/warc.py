@@ -15,7 +15,8 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord
 
 from pagekin.errors import PagekinError
-from pagekin.io.tables import DAMAGE, opened
+from pagekin.io.compression import DAMAGE
+from pagekin.io.tables import opened
 from pagekin.pages.sources.documents import (
     GONE,
     HTML,
