@@ -52,7 +52,10 @@ def test_a_link_or_a_search_entrance_is_proof_but_not_for_a_sign_in_page_or_a_to
     write("site/index.html", f"<title>Home</title><p>{prose('chess', 0)}{links}")
     write("site/draft.html", '<meta name="robots" content="noindex"><p>Soon <a href="/unannounced">this</a>')
     crowd = (visit(100 + n, "/linked", "/login", token, "/unannounced", "/unlinked") for n in range(15))
-    run = analyze(log(*crowd, visit(200, "/found", came_from=GOOGLE)), samples.site())
+    searches = (
+        visit(200 + n, url, came_from=GOOGLE) for n, url in enumerate(["/found", "/found", "/mailed"])
+    )
+    run = analyze(log(*crowd, *searches), samples.site())
     assert offered(run) == {"/", "/linked", "/found"}
     assert set(run.pages.filter("named", ~pl.col("offered"))["url"]) == {"/unannounced", "/unlinked"}
 
@@ -88,3 +91,18 @@ def test_a_crawl_requests_only_logged_urls_that_many_open():
         orient="row",
     ).with_columns(key="url")
     assert urls.filter(safe_to_fetch(urls))["url"].to_list() == ["/old-guide", "/found"]
+
+
+def test_one_browser_on_many_networks_is_one_person():
+    def browsed(client, agent, url):
+        return [text.replace("131.0", agent) for text in visit(client, "/tea/0.html", url)]
+
+    others = (browsed(100 + n, f"{120 + n % 5}.0", "/guide") for n in range(30))
+    phone = (browsed(200 + n, "119.0", "/diary") for n in range(25))
+    run = analyze(write("access.log", *chain(*others, *phone)))
+    assert dict(run.pages.select("url", "named").rows()) == {
+        "/tea/0.html": True,
+        "/guide": True,
+        "/diary": False,
+    }
+    assert offered(run) == {"/guide"}

@@ -48,6 +48,9 @@ def command(
 
     for path in filter(None, (out, redirects)):
         output_format(path)
+    written = [os.path.realpath(path) for path in (out, redirects, junit) if path]
+    if len(set(written)) < len(written):
+        raise click.UsageError("--out, --redirects and --junit must name different files.")
     for path in filter(None, (out, redirects, junit)):
         check_output(path, source, None if path == out else baseline)
     with progress_bars():

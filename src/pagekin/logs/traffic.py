@@ -13,13 +13,16 @@ from pagekin._utils.arguments import checked
 from pagekin.io.atomic import PathLike
 from pagekin.io.tables import write_table
 from pagekin.logs.identify.url_index import UrlIndex
-from pagekin.logs.passes.filter_views import MAX_NETWORKS, BucketResult, fewest_networks
+from pagekin.logs.passes.filter_views import MAX_NETWORKS, BucketResult, agent_range, fewest_networks
 from pagekin.logs.rows import asset_folder, section
 from pagekin.logs.spill import Accumulator, Batch
 from pagekin.urls.identity import UrlRules, written
 from pagekin.urls.private import holds_secret
 
 _BATCH_ROWS = 250_000  # written at once; with their URLs they take tens of megabytes
+# Of the pages that several networks opened, several agents opened nearly all. In a log where they opened
+# under this share, agents are missing or masked, and say nothing.
+_VARIED_SHARE = 0.25
 _AGREEMENT = 0.8  # of a URL's redirects, the share that must have led to one page; a judgement
 _NAMED_PARAMS = 50  # in the summary; scanners make up any number
 
@@ -33,6 +36,7 @@ class Traffic:
             number is its row. `networks` counts the client networks (IPv4 /24, IPv6 /48) that viewed
             it, and `clicked_networks` those that came by a click within the site; both stop at 100.
             A table with no addresses counts visitors, and a log of a CDN's addresses counts agents.
+            A page that only one browser opened counts one network, as a phone roams over many.
         views: By `session` and `time`: `visitor`, `page`, `referrer` (a page of the site), `source`
             (the page that the click came from; null for a reload or an arrival from outside) and
             `search` (the visitor came from a search engine).
@@ -92,6 +96,7 @@ class Totals:
         self.tables = {
             "pages": Accumulator(pl.DataFrame.unique),
             "networks": Accumulator(fewest_networks),
+            "agents": Accumulator(agent_range),
             "spellings": Accumulator(lambda rows: rows.unique("spelling")),
             "bots": Accumulator(lambda rows: rows.group_by("bot", "page", "status").sum()),
             "redirects": Accumulator(lambda rows: rows.group_by("page", "location").sum()),
@@ -119,6 +124,10 @@ def page_table(index: UrlIndex, totals: Totals) -> tuple[pl.DataFrame, pl.Series
             ("clicked_networks", pairs.filter("clicked")["page"]),
         )
     }
+    varied = totals.tables["agents"].total().filter(pl.col("low") != pl.col("high"))["page"]
+    is_varied, shared = used.is_in(varied.implode()).to_numpy(), counts["networks"] * (counts["networks"] > 1)
+    if shared[is_varied].sum() > _VARIED_SHARE * shared.sum():
+        counts = {name: np.where(is_varied, count, count.clip(max=1)) for name, count in counts.items()}
     urls = index.urls.select("key", "url")[used].with_columns(**counts)
     return urls, rows.clear(len(index.urls)).scatter(used, rows)
 

@@ -22,6 +22,9 @@ MOST_NETWORKS = 100  # the logs' counts stop here
 CROWDED = 5
 WITHHELD_SHARE = 0.25  # of all views; past this, recommendations are visibly thinner
 
+# One person's search entrance proves nothing: a link in Gmail, or a redirect to their own page, gives one.
+_SEARCHED = (pl.col("search_entrances") > 0) & (pl.col("networks") > 1)
+
 
 def with_access(pages: pl.DataFrame, links: pl.DataFrame, declared: Sequence[str]) -> pl.DataFrame:
     """`pages` with `offered` and `named`.
@@ -45,8 +48,7 @@ def with_access(pages: pl.DataFrame, links: pl.DataFrame, declared: Sequence[str
     proof = (
         pl.int_range(pl.len(), dtype=pl.UInt32).is_in(linked.implode())
         | key.str.contains("^[^/]*/$")
-        # A redirect to someone's own page keeps the search engine as its referrer.
-        | ((pl.col("search_entrances") > 0) & (~in_account_area(key) | (networks > 1)))
+        | _SEARCHED
     )
     if not pages["supplied"].any():
         proof |= _widely_clicked() & ~in_account_area(key)
@@ -61,7 +63,7 @@ def with_access(pages: pl.DataFrame, links: pl.DataFrame, declared: Sequence[str
 def safe_to_fetch(urls: pl.DataFrame) -> pl.Series:
     """Which logged URLs a crawl may request though no page links to them: opening a one-time link acts."""
     key, networks = pl.col("key"), pl.col("networks")
-    is_shared = (networks >= MANY_NETWORKS) | ((pl.col("search_entrances") > 0) & (networks > 1))
+    is_shared = (networks >= MANY_NETWORKS) | _SEARCHED
     sensitive = holds_secret(pl.col("url")) | is_account_page(key) | in_account_area(key)
     return urls.select(is_shared & ~sensitive).to_series()
 

@@ -48,6 +48,7 @@ class BucketResult:
     redirects: pl.DataFrame  # page, location, sure, hits, visitors
     bots: pl.DataFrame  # bot, page, status, hits
     networks: pl.DataFrame  # page, network, clicked
+    agents: pl.DataFrame  # page, low, high: the range of its viewers' agent hashes
     spellings: pl.DataFrame  # target, spelling: the distinct viewed URLs that had a query
 
 
@@ -76,6 +77,7 @@ def filter_views(bucket: tuple[int, list[list[Part]]], rules: FilterRules) -> Bu
 
     # The addresses of a CDN or proxy say nothing of its visitors, but each agent is another browser.
     network, agent = visitors.select("network", pl.col("agent").cast(pl.UInt32, wrap_numerical=True))
+    agents = agent_range(views.select("page", low=agent.gather(views["visitor"])).with_columns(high="low"))
     views = views.select(
         *("visitor", "time", "page", "referrer", "outside", "traits", "target", "spelling"),
         shared=pl.col("proxied") | pl.col("crowd"),
@@ -92,8 +94,13 @@ def filter_views(bucket: tuple[int, list[list[Part]]], rules: FilterRules) -> Bu
         redirects=_redirects(people),
         bots=bots.group_by("bot", "page", "status").len("hits"),
         networks=fewest_networks(steps.select("page", "network", clicked=pl.col("source") > 0)),
+        agents=agents,
         spellings=views.filter(pl.col("spelling") > 0).select("target", "spelling").unique("spelling"),
     )
+
+
+def agent_range(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.group_by("page").agg(pl.min("low"), pl.max("high"))
 
 
 def fewest_networks(pairs: pl.DataFrame) -> pl.DataFrame:
