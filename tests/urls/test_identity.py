@@ -134,3 +134,9 @@ def test_any_text_gives_an_ascii_url_that_names_the_same_page(text):
 def test_encoding_and_endings_never_split_a_page(segments, ending):
     path = "/" + "/".join(segments)
     assert RULES.identify(quote(path) + ending).key == RULES.identify(path).key
+
+
+def test_a_pages_source_twin_is_excluded_with_it():
+    rules = UrlRules(exclude=("^/launch/",))
+    assert rules.identify("/_sources/launch/plan.rst.txt") is None
+    assert rules.identify("/_sources/guide.rst.txt")

@@ -131,6 +131,7 @@ class UrlRules:
 
     def _wanted(self, *spellings: str) -> bool:
         texts = {*spellings, *map(_readable, spellings)}
+        texts |= {text.replace("/_sources/", "/") for text in texts}  # Sphinx's copy of a page goes with it
 
         def found(patterns: tuple[str, ...]) -> bool:
             return any(re.search(pattern, text) for pattern in patterns for text in texts)

@@ -12,7 +12,9 @@ from pagekin.urls.private import holds_secret
 def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
     """`Audit.dead` with `visits` and `private`. A link may hold a secret, even on a public page."""
     return dead.with_columns(
-        visits=pl.lit(0, pl.UInt32), private=holds_secret(pl.col("url")) & (pl.col("role") == "link")
+        visits=pl.lit(0, pl.UInt32),
+        former_visits=pl.lit(0, pl.UInt32),
+        private=holds_secret(pl.col("url")) & (pl.col("role") == "link"),
     )
 
 
@@ -66,7 +68,7 @@ def redirect_list(dead: pl.DataFrame) -> pl.DataFrame:
         .group_by("url")
         .agg(
             pl.col("fix", "evidence").first(),
-            pl.col("visits").sum(),
+            pl.col("visits").sum() + pl.col("former_visits").max().fill_null(0),
             links=pl.col("source").count(),
             private=pl.col("private").all(),
         )

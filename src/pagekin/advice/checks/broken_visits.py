@@ -8,6 +8,7 @@ from pagekin.advice.checks.broken_links import without_traffic
 from pagekin.advice.finding import listed
 from pagekin.advice.structure import audit_keys, pages_by_audit_key, working_keys
 from pagekin.linkcheck.dead_links import DEAD
+from pagekin.pages.parse.outline import IMAGE, SCRIPT, STYLE
 from pagekin.pages.sources.documents import GONE
 from pagekin.site.model import Site
 from pagekin.site.public import MANY_NETWORKS
@@ -24,22 +25,30 @@ def dead_targets(
 ) -> pl.DataFrame:
     """`Audit.dead` and the dead URLs that only the log knows, with `visits` and `private`.
 
+    `former_visits` are those that a removed page had while it was there.
     `previous` and `redirects` are the previous run's.
     """
     pages = pages_by_audit_key(site)
     errors = _errors(site)
     shown = without_traffic(site.audit.dead if site.audit else pl.DataFrame(schema=DEAD))
     shown = shown.filter(~_lives_elsewhere(site))
-    sources = pages.select(source_key="key", spelled="url", is_named="named")
+    sources = pages.select(source_key="key", spelled="url", is_named="named", readers="visitors")
     shown = shown.join(sources, on="source_key", how="left", maintain_order="left").with_columns(
         source=pl.coalesce("spelled", "source"),
         private=pl.col("private") | ~pl.col("is_named").fill_null(True),
     )
     on = ["key", "source_key"]
     followed = errors.group_by(on).agg(visits=pl.col("visitors").sum())
-    shown = shown.update(followed, on=on).drop("spelled", "is_named")
+    # Nobody has to click a script or an image: each reader of the page misses it.
+    is_loaded = pl.col("role").is_in([IMAGE, SCRIPT, STYLE]) & (pl.col("kind") == "broken_file")
+    shown = shown.with_columns(
+        visits=pl.when(is_loaded).then(pl.col("readers").fill_null(0)).otherwise("visits")
+    )
+    shown = shown.update(followed, on=on).drop("spelled", "is_named", "readers")
     unshown = _from_the_log(errors.join(shown, on=on, how="anti"), shown)
     dead = pl.concat([shown, unshown], how="diagonal_relaxed")
+    removed = pages.filter("gone").group_by("key").agg(former_visits=pl.sum("visitors"))
+    dead = dead.update(removed, on="key")
     moved = moved_pages(dead["key"], site, previous, redirects) if previous else {}
     return with_fixes(dead, site, errors, moved)
 
