@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pagekin.settings import Settings as Settings
     from pagekin.site.pipeline import read_site as read_site
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _PUBLIC = {
     "advice.structural": ["Check", "check_site"],
