@@ -42,14 +42,14 @@ def hide(site: Site, tenth: int) -> tuple[Site, pl.DataFrame]:
     anchors = (
         links.with_columns(drawn=drawn)
         .group_by(work="source")
-        .agg("anchor", gone=pl.col("anchor").filter(pl.col("drawn")))
+        .agg("anchor", hidden=pl.col("anchor").filter(pl.col("drawn")))
     )
     pages = site.pages.join(anchors, on="work", how="left", maintain_order="left")
     texts = [
         "\n".join(unlisted(line, set(words or ()), gone or ()) for line in text.split("\n"))
-        for text, words, gone in pages.select("text", "anchor", "gone").iter_rows()
+        for text, words, gone in pages.select("text", "anchor", "hidden").iter_rows()
     ]
-    prose = [unlinked(text, gone or []) for text, gone in pages.select("prose", "gone").iter_rows()]
+    prose = [unlinked(text, gone or []) for text, gone in pages.select("prose", "hidden").iter_rows()]
     rest = replace(site, pages=site.pages.with_columns(text=pl.Series(texts), prose=pl.Series(prose)))
     vars(rest).update(work_links=links.filter(~drawn), work_views=views)
     return rest, hidden
