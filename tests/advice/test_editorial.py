@@ -149,8 +149,15 @@ def test_a_page_that_its_neighbours_cite_is_not_misfiled(plan):
     assert plan.findings().is_empty()
 
 
-def test_a_site_arranged_by_genre_has_no_scattered_topics(plan):
+def test_a_site_arranged_by_genre_has_no_scattered_topics_or_misfiled_pages(plan):
+    plan.add("/tea/knots", prose("sailing", 99, 80), "/tea/")
     scatter(plan)
     for n in range(12):
         plan.add(f"/{SECTIONS[n % 3]}/more{n}", prose("garden", 20 + n, 80), f"/{SECTIONS[n % 3]}/")
+    assert plan.findings().is_empty()
+
+
+def test_copies_that_nothing_leads_to_are_left_to_be_orphans(plan):
+    for name in ("legend", "key"):
+        plan.add(f"/tea/{name}", prose("tea", 99, 80))
     assert plan.findings().is_empty()

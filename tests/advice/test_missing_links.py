@@ -153,6 +153,15 @@ def test_a_short_menu_is_a_link_but_a_table_of_contents_is_not():
     assert pairs(analyze(pages="site")) == [("/long", "/target")]
 
 
+def test_a_page_needs_no_link_to_its_own_sections_front_page_if_any_menu_has_one():
+    samples.site(["tea"], each=12)
+    page("cold/index", "Cold brewing", "")
+    menu = "".join(f'<a href="{url}">{url}</a>' for url in ["/cold/", *(f"/tea/{n}.html" for n in range(12))])
+    page("cold/jars", "Jars", f"We start the cold brewing at night.</p><nav>{menu}</nav>")
+    page("pots", "Pots", f"In summer, cold brewing takes longer.</p><nav>{menu}</nav>")
+    assert [source for source, _ in pairs(analyze(pages="site"))] == ["/pots"]
+
+
 def test_advice_is_withheld_where_the_sources_hide_their_links():
     page("target", "Cold brewing", "")
     page("source", "Notes", "We start the cold brewing at night.")

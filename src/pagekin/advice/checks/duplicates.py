@@ -35,12 +35,15 @@ def duplicates(site: Site, content: Content) -> Iterator[Finding]:
     page = rows.rows_by_key("page", named=True, unique=True)
 
     sets = DisjointSet(page)
+    unreached = _unreached(site, rows)
     least: dict[int, float] = {}
     for a, b, linked in pairs.iter_rows():
         if not sets.connected(a, b) and (jaccard := _duplication(page[a], page[b], linked=linked)):
             sets.merge(a, b)
             least[a] = min(jaccard, least.get(a, 1.0))
-    for members in (members for members in sets.subsets() if len(members) > 1):
+    for members in sets.subsets():
+        if len(members) == 1 or members <= unreached:
+            continue
         copies = sorted((page[number] for number in members), key=lambda row: (-row["visitors"], row["key"]))
         jaccard, urls = min(least.get(number, 1.0) for number in members), [row["url"] for row in copies]
         dice = min(2 * jaccard / (1 + jaccard), 0.99)
@@ -52,6 +55,15 @@ def duplicates(site: Site, content: Content) -> Iterator[Finding]:
             sum(row["visitors"] for row in copies),
             f"pages in {listed(sorted({row['section'] for row in copies}))} each have a near-duplicate",
         )
+
+
+def _unreached(site: Site, pages: pl.DataFrame) -> set[int]:
+    """The pages with no link or visitor, on a site where most have one. They are reported as orphans."""
+    reached = pl.int_range(pl.len()).is_in(site.links["target"].implode()) | (pl.col("visitors") > 0)
+    is_reached = site.pages.select(reached).to_series()
+    if 2 * is_reached.sum() < len(is_reached):
+        return set()
+    return set(pages["page"].filter(~is_reached.gather(pages["page"])))
 
 
 def _duplication(first: dict[str, str], second: dict[str, str], *, linked: bool) -> float:

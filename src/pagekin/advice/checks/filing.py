@@ -59,8 +59,6 @@ def misfiled(site: Site, content: Content, clustering: Clustering) -> Iterator[F
 def scattered(site: Site, content: Content, clustering: Clustering) -> Iterator[Finding]:
     """Topics that are spread over several sections, with no page or links that gather them."""
     works = _filed(site, clustering)
-    if works["home"].count() < TOPICAL * len(works):
-        return  # the site is arranged by something else, such as guides and reference
     homeless = works.filter(
         pl.col("home").is_null(), pl.col("membership") >= MIN_MEMBERSHIP, ~pl.col("front")
     )
@@ -130,7 +128,10 @@ def placed(site: Site, clustering: Clustering) -> pl.DataFrame:
 
 
 def _filed(site: Site, clustering: Clustering) -> pl.DataFrame:
-    """`placed` works, with the `home` section of each one's topic, and whether its own is `topical`."""
+    """`placed` works, with the `home` section of each one's topic, and whether its own is `topical`.
+
+    There are none on a site that is arranged by something else than topic, such as guides and reference.
+    """
     need_text(site)
     works, section = placed(site, clustering), pl.col("section")
     # Pages at the root are there for being important, whatever they are about.
@@ -142,5 +143,7 @@ def _filed(site: Site, clustering: Clustering) -> pl.DataFrame:
     works = works.with_columns(
         home=section.filter(is_home).first().over("cluster"), at_home=pl.col("here").max().over("cluster")
     )
+    if works["home"].count() < TOPICAL * len(works):
+        works = works.clear()
     settled = (pl.col("home") == section).mean().over("section")  # of the pages whose topic has a home
     return works.with_columns(topical=(settled >= TOPICAL).fill_null(False))

@@ -20,16 +20,19 @@ MIN_LINK_RATE = 0.01  # rarer is an everyday word; on Wikispeedia, twice this di
 MIN_WITNESSES, MIN_WITNESSES_OF_WORD = 3, 8
 # Pages that use a title's words and link to it by any words speak for that sense too.
 _IS_TITLE = pl.col("is_title") | pl.col("is_plural")
+_NEEDED = pl.when("one_word", ~pl.col("in_code")).then(MIN_WITNESSES_OF_WORD).otherwise(MIN_WITNESSES)
 
 
 def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame:
     """A row for each `source` and `target`, in that order, whether or not `links` has them `linked`.
 
-    It has the columns of its mention and phrase, and `rate` (the link probability of this spelling),
-    `phrase_rate` (of any spelling), `pair_rate` (that a page with this spelling links to the target by any
-    words), `pages` (that have this spelling), `witnesses` (other pages that link it to the target),
-    `one_word` (and no identifier), `first` (the start of the target's first mention) and `place` (of this
-    one among the page's).
+    It has the columns of its mention and phrase, and:
+        rate, phrase_rate: The link probability of this spelling, and of any.
+        pair_rate: The probability that a page with this spelling links to the target by any words.
+        pages, witnesses: The pages with this spelling, and the others that link it to the target.
+        attested: It is spelled as the target's title, or has enough witnesses.
+        one_word: It is a single word, and no identifier.
+        first, place: The start of the target's first mention, and this one's rank among the page's.
     """
     sections = section_names(site)
     phrases = find_phrases(site, sections)
@@ -37,15 +40,12 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
     found = mentions.hstack(phrases[mentions["phrase"]])
     found = found.with_columns(
         as_titled=pl.col("is_title") & (pl.col("words") == pl.col("spelling")),
-        one_word=pl.col("key").str.contains(r"^[\p{Ll}]+$")
-        & ~pl.col("words").str.contains(r"\p{L}\p{Lu}|\)$"),
+        one_word=pl.col("key").str.contains(r"^\p{Ll}+$") & ~pl.col("words").str.contains(r"\p{L}\p{Lu}|\)$"),
     )
     found = _with_rates(found.filter(pl.col("source") != pl.col("target")).sort("source", "start"), links)
 
     # Words mean something else on a page that links them elsewhere, or has a section of that name.
-    own = sections.join(phrases.select("key").with_row_index("phrase"), on="key").select(
-        "phrase", source="work"
-    )
+    own = phrases.with_row_index("phrase").join(sections, on="key").select("phrase", source="work")
     elsewhere = found.filter("is_link", ~pl.col("linked")).select("phrase", "source")
     found = found.filter(
         pl.when(_IS_TITLE).then("pair_rate").otherwise("rate") >= MIN_LINK_RATE,
@@ -57,6 +57,7 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
     found = found.with_columns(pair=pl.col("source").cast(pl.Int64) * len(site.works) + pl.col("target"))
     found = found.with_columns(
         pl.col("count").sum().over(pair),
+        attested=pl.col("as_titled") | (pl.col("witnesses") >= _NEEDED),
         first=pl.col("start").min().over(pair),
         place=pl.int_range(pl.len()).over("source"),
     )
@@ -68,9 +69,8 @@ def _is_ordinary() -> pl.Expr:
     words = pl.col("words")
     # Every word has a capital at the start of a sentence.
     shows_case = ~pl.col("opens_sentence") | pl.col("in_code") | words.str.contains(r"^\p{Ll}")
-    needed = pl.when("in_code").then(MIN_WITNESSES).otherwise(MIN_WITNESSES_OF_WORD)
     support = pl.when(_IS_TITLE).then("linkers").otherwise("witnesses")
-    is_name = shows_case & (pl.col("as_titled") | (support >= needed))
+    is_name = shows_case & (pl.col("as_titled") | (support >= _NEEDED))
     return pl.col("one_word") & ~is_name
 
 

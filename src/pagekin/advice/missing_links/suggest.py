@@ -9,14 +9,12 @@ from pagekin._utils.progress import stage
 from pagekin._utils.sparse import entries, keep, rows_of
 from pagekin.advice import MISSING_LINK
 from pagekin.advice.finding import finding_id
-from pagekin.advice.missing_links.candidates import MIN_WITNESSES, MIN_WITNESSES_OF_WORD, candidate_links
+from pagekin.advice.missing_links.candidates import MIN_WITNESSES_OF_WORD
 from pagekin.advice.missing_links.context import contexts, is_excerpt
-from pagekin.advice.missing_links.link_features import mention_features, pair_features
-from pagekin.advice.missing_links.link_model import expected_clicks, link_probabilities
 from pagekin.advice.missing_links.page_names import page_names
+from pagekin.advice.missing_links.scoring import scored_mentions
 from pagekin.cluster.pipeline import Clustering
 from pagekin.content.vectors import Content
-from pagekin.pages.kinds import SERIES
 from pagekin.site.edition_index import EditionIndex
 from pagekin.site.model import Site
 from pagekin.site.popularity import menu_links, worth_offering
@@ -25,17 +23,9 @@ from pagekin.text import url_words
 PER_PAGE = 5  # as many as an editor adds at one sitting
 MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
 
-# Judgements, from reading the suggestions for eight of Debian's manuals and a blog.
-# A mention is suggested if the site links this share of those like it. Less will do for a title, or for
-# words that several pages link to the target, as their sense is not in doubt.
-MIN_PROBABILITY, MIN_PROBABILITY_IF_TITLE, MIN_PROBABILITY_IF_ATTESTED = 0.5, 0.3, 0.15
-CLICKS_WORTH_A_LOOK = 1  # expected: such a link is held to the lower bar too
-MIN_COSINE_OF_WORD = 0.35  # between the pages, for one lower-case word to mean the target
+# Judgements.
 MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15  # of a page's, who must take a detour for that alone to count
 DETOUR_WORTH = 0.5  # clicks, for each visitor who took one
-# Without clicks to go by: release notes are seldom edited again, a single word is the likeliest to
-# have another sense, and one page should not fill the list.
-SERIES_DISCOUNT, WORD_DISCOUNT, REPEAT_DISCOUNT = 0.5, 0.7, 0.95
 
 _PAIR = ["source", "target"]
 _SCORE = pl.col("score")
@@ -50,8 +40,10 @@ def missing_links(site: Site, content: Content, clustering: Clustering) -> pl.Da
         # A referrer proves a link that the pages given may lack. Two views in a row do not.
         proves = bool(site.summary.get("referrers", True)) | ~site.works["supplied"].to_numpy()
         proven = proves[rows_of(steps)]
-        present = links + menu_links(site) + keep(steps, proven)
-        mentioned = _mentioned(site, content, clustering, sources, links, present)
+        present = links + menu_links(site) + _links_up(site) + keep(steps, proven)
+        mentioned = scored_mentions(site, content, clustering, sources, links, present).select(
+            *_PAIR, "fragment", "words", "start", "count", "witnesses", "links_back", "likely", "worth"
+        )
         detours = _detours(site, site.clickstream.later + keep(steps, ~proven), sources, present)
         found = _scored(site, mentioned.join(detours, on=_PAIR, how="full", coalesce=True))
         return _described(site, _best(site, found))
@@ -64,40 +56,13 @@ def _editable(site: Site) -> Ints:
     return np.sort(works.sort("views", "work", descending=[True, False])["work"].head(MAX_SOURCES).to_numpy())
 
 
-def _mentioned(
-    site: Site, content: Content, clustering: Clustering, sources: Ints, links: csr_array, present: csr_array
-) -> pl.DataFrame:
-    """The candidates that are not `present`, with their `probability` and `worth`."""
-    candidates = candidate_links(site, sources, links)
-    features = mention_features(candidates) | pair_features(site, content, clustering, candidates, links)
-    probability = link_probabilities(features, candidates["linked"])
-    absent = np.flatnonzero(entries(present, *candidates[_PAIR].to_numpy().T) == 0)
-    found = candidates[absent].with_columns(
-        probability=probability[absent],
-        cosine=features["text"][absent],
-        links_back=features["link back"][absent] > 0,
-    )
-    small_word = pl.col("one_word") & pl.col("words").str.contains(r"^\P{Lu}*$")
-    if site.clickstream.steps.nnz and len(absent):
-        features["log probability"] = np.log(probability + np.finfo(np.float32).eps)
-        worth = pl.lit(pl.Series(expected_clicks(site, candidates, features, absent, links)))
-    else:  # words that are on every page name the site's own subject
-        rarity = 1 - (pl.col("pages") - 1) / max(len(sources), 1)
-        worth = pl.col("probability") * rarity * pl.when("one_word").then(WORD_DISCOUNT).otherwise(1)
-    attested = pl.col("as_titled") | (pl.col("witnesses") >= MIN_WITNESSES)
-    least = (
-        pl.when((attested & ~pl.col("in_name")) | (worth >= CLICKS_WORTH_A_LOOK))
-        .then(MIN_PROBABILITY_IF_ATTESTED)
-        .when(pl.col("is_title") | pl.col("is_plural"), ~pl.col("in_name"))
-        .then(MIN_PROBABILITY_IF_TITLE)
-        .otherwise(MIN_PROBABILITY)
-    )
-    # `random` is as often a parameter as the module, however many pages link it.
-    homonym = small_word & (pl.col("in_code") | (pl.col("witnesses") < MIN_WITNESSES_OF_WORD))
-    likely = (pl.col("probability") >= least) & (~homonym | (pl.col("cosine") >= MIN_COSINE_OF_WORD))
-    return found.select(
-        *_PAIR, "fragment", "words", "start", "count", "witnesses", "links_back", likely=likely, worth=worth
-    )
+def _links_up(site: Site) -> csr_array:
+    """Links to the front page of the source's own folder, which readers find in a menu of any length."""
+    works = site.works.filter("supplied").select("work", key=pl.col("key").str.strip_chars_end("/"))
+    folders = works.select(source="work", key=pl.col("key").str.extract("^(.*)/"))
+    up = folders.join(works.rename({"work": "target"}), on="key")
+    links = site.work_links.select(_PAIR).join(up, on=_PAIR, how="semi")
+    return site.matrix(links["source"], links["target"])
 
 
 def _detours(site: Site, reached: csr_array, sources: Ints, present: csr_array) -> pl.DataFrame:
@@ -109,8 +74,8 @@ def _detours(site: Site, reached: csr_array, sources: Ints, present: csr_array) 
 
 
 def _scored(site: Site, found: pl.DataFrame) -> pl.DataFrame:
-    """The pairs with enough evidence, with their `score`, and their two pages in one edition and language."""
-    source = site.works["page", "visitors", "kind"][found["source"]]
+    """The pairs with enough evidence, with their `score`, and their pages in one edition, best first."""
+    source = site.works["page", "visitors"][found["source"]]
     found = found.with_columns(pl.col("reached", "worth").fill_null(0), *source)
     reached, visitors = pl.col("reached"), pl.col("visitors")
     found = found.with_columns(
@@ -121,18 +86,7 @@ def _scored(site: Site, found: pl.DataFrame) -> pl.DataFrame:
     # Hiding links cannot show what a detour is worth, as nobody took one. Each counts as far as it is
     # typical of the page: on a busy one, a few visitors wander anywhere.
     score = pl.col("worth") + DETOUR_WORTH * reached * (reached / visitors.clip(MIN_VISITORS))
-    found = _ranked(found.with_columns(target_page=target, score=score).filter(pl.col("target_page") >= 0))
-    if site.clickstream.steps.nnz:
-        return found
-    repeats = pl.int_range(pl.len()).over("source") + pl.int_range(pl.len()).over("target")
-    return _ranked(
-        found.with_columns(
-            _SCORE * SERIES_DISCOUNT ** (pl.col("kind") == SERIES).cast(int) * REPEAT_DISCOUNT**repeats
-        )
-    )
-
-
-def _ranked(found: pl.DataFrame) -> pl.DataFrame:
+    found = found.with_columns(target_page=target, score=score).filter(pl.col("target_page") >= 0)
     return found.sort(-_SCORE, *_PAIR)
 
 
