@@ -118,6 +118,15 @@ def test_a_home_pages_own_words_get_a_link_but_not_those_that_it_quotes():
         assert len(analyze(pages="site").links) == count
 
 
+def test_the_reason_counts_only_the_words_that_it_quotes():
+    samples.site()
+    page("guide", "Cold brewing", '</p><h2 id="pot">Warming the clay pot</h2><p>So.')
+    page("source", "Notes", "We like cold brewing. It needs cold brewing jars, and warming the clay pot.")
+    link = analyze(pages="site").links.row(0, named=True)
+    times = {"cold brewing": " 2 times", "warming the clay pot": ""}[link["anchor"]]
+    assert link["reason"] == f'This page mentions "{link["anchor"]}"{times}.'
+
+
 def test_a_long_sentence_is_cut_between_words():
     page("target", "Cold brewing", "")
     page("source", "Notes", f"{'Thé à côté ' * 40}cold brewing{' à côté' * 60}.")

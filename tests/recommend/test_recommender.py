@@ -64,6 +64,13 @@ def test_an_unknown_page_gets_its_section_as_a_fallback(out):
     assert (partly.pages, partly.unknown) == (recommender.recommend("/tea/0").pages, ["/nowhere"])
 
 
+def test_for_the_public_a_private_page_is_like_one_that_does_not_exist(out):
+    recommend = load_recommender(out).recommend
+    assert not recommend("/draft").fallback
+    assert recommend("/draft", public_only=True).to_dict() == recommend("/absent").to_dict()
+    assert recommend(["/tea/0", "/draft"], public_only=True).pages == recommend("/tea/0").pages
+
+
 def test_a_batch_gives_what_single_calls_do(out):
     recommender, chance = load_recommender(out), random.Random(0)
     pages = [f"/{subject}/{n}" for subject in ("tea", "sailing", "none") for n in range(4)]

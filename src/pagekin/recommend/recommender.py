@@ -109,22 +109,28 @@ class Recommender:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @checked
-    def recommend(self, history: str | Sequence[str], top: int = DEFAULT_TOP) -> Answer:
-        """Up to `top` pages that the visitor has not seen. `history` is their URLs, oldest first."""
-        return next(self.recommend_many([history], top))
+    def recommend(
+        self, history: str | Sequence[str], top: int = DEFAULT_TOP, *, public_only: bool = False
+    ) -> Answer:
+        """Up to `top` pages that the visitor has not seen. `history` is their URLs, oldest first.
+
+        With `public_only`, a page that is not public counts as unknown, so that strangers cannot confirm it.
+        """
+        return next(self.recommend_many([history], top, public_only=public_only))
 
     @checked
     def recommend_many(
-        self, histories: Iterable[str | Sequence[str]], top: int = DEFAULT_TOP
+        self, histories: Iterable[str | Sequence[str]], top: int = DEFAULT_TOP, *, public_only: bool = False
     ) -> Iterator[Answer]:
         """`recommend` for each history in turn, several times faster."""
         if top < 1:
             raise PagekinError(f"top is {top}, but must be at least 1.")
         if not _is_list(histories):
             raise PagekinError(f"histories must be a list of visits, not {type(histories).__name__}.")
+        find = self._find_public if public_only else self._find
         listed = map(_urls_of, histories)
         while block := list(islice(listed, BLOCK_VISITS)):
-            found = [list(map(self._find, urls)) for urls in block]
+            found = [list(map(find, urls)) for urls in block]
             visits = [[page for page in pages if page is not None] for pages in found]
             ranked = iter(self._ranked([pages for pages in visits if pages], top))
             for urls, pages, known in zip(block, found, visits, strict=True):
@@ -215,6 +221,10 @@ class Recommender:
         taken = {page.url for page in chosen}
         names = (name for name in map(self._name, pages[pages >= 0].tolist()) if name[0] not in taken)
         chosen += [Recommendation(*name, 0.0, reason) for name in islice(names, top - len(chosen))]
+
+    def _find_public(self, url: str) -> int | None:
+        page = self._find(url)
+        return page if page is not None and self._name(page)[0] else None  # only public pages have a name
 
     @cached_property
     def _find(self) -> Callable[[str], int | None]:

@@ -81,5 +81,8 @@ def _parts(texts: pl.Series, terms: csr_array, spellings: pl.Series) -> csr_arra
     found = parts.select("row", word=words(text.str.slice(size * part, size.clip(0, PART_CHARACTERS))))
     columns = spellings.to_frame("word").with_row_index("column").filter(pl.col("word").is_first_distinct())
     at = found.explode("word").join(columns, on="word").select("row", "column").unique().sort("row", "column")
-    present = csr_array((np.ones(len(at), np.float32), tuple(at.to_numpy().T)), (len(parts), len(spellings)))
+    present = csr_array(
+        (np.ones(len(at), np.float32), (at["row"].to_numpy(), at["column"].to_numpy())),
+        (len(parts), len(spellings)),
+    )
     return unit_rows(present.multiply(terms[np.arange(len(texts)).repeat(PARTS)]).tocsr())

@@ -32,7 +32,8 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
         pages, witnesses: The pages with this spelling, and the others that link it to the target.
         attested: It is spelled as the target's title, or has enough witnesses.
         one_word: It is a single word, and no identifier.
-        first, place: The start of the target's first mention, and this one's rank among the page's.
+        mentions, first: How often the page names the target by any words, and where it first does.
+        place: This mention's rank among the page's.
     """
     sections = section_names(site)
     phrases = find_phrases(site, sections)
@@ -56,7 +57,7 @@ def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame
     pair = pl.col("pair")
     found = found.with_columns(pair=pl.col("source").cast(pl.Int64) * len(site.works) + pl.col("target"))
     found = found.with_columns(
-        pl.col("count").sum().over(pair),
+        mentions=pl.col("count").sum().over(pair),
         attested=pl.col("as_titled") | (pl.col("witnesses") >= _NEEDED),
         first=pl.col("start").min().over(pair),
         place=pl.int_range(pl.len()).over("source"),

@@ -25,7 +25,7 @@ def mention_features(candidates: pl.DataFrame) -> Features:
     rates, words = pl.col("rate", "phrase_rate", "pair_rate").clip(0.01, 0.99), pl.col("words")
     table = candidates.select(
         (rates / (1 - rates)).log(),
-        pl.col("pages", "count", "place", "line", "link_gap").log1p(),
+        pl.col("pages", "mentions", "place", "line", "link_gap").log1p(),
         pl.col("in_code", "in_name", "is_title", "is_heading"),
         first=(pl.col("first") / 100).log1p(),
         depth=pl.col("place") / (pl.col("place").max().over("source") + 1),

@@ -16,7 +16,7 @@ from pagekin.site.model import Site
 
 # The weights that hold until a site's links overrule them, in the log odds of a link and the log of its
 # clicks. They are judgements. Other features start at 0.
-LINK_PRIOR = {"rate": 0.6, "words": 1.3, "count": 0.3, "in_name": -2.0, "is_heading": -1.0}
+LINK_PRIOR = {"rate": 0.6, "words": 1.3, "mentions": 0.3, "in_name": -2.0, "is_heading": -1.0}
 LINK_PRIOR |= {"text": 3.0, "cluster": 0.3, "peers link": 0.5, "link back": 0.3}
 CLICK_PRIOR = {
     "log probability": 1.0,
