@@ -134,6 +134,8 @@ def _filed(site: Site, clustering: Clustering) -> pl.DataFrame:
     """
     need_text(site)
     works, section = placed(site, clustering), pl.col("section")
+    if not clustering.labels:
+        raise Unchecked("clusters of pages")
     # Pages at the root are there for being important, whatever they are about.
     works = works.filter(section.str.count_matches("/") > 1)
     if works["section"].n_unique() < 2:
