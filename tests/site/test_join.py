@@ -66,3 +66,12 @@ def test_editions_pool_their_traffic():
 def test_nothing_given():
     with pytest.raises(PagekinError, match="--pages"):
         read_site()
+
+
+def test_kinds_reach_pages_known_only_from_the_log_and_an_unused_rule_is_said():
+    settings = Settings(kinds={"/offers": "list", "^/typo/": "list"})
+    site = read_site(write("a.log", *visits("/tea/0", "/offers")), samples.site(), settings)
+    assert site.pages.filter("generated")["url"].to_list() == ["/offers"]
+    assert [one for one in site.summary["warnings"] if "[kinds]" in one] == [
+        "[kinds] has ^/typo/, which matches no page."
+    ]

@@ -102,6 +102,12 @@ def overruled(pages: pl.DataFrame, overrules: Mapping[str, str]) -> pl.DataFrame
     )
 
 
+def unused_overrules(pages: pl.DataFrame, overrules: Mapping[str, str]) -> list[str]:
+    """A warning for each of the user's rules that matches none of `pages`."""
+    unused = (rule for rule in overrules if not _matches(rule, pages).any())
+    return [f"[kinds] has {rule}, which matches no page." for rule in unused]
+
+
 def _matches(rule: str, pages: pl.DataFrame) -> pl.Series:
     """A URL names its page and, if it ends in a slash, all under it. The rest are regular expressions."""
     paths = pages["key"].str.replace("^[^/]*", "")

@@ -6,6 +6,7 @@ import polars as pl
 
 from pagekin.logs import Traffic
 from pagekin.pages import Pages
+from pagekin.pages.kinds import unused_overrules
 from pagekin.settings import Settings
 from pagekin.urls.identity import split_key
 
@@ -21,6 +22,7 @@ def summarize(
     """The counts and warnings of both inputs, and how well they match."""
     summary: dict[str, Any] = dict(traffic.summary if traffic else _NO_LOG)
     warnings = [*summary["warnings"], *(pages.summary["warnings"] if pages else ())]
+    warnings += unused_overrules(frame, settings.kinds)
     supplied = frame.filter("supplied")
     matched = int(supplied["views"].sum()) / int(frame["views"].sum()) if pages and traffic else None
     if matched is not None and matched < POOR_MATCH:
