@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from pagekin._utils.arrays import Array, Floats, Ints
+from pagekin._utils.sparse import row_argmax
 from pagekin.analysis.map.islands import arrange
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -38,7 +39,7 @@ def place(
         return places
     unplaced = np.asarray(memberships.sum(axis=1)).reshape(-1, 1) == 0
     shares = sparse.hstack([memberships, sparse.csr_array(unplaced)], format="csr", dtype=np.float32)
-    used, island = np.unique(np.asarray(shares.argmax(axis=1)).ravel(), return_inverse=True)
+    used, island = np.unique(row_argmax(shares), return_inverse=True)
     shares = sparse.csr_array(shares[:, used])
     members = np.split(np.argsort(island, kind="stable"), np.cumsum(np.bincount(island))[:-1])
 

@@ -33,7 +33,9 @@ SHARPNESS = 1.25  # the power of a node's ties, in soft label propagation
 # The last was chosen on Wikispeedia, and the rest by reading the clusters of manuals of those sizes.
 PAGES, RESOLUTIONS = (20, 60, 250, 2000), (1, 1.6, 1.75, 2.5)
 
-EDGE_BUDGET = 1_000_000  # edges times runs, in each stage: bounds the time, as large graphs get fewer runs
+EDGE_BUDGET = (
+    1_000_000  # edges times runs, in the first stage: bounds the time, as large graphs get fewer runs
+)
 ROUND_BUDGET, FEWEST_ROUNDS, MOST_ROUNDS = 8_000_000, 5, 60  # likewise, for soft label propagation
 DAMPING, TOLERANCE = 0.7, 0.02  # judgements: undamped, two neighbours could swap for ever
 FAINTEST = 0.01  # soft labels under this are dropped, to keep them sparse
@@ -109,14 +111,14 @@ def _ensemble(graph: Graph, resolution: float) -> Labels:
     """The best partition found. Each stage searches among the core groups of the one before."""
     partitions: list[Labels] = []
     cores, contracted = np.arange(len(graph), dtype=np.int32), graph
+    count = int(np.clip(EDGE_BUDGET // graph.weights.nnz, 2, MOST_RUNS))
     for stage, survivors in enumerate(SURVIVORS):
-        count = int(np.clip(EDGE_BUDGET // max(contracted.weights.nnz, 1), 2, MOST_RUNS))
         found = louvain_runs(contracted, resolution, range(stage * MOST_RUNS, stage * MOST_RUNS + count))
         partitions = _best(graph, partitions + [labels[cores] for labels in found], resolution)[:survivors]
         if len(partitions) == 1:
             break
         cores = reduce(intersection, partitions)
-        contracted = graph.contracted(cores)
+        contracted, count = graph.contracted(cores), min(count + 1, MOST_RUNS)  # it is smaller now
     return move_nodes(graph, partitions[0], resolution)
 
 

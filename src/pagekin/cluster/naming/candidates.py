@@ -1,12 +1,12 @@
 """The phrases that best describe one cluster, as names and as keywords."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
 from pagekin._utils.arrays import Array, Floats, Ints
-from pagekin._utils.sparse import document_frequency, one_hot
+from pagekin._utils.sparse import with_values
 from pagekin.cluster.naming.mentions import Mentions
 from pagekin.cluster.naming.spelling import Spellings, capitalised, in_plural, usual
 from pagekin.text.thesaurus import wordnet
@@ -28,7 +28,7 @@ STILL_FITS = 0.25  # of the best score, that a phrase of an earlier name needs
 
 KEYWORDS = 8  # a judgement: one line of a table
 # These bound the work: phrases for each cluster, those tried in pairs, and sightings to spell each from.
-SHORTLIST, PAIRED, SIGHTINGS = 40, 12, 60
+SHORTLIST, PAIRED, SIGHTINGS = 40, 12, 30
 
 
 class Candidates:
@@ -44,32 +44,31 @@ class Candidates:
         series, folders = (mentions.series.gather(rows).unique(), mentions.folders.gather(rows).mode())
         self._series: str = series[0] if len(series) == 1 else ""
         self._folders: list[str] = folders.drop_nulls().sort().to_list()
-        weights, about = mentions.weights[rows], mentions.about[rows]
-        self._size, stated = weights.sum(), mentions.stated[rows]
-        quality, said = mentions.quality(rows), weights @ stated
-        found = np.flatnonzero((said > 0) & ~mentions.phrases.fragment)
-        found = found[self._telling(found, weights @ stated.sign(), quality[found])]
+        weights = mentions.weights[rows]
+        found, stated, about, quality = mentions.within(rows)
+        self._size, held = weights.sum(), with_values(stated, np.ones_like(stated.data))
+        quality *= self._telling(found, weights @ held, quality) & ~mentions.phrases.fragment[found]
 
         # One more work outside keeps a single work's own phrases from seeming precise.
-        sums, totals = (weights @ about)[found], mentions.about_totals[found] + weights.mean()
+        sums, totals = weights @ about, mentions.about_totals[found] + weights.mean()
         # A rare word is a fine name for what is all about it, and otherwise only an example.
         shortfall = (1 - sums / self._size / ALL_ABOUT).clip(0)
-        quality = quality[found] * (1 - EXAMPLE * mentions.phrases.rarity[found] * shortfall)
+        quality = quality * (1 - EXAMPLE * mentions.phrases.rarity[found] * shortfall)
         scores = quality * self._f_measure(sums, totals)
-        best = np.argsort(-scores, kind="stable")[:SHORTLIST]
+        best = np.argsort(-scores, kind="stable")[: min(SHORTLIST, np.count_nonzero(scores))]
         support = 1 + HYPERNYM * shortfall[best] * self._support(found[best], scores[best])
         quality[best] *= support
         scores[best] *= support
         best = best[np.argsort(-scores[best], kind="stable")]
 
-        grown = self._grown(found[best], found[document_frequency(stated)[found] > 1], said)
+        grown = found[self._grown(found, best, (held.sum(axis=0) > 1) & (quality > 0), weights @ stated)]
         self._scored = list(
             zip(np.append(grown, found[best]).tolist(), np.tile(scores[best], 2), strict=True)
         )
         first = np.sort(np.unique(grown, return_index=True)[1])
         best, self._phrases = best[first], grown[first].tolist()
         self._stems = [set(mentions.phrases.stems(phrase)) for phrase in self._phrases]
-        self._about = about[:, found[best]].toarray() * weights[:, None]
+        self._about = about[:, best].toarray() * weights[:, None]
         self._totals, self._quality, self.scores = totals[best], quality[best], scores[best]
 
     def names(self) -> Iterator[str]:
@@ -81,15 +80,16 @@ class Candidates:
         about, sums = self._about[:, :PAIRED], self._about.sum(axis=0)
         covered = np.maximum(about[:, :, None], about[:, None, :]).sum(axis=0)
         shared = np.flatnonzero(sums[:PAIRED] >= self._size * max(FEWEST_WORKS / len(about), LEAST_RECALL))
+        shared = shared[self._mentions.noun_share[np.array(self._phrases, int)[shared]] > 0.5]
         for a, b in combinations(shared.tolist(), 2):
-            if covered[a, b] >= (1 + LEAST_ADDED) * max(sums[a], sums[b]) and not self._overlap(a, b):
+            if covered[a, b] >= (1 + LEAST_ADDED) * max(sums[a], sums[b]):
                 totals = (self._totals[a] + self._totals[b]) * covered[a, b] / (sums[a] + sums[b])
                 quality = (self._quality[a] * self._quality[b]) ** 0.5
                 options.append((PAIR * quality * self._f_measure(covered[a, b], totals), [a, b]))
         for _, parts in sorted(options, key=lambda option: -option[0]):
-            name = AND.join(map(self._name, parts))
-            if len(parts) == 1 or len(name) <= LONGEST_PAIR:
-                yield name
+            first, *second = map(self._name, parts)
+            if not second or _go_together(first, *second):
+                yield AND.join([first, *second])
         yield from self._folders
 
     def keywords(self) -> list[str]:
@@ -114,9 +114,6 @@ class Candidates:
             len(scores) >= len(parts) and max(scores) >= STILL_FITS * self.scores[0]
         )
 
-    def _overlap(self, a: int, b: int) -> bool:
-        return any(one in other or other in one for one in self._stems[a] for other in self._stems[b])
-
     def _f_measure(self, inside: Floats, everywhere: Floats) -> Floats:
         return (1 + BETA**2) * inside / (BETA**2 * self._size + everywhere)
 
@@ -124,9 +121,9 @@ class Candidates:
         """Which of the phrases `found` the rest of the site is not full of."""
         mentions = self._mentions
         others = mentions.weights.sum() - self._size + 2 * mentions.weights.mean()  # smoothed for tiny sites
-        shares = (mentions.stated_by - stated_by) / others
-        at_ends = shares[mentions.phrases.ends[found]].max(axis=1)
-        return (shares[found] < COMMON) & (at_ends < np.where(quality == 1, EVERYWHERE, COMMON))
+        shares = (mentions.stated_by[found] - stated_by) / others
+        at_ends = shares[np.searchsorted(found, mentions.phrases.ends[found])].max(axis=1)
+        return (shares < COMMON) & (at_ends < np.where(quality == 1, EVERYWHERE, COMMON))
 
     def _support(self, shortlist: Ints, scores: Floats) -> Floats:
         """How strongly the other phrases call each word up in WordNet, as tennis and football do "sport"."""
@@ -134,21 +131,28 @@ class Candidates:
         if not phrases.english or not len(shortlist):
             return np.zeros(len(shortlist))
         terms = self._mentions.wordnet_terms[shortlist]
-        known = one_hot(terms, len(wordnet().terms))
-        calls = (known @ wordnet().matrix @ known.T).toarray() * (terms[:, None] != terms)
+        a, b = np.nonzero((terms[:, None] != terms) & (terms[:, None] >= 0) & (terms >= 0))
+        calls = np.zeros((len(terms), len(terms)))
+        calls[a, b] = wordnet().matrix[terms[a], terms[b]] if len(a) else 0
         return (scores / scores.max() @ calls).clip(max=1) * (phrases.lengths[shortlist] == 1)
 
-    def _grown(self, shortlist: Ints, repeated: Ints, stated: Floats) -> Ints:
-        """Each phrase, or the longest that holds most of its mentions: "Hong Kong" for "Kong"."""
+    def _grown(self, found: Ints, shortlist: Ints, repeated: Array, stated: Floats) -> Ints:
+        """Each phrase, or the longest that holds most of its mentions: "Hong Kong" for "Kong".
+
+        Phrases are given and returned as places in `found`.
+        """
         phrases = self._mentions.phrases
-        longer = repeated[(phrases.lengths[repeated] > 1) & (self._mentions.noun_share[repeated] > 0.5)]
+        lengths = phrases.lengths[found]
+        longer = np.flatnonzero(repeated & (lengths > 1) & (self._mentions.noun_share[found] > 0.5))
         longer = longer[np.argsort(-stated[longer], kind="stable")[: 3 * SHORTLIST]]
-        spaced = {at: f" {' '.join(phrases.stems(at))} " for at in np.append(shortlist, longer).tolist()}
+        spaced = {
+            at: f" {' '.join(phrases.stems(found[at]))} " for at in np.append(shortlist, longer).tolist()
+        }
 
         def grow(phrase: int) -> int:
             frequent = longer[stated[longer] >= AGREEMENT * stated[phrase]].tolist()
             wider = [other for other in frequent if spaced[phrase] in spaced[other]]
-            return max([phrase, *wider], key=lambda one: phrases.lengths[one])
+            return max([phrase, *wider], key=lambda one: lengths[one])
 
         return np.array([grow(phrase) for phrase in shortlist.tolist()], np.int64)
 
@@ -167,3 +171,9 @@ class Candidates:
         for sighting in sightings[np.argsort(-mentions.votes[sightings], kind="stable")[:SIGHTINGS]].tolist():
             found[mentions.phrases.spelling(sighting)] += mentions.votes[sighting]
         return found
+
+
+def _go_together(first: str, second: str) -> bool:
+    """Whether two names are short enough to join, and neither repeats a word of the other, even in part."""
+    words = product(*(name.lower().removesuffix("s").split() for name in (first, second)))
+    return len(first + AND + second) <= LONGEST_PAIR and not any(a in b or b in a for a, b in words)

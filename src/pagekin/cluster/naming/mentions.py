@@ -80,14 +80,19 @@ class Mentions:
         np.maximum.at(self._anywhere, phrases.phrase, BORROWED * self._grades)
         self.wordnet_terms = positions(phrases.last_stems, wordnet().terms)
         self.titled = np.bincount(phrases.phrase, titled & sample["supplied"].to_numpy()[self.rows]) > 0
+        form = np.interp(self.noun_share, (0, 0.5), (NOT_NOUN, 1)) * np.where(
+            phrases.lengths == 1, ONE_WORD, 1
+        )
+        self._form = form.astype(np.float32)
         self._of_rows = one_hot(self.rows, len(self.works)).T.tocsr()
 
-    def quality(self, rows: Ints) -> Floats:
-        """How good a name each phrase is for these rows of the sample, from 0 to 1."""
-        sightings, quality = self._of_rows[rows].indices, self._anywhere.copy()
-        np.maximum.at(quality, self.phrases.phrase[sightings], self._grades[sightings])
-        quality[self.phrases.lengths == 1] *= ONE_WORD
-        return quality * np.interp(self.noun_share, (0, 0.5), (NOT_NOUN, 1))
+    def within(self, rows: Ints) -> tuple[Ints, csr_array, csr_array, Floats]:
+        """The phrases in these rows, their columns of `stated` and `about`, and how good a name each is there."""
+        sightings = self._of_rows[rows].indices
+        found, of_sightings = np.unique(self.phrases.phrase[sightings], return_inverse=True)
+        quality = self._anywhere[found]
+        np.maximum.at(quality, of_sightings, self._grades[sightings])
+        return found, self.stated[rows][:, found], self.about[rows][:, found], quality * self._form[found]
 
     def _seen(self, sightings: Array) -> csr_array:
         at = self.rows[sightings], self.phrases.phrase[sightings].astype(np.int32)

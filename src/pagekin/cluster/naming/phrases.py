@@ -61,6 +61,13 @@ class Phrases:
             hashes[tokens.ids], meaningful.to_numpy()[tokens.ids], np.cumsum(~joined)
         )
         order = np.argsort(key, kind="stable")
+        repeats = np.diff(key[order]) == 0
+        # Most n-grams are seen once, in the middle of a sentence, and can name nothing.
+        order = (
+            order[np.append(repeats, False) | np.append(False, repeats) | (whole | (length == 1))[order]]
+            if len(order)
+            else order
+        )
         self._start, self.whole = start[order], whole[order]
         keys, first, self.phrase = np.unique(key[order], return_index=True, return_inverse=True)
         self.text = tokens.each(np.arange(len(texts)))[self._start]
