@@ -20,7 +20,7 @@ AGREEMENT = 0.65  # of a phrase's mentions go on alike, for it to give way to th
 BETA = 1.3  # recall counts for more than precision, as a broad name is better than a narrow one
 EXAMPLE, ALL_ABOUT = 0.55, 0.7  # what a rare word loses at no recall, and the recall from which it loses none
 HYPERNYM = 1.0  # what a word gains, at no recall, when the other phrases all call it up
-PAIR = 0.85  # what a name keeps of its score when it takes two phrases
+PAIR = 0.77  # what a name keeps of its score when it takes two phrases
 LEAST_ADDED = 0.5  # of the first phrase's coverage, that a second must add
 FEWEST_WORKS, LEAST_RECALL = 2, 0.12  # that each of the two must be about
 LONGEST_PAIR = 40  # characters
@@ -28,7 +28,7 @@ STILL_FITS = 0.25  # of the best score, that a phrase of an earlier name needs
 
 KEYWORDS = 8  # a judgement: one line of a table
 # These bound the work: phrases for each cluster, those tried in pairs, and sightings to spell each from.
-SHORTLIST, PAIRED, SIGHTINGS = 40, 12, 30
+SHORTLIST, PAIRED, SIGHTINGS = 40, 12, 60
 
 
 class Candidates:

@@ -87,7 +87,7 @@ class Mentions:
         self._of_rows = one_hot(self.rows, len(self.works)).T.tocsr()
 
     def within(self, rows: Ints) -> tuple[Ints, csr_array, csr_array, Floats]:
-        """The phrases in these rows, their columns of `stated` and `about`, and how good a name each is there."""
+        """The phrases in these rows, their columns of `stated` and `about`, and their quality as names."""
         sightings = self._of_rows[rows].indices
         found, of_sightings = np.unique(self.phrases.phrase[sightings], return_inverse=True)
         quality = self._anywhere[found]
