@@ -1,4 +1,4 @@
-"""Analyse a site and print each stage's time and peak memory: stages.py LOG PAGES OUT"""
+"""Analyse a site and print each stage's time and peak memory: stages.py OUT PAGES [LOG...]"""
 
 import sys
 import threading
@@ -32,5 +32,5 @@ if __name__ == "__main__":
     threading.Thread(target=watch_memory, daemon=True).start()
     print("| Stage | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|")
     with progress.listening(timed):
-        print(analyze(sys.argv[1], sys.argv[2], out=sys.argv[3]))
+        print(analyze(sys.argv[3:], sys.argv[2], out=sys.argv[1]))
     print(f"{time.process_time():.1f} CPU seconds and {max(peaks) / 1e6:,.0f} MB, without worker processes")

@@ -70,6 +70,7 @@ def test_private_pages_and_files_are_not_served(api):
         "/report/..%2Fpages.csv",
     ):
         assert api.get(path).status_code == 404
+    assert api.get("/recommend?url=/draft").json() == api.get("/recommend?url=/invented").json()
     listed = api.get("/clusters").json()["clusters"]
     assert "/draft" not in str(listed) + "".join(api.get(f"/clusters/{c['cluster']}").text for c in listed)
 

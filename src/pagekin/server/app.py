@@ -75,12 +75,14 @@ def _for_visitors(routes: APIRouter, latest: Latest) -> None:
         top: schemas.Top = DEFAULT_TOP,
     ) -> Response:
         """The next pages for a visit. Repeat `url` for each of its pages, oldest first."""
-        return JSONResponse(latest.run.recommender.recommend(url, top).to_dict())
+        return JSONResponse(latest.run.recommender.recommend(url, top, public_only=True).to_dict())
 
     @routes.post("/recommend", response_model=schemas.NextPages)
     async def recommend_for(visit: schemas.Visit) -> Response:
         """The next pages for a visit."""
-        return JSONResponse(latest.run.recommender.recommend(visit.history, visit.top).to_dict())
+        return JSONResponse(
+            latest.run.recommender.recommend(visit.history, visit.top, public_only=True).to_dict()
+        )
 
     @routes.get("/related", response_model=schemas.RelatedPages)
     async def related(url: PageUrl) -> Response:
