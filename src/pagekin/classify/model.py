@@ -31,7 +31,7 @@ from pagekin.text.terms import batches
 # A judgement: a label is given when it is clearly likelier right than wrong.
 MIN_CONFIDENCE = 0.6
 # A batch's tables grow with its text times the classes, so batches shrink past this many classes.
-# Measured: with 1,000 classes, two cores then stay under 1 GB.
+# Measured: with 1,000 classes, a batch then takes about 300 MB.
 _FULL_BATCH_CLASSES = 100
 
 

@@ -126,18 +126,16 @@ def train(
 
 def fit(examples: Examples, recipe: Recipe, settings: Settings = DEFAULTS) -> Model:
     """Learn from documents that are already read."""
-    classes, labelled = examples.classes(), examples.labelled
+    classes = examples.classes()
     pool, warnings = choose_pool(examples.frame, len(classes), recipe.method == "weighted")
-    parts = [
-        labelled.drop("links", strict=False) if pool.is_empty() else labelled,
-        pool.select(labelled.columns),
-    ]
-    parts = [part.with_columns(is_name=False) for part in parts if len(part)]
+    frame = pl.concat([examples.labelled, pool]).with_columns(is_name=False)
+    labelled = len(frame) - len(pool)
     if examples.listed is not None:
-        parts.append(name_documents(classes, examples.listed).with_columns(is_name=True))
-    empty = pl.DataFrame(schema=dict.fromkeys([*COLUMNS, "label"], pl.String))
-    frame = shuffled(pl.concat([empty, *parts], how="diagonal"), kept=pl.col("is_name"))
+        names = name_documents(classes, examples.listed).with_columns(is_name=True)
+        frame = pl.concat([frame, names], how="diagonal")
+    frame = shuffled(frame, kept=pl.col("is_name"))
     links = link_matrix(frame, settings) if len(pool) and "links" in frame.columns else None
+    frame = frame.select(*COLUMNS, "label", "is_name", "place")
 
     template = Template.learn(frame.head(_SAMPLE))
     frame = pl.concat(prepared(frame[part], template, examples.whole_urls) for part in batches(frame["text"]))
@@ -166,7 +164,7 @@ def fit(examples: Examples, recipe: Recipe, settings: Settings = DEFAULTS) -> Mo
         )
     summary = {
         "method": recipe.method,
-        "documents": len(labelled),
+        "documents": labelled,
         "unlabelled": len(pool) * self_trained,
         "classes": len(classes),
         "language": language,

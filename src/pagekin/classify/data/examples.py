@@ -144,13 +144,11 @@ def with_given_labels(
         file.match_urls(found, settings) if by_url else file.match(found, settings, warnings)
         for file in files
     ]
-    replaced = [
-        n
-        for file, pairs in zip(files, given, strict=True)
-        if not file.corrections
-        for n in set(pairs["source"])
-    ]
-    found = found.with_columns(pl.when(~pl.col("source").is_in(replaced)).then("label"))
+    for file, pairs in zip(files, given, strict=True):
+        if not file.corrections:
+            found = found.with_columns(
+                pl.when(~pl.col("source").is_in(pairs["source"].implode())).then("label")
+            )
     for pairs in given:
         found = found.update(pairs, on=["source", "row"], maintain_order="left")
     return found, {number for pairs in given for number in pairs["source"].unique()}

@@ -88,7 +88,9 @@ class LabelFile:
         """Row numbers count in the last source whose documents hold the `terms` that the answers quote."""
         pairs = documents.select("source", "row", "title", "text").join(given, on="row")
         text = pl.concat_str("title", "text", separator=" ", ignore_nulls=True).str.normalize("NFKC")
-        quoted = text.str.to_lowercase().str.contains(pl.col("terms").str.extract(r"\w+", 0), literal=True)
+        quoted = text.str.to_lowercase().str.contains(
+            pl.col("terms").str.normalize("NFKC").str.extract(r"\w+", 0), literal=True
+        )
         sources = pairs.group_by("source").agg(agreement=quoted.mean().fill_null(1).round(1))
         sources = sources.filter(pl.col("agreement") >= _AGREEMENT).sort("agreement", "source")
         if len(pairs) and sources.is_empty():
@@ -126,7 +128,11 @@ def _gathered(pairs: pl.DataFrame) -> pl.DataFrame:
 def _cell(label: object) -> str | None:
     if isinstance(label, Iterable) and not isinstance(label, str | bytes):
         return SEPARATOR.join(map(str, label))
-    is_missing = label is None or str(label) in ("nan", "<NA>")  # pandas' two ways to say so
+    is_missing = not isinstance(label, str) and str(label) in (
+        "None",
+        "nan",
+        "<NA>",
+    )  # as Python and pandas say so
     return None if is_missing else label.decode() if isinstance(label, bytes) else str(label)
 
 

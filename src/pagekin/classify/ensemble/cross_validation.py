@@ -25,7 +25,8 @@ from pagekin.classify.ensemble.term_weights import class_counts, total
 PRIORS = {
     "margins": 0.8, "level 1": 0.2, "level 2": 0.2, "ratios": 0.4, "shares": 0.3,
     "spelling ratios": 0.3, "spelling contrasts": 0.2, "wordnet ratios": 0.1, "wordnet contrasts": 0.8,
-    "nouns ratios": 0.0, "nouns contrasts": 0.0, "odp ratios": 0.0, "odp contrasts": 0.2, "encoder": 1.5,
+    "nouns ratios": 0.0, "nouns contrasts": 0.0, "odp ratios": 0.0, "odp contrasts": 0.2,
+    "encoder": 1.5, "encoder subspace": 0.0,
 }  # fmt: skip
 UPPER_LEVELS = 2  # of the label tree, that get SVMs of their own; each level costs as much as its groups
 SEEN = 100  # documents that a fold learned from, enough to show each scorer's scale

@@ -25,7 +25,7 @@ from pagekin.text.thesaurus import Thesaurus
 
 FOLDS = 5
 # The folds together read about this many matrix cells times blocks of classes, so that a larger set has
-# fewer folds and is never quicker than a smaller one. 20 Newsgroups and ODP still get all five.
+# fewer folds and time grows smoothly with size. The sizes below are judgements.
 FOLD_CELLS = 15_000_000
 SMALL_SET = 10_000  # documents: too few to keep any from the SVM, so there are at least two folds
 FOLD_DOCUMENTS = 6_000  # ample for the stacker's few weights
@@ -62,7 +62,7 @@ def fit_ensemble(
             names = np.flatnonzero(documents["is_name"])
             in_order = names[np.argsort(targets[names].indices)] if len(names) else None
             validation = self_train(corpus, classes, supervised, in_order, links) or supervised
-        if validation is not supervised and not supervised.can_validate:
+        if validation is not supervised and not supervised.can_validate:  # only pseudo-labels can set a cut
             targets, places = validation.folds[0].learned, np.arange(len(documents)) % FOLDS / FOLDS
         novelty = _novelty(corpus, targets, places)
 

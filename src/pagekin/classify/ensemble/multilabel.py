@@ -44,7 +44,8 @@ def _sigmoid(logits: Floats) -> Floats:
 
 
 def _inputs(probabilities: Floats, margins: Floats) -> Floats:
-    """Of shape (documents, classes, 5): the margin, log p, log p less the best's, being the best, and 1."""
+    """(documents, classes, 5): the margin, logit p, log p less the best's, being the best, and 1."""
     logs = np.log(probabilities + np.float32(1e-9))
     behind = logs - logs.max(axis=1, keepdims=True)
-    return np.stack([margins, logs, behind, behind == 0, np.ones_like(logs)], axis=2, dtype=np.float32)
+    odds = logs - np.log(1 - probabilities.clip(max=1) + np.float32(1e-6))
+    return np.stack([margins, odds, behind, behind == 0, np.ones_like(logs)], axis=2, dtype=np.float32)

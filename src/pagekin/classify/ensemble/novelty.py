@@ -33,7 +33,7 @@ from pagekin.text.thesaurus import wordnet_rarity
 
 # Chosen on pairs of classes from the training parts of 20 Newsgroups and ODP.
 EXTERIOR = 4.0  # how many times the other classes' mean is taken from a class's
-SHARED = 0.05  # what is left of a term that all classes use, so that classes on one subject keep a centroid
+SHARED = 0.002  # what is left of a term that all classes use, so that classes on one subject keep a centroid
 VECTOR_EXTERIOR = 0.2  # the same for sentence vectors, which share much whatever their subject
 CONCEPT_WEIGHT, VECTOR_WEIGHT = 0.5, 0.7  # against the terms
 CUT = 0.55  # how far the cut lies from the closeness of other classes' documents toward a class's own

@@ -11,8 +11,8 @@ from pagekin._utils.sparse import Matrix
 from pagekin.classify.ensemble import term_weights
 from pagekin.classify.ensemble.batch import Batch
 from pagekin.classify.ensemble.corpus import Corpus
-from pagekin.classify.ensemble.discriminant import Discriminant
 from pagekin.classify.ensemble.expansion import SPELLING, Expansion
+from pagekin.classify.ensemble.vector_scorers import VectorScorers
 from pagekin.io.serialize import stored
 
 Scores = dict[str, Floats]  # by scorer, each of shape (documents, classes)
@@ -25,7 +25,7 @@ RATIO_WEIGHTS = 1_500_000
 OTHER_WEIGHTS = 700_000
 
 
-@stored("Experts", "margins intercepts groups ratios shares sizes views discriminant")
+@stored("Experts", "margins intercepts groups ratios shares sizes views vector_scorers")
 @dataclass(frozen=True)
 class Scorers:
     """The scorers' weights. A *group* is a class or a parent of classes.
@@ -38,7 +38,7 @@ class Scorers:
         shares: (the body's terms, classes), from `term_weights.shares`.
         sizes: Each class's share of all the body's terms.
         expansions: By view.
-        discriminant: For sentence vectors, if there is an encoder.
+        vector_scorers: For sentence vectors, if there is an encoder.
     """
 
     svm_weights: Matrix | Floats
@@ -48,7 +48,7 @@ class Scorers:
     shares: Matrix
     sizes: Floats
     expansions: dict[str, Expansion]
-    discriminant: Discriminant | None = None
+    vector_scorers: VectorScorers | None = None
 
     @classmethod
     def learn(
@@ -68,7 +68,7 @@ class Scorers:
             term_weights.shares(body),
             term_weights.class_sizes(body),
             {name: Expansion.learn(view, body) for name, view in corpus.views.items()},
-            None if corpus.vectors is None else Discriminant.learn(corpus.vectors, targets),
+            None if corpus.vectors is None else VectorScorers.learn(corpus.vectors, targets),
         )
 
     def pruned(self, corpus: Corpus, frequency: Floats) -> Self:
@@ -108,6 +108,6 @@ class Scorers:
                 table[:, block] = batch.body @ weights * readable
                 if stacking:
                     combined[:, block] += np.multiply(weights, stacking[name], out=weights)
-        if self.discriminant and batch.vectors is not None:
-            scores["encoder"] = self.discriminant.scores(batch.vectors)
+        if self.vector_scorers and batch.vectors is not None:
+            scores |= self.vector_scorers.scores(batch.vectors)
         return scores, combined
