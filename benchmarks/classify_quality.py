@@ -3,7 +3,7 @@
 import argparse
 import lzma
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 
@@ -40,10 +40,14 @@ class Task:
             yield self.known[:size].with_columns(pl.when(TURN // each == draw).then("label"))
 
     def all_labels(self) -> dict[str, float]:
-        found = self.answers(train(self.known, recipe=self.recipe), self.test)
+        model = plain = train(self.known, recipe=self.recipe)
+        if self.recipe.method == "weighted":
+            plain = replace(model, method=replace(model.method, reranker=None))
+        found = self.answers(model, self.test)
         given = found.filter(pl.col("label") == pl.col("best"))
         return {
             "All labels": found["right"].mean(),
+            "Without the reranker": self.answers(plain, self.test)["right"].mean(),
             "Calibration error": calibration(found)[0],
             "Given a class": len(given) / len(found),
             "Of those, right": given["right"].mean(),
