@@ -18,7 +18,7 @@ from pagekin.site.model import Site
 PAGE_TERMS, TERM_SHARES = (12, 75, 600), (0.8, 0.5, 0.2)
 # Chosen on twelve real sites, for steadiness: links and structure do not shift when a page is deleted.
 LINK_SHARE = 0.35  # of the weight of text and links, on a site with enough links
-SIBLING_WEIGHT = 0.5  # of a wholly coherent folder or chapter, beside 1 for text and links
+SIBLING_WEIGHT = 0.6  # of a wholly coherent folder or chapter, beside 1 for text and links
 # A judgement: on a small site, 30 neighbours would be most of its pages.
 NEIGHBOURS_PER_ROOT, FEWEST_NEIGHBOURS = 1.5, 15
 TAPER = 0.8  # a judgement: under 1, so that neighbours which are all equally near keep some weight

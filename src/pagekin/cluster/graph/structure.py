@@ -17,8 +17,8 @@ SIBLINGS = 12  # bounds a large group's edges: a page is joined to this many on 
 def sibling_weights(works: pl.DataFrame, text: csr_array, seeds: Seeds) -> csr_array:
     """Edges between supplied works in the same folder, or under the same breadcrumbs.
 
-    A work's edges sum to its group's coherence, from 0 to 1, for each of the two groupings. So a
-    chapter counts, and a folder that is a month, or the whole site, does not.
+    A work's edges sum to the root of its group's coherence, from 0 to 1, for each of the two groupings.
+    So a chapter counts, and a folder that is a month, or the whole site, does not.
     """
     path = pl.col("key").str.strip_chars_end("/")
     trail = pl.col("breadcrumbs").list.join("\n")
@@ -29,7 +29,7 @@ def sibling_weights(works: pl.DataFrame, text: csr_array, seeds: Seeds) -> csr_a
     layers = []
     for groups in (by_folder, by_trail):
         groups = np.where(np.diff(text.indptr) > 0, groups, -1)
-        layers.append(scale_rows(_rings(groups, seeds), one_hot(groups) @ _coherence(groups, text)))
+        layers.append(scale_rows(_rings(groups, seeds), one_hot(groups) @ np.sqrt(_coherence(groups, text))))
     return symmetric(layers[0] + layers[1]) / np.float32(2)
 
 
