@@ -54,20 +54,18 @@ class Phrases:
             meaningful &= is_content(lower, lang) | lower.str.contains(r"\p{Han}")
         stemmed = stems(lower, langs[0])
         hashes = stemmed.hash().to_numpy()
-        joined = tokens.vocabulary.str.extract(_GAP, 0).is_in(_JOINERS).to_numpy()[tokens.ids]
+        gaps = tokens.vocabulary.str.extract(_GAP, 0)
+        joined = gaps.is_in(_JOINERS).to_numpy()[tokens.ids]
         joined[tokens.starts[:-1][np.diff(tokens.starts) > 0]] = False
 
         start, length, key, whole = _ngrams(
             hashes[tokens.ids], meaningful.to_numpy()[tokens.ids], np.cumsum(~joined)
         )
-        order = np.argsort(key, kind="stable")
-        repeats = np.diff(key[order]) == 0
-        # Most n-grams are seen once, in the middle of a sentence, and can name nothing.
-        order = (
-            order[np.append(repeats, False) | np.append(False, repeats) | (whole | (length == 1))[order]]
-            if len(order)
-            else order
-        )
+        # Most n-grams are seen once, in the middle of a sentence, and can name nothing. Nor can one
+        # that starts inside a compound, as "Time Limits" does in "Run-Time Limits".
+        repeated = pl.Series(key).is_duplicated().to_numpy() & (gaps != "-").to_numpy()[tokens.ids[start]]
+        kept = np.flatnonzero(repeated | whole | (length == 1))
+        order = kept[np.argsort(key[kept], kind="stable")]
         self._start, self.whole = start[order], whole[order]
         keys, first, self.phrase = np.unique(key[order], return_index=True, return_inverse=True)
         self.text = tokens.each(np.arange(len(texts)))[self._start]
