@@ -115,13 +115,8 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
     frame = _with_works(with_access(_with_traffic(frame, views), links, settings.public))
-    audit = pages and audit_pages(
-        pages,
-        settings,
-        traffic.hosts if traffic else (),
-        broken["url"],
-        traffic.asset_folders if traffic else (),
-    )
+    hosts, asset_folders = (traffic.hosts, traffic.asset_folders) if traffic else ([], [])
+    audit = audit_pages(pages, settings, hosts, broken["url"], asset_folders) if pages else None
     frame, broken = _written(rules, frame, broken)
     summary = summarize(frame, pages, traffic, settings)
     site = Site(
