@@ -15,6 +15,10 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
+# Starting processes costs about half a second, which fewer batches of pages do not win back.
+FEW_ITEMS = 12
+_ONE_THREAD = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # there is a process for each core
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -31,10 +35,12 @@ class Workers:
     ) -> Iterator[Result]:
         """Results in the order of `items`, which is read only a little ahead of them.
 
-        Local work runs on threads; ask for `processes` when it holds the interpreter's lock.
+        Local work runs on threads; ask for `processes` when it holds the interpreter's lock, and they are
+        started if there are more than a few items.
         """
         items = iter(items)
-        first = list(islice(items, 2))
+        first = list(islice(items, FEW_ITEMS + 1 if processes else 2))
+        processes = processes and len(first) > FEW_ITEMS
         if self.client is None and (len(first) < 2 or CORES == 1):
             yield from map(function, chain(first, items))
             return
@@ -59,7 +65,7 @@ class Workers:
             # Unlike the standard pool, loky needs no `__main__` guard in the caller's script.
             import loky
 
-            return nullcontext(loky.get_reusable_executor(CORES))
+            return nullcontext(loky.get_reusable_executor(CORES, env=_ONE_THREAD))
         return ThreadPoolExecutor(CORES)
 
 

@@ -1,5 +1,6 @@
 """The command line. Each command is a thin call of a public library function."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -25,6 +26,7 @@ COMMANDS = (
     "evaluate",
     "serve",
 )
+GC_THRESHOLD = 100_000  # new objects between collections
 
 
 class _Commands(click.Group):
@@ -48,6 +50,8 @@ def main() -> None:
     # Leaving by an exception lets drafts and scratch folders be removed.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    # Commands make millions of short-lived objects and few cycles, so the default of 700 only costs time.
+    gc.set_threshold(GC_THRESHOLD)
     try:
         cli(prog_name="pagekin")
     except (PagekinError, OSError) as error:

@@ -106,7 +106,7 @@ def read_inventory(source: Source, settings: Settings, workers: Workers = LOCAL)
         compiled(pattern)  # a bad one is refused before the long part
     rules, notes, parts = UrlRules.of(settings), Notes(), []
     with progress.stage("Reading pages") as advance:
-        for part in workers.map(_outlines, read_source(source, settings, notes)):
+        for part in workers.map(_outlines, read_source(source, settings, notes), processes=True):
             parts.append(part)
             advance(len(part))
     if not parts:

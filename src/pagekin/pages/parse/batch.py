@@ -11,7 +11,7 @@ import polars as pl
 from w3lib.encoding import html_encoding, to_unicode
 
 from pagekin._utils import progress
-from pagekin._utils.parallel import CORES, Workers
+from pagekin._utils.parallel import Workers
 from pagekin.pages.parse import markdown, marks
 from pagekin.pages.parse.body import Bodies, read_bodies
 from pagekin.pages.parse.elements import serialized
@@ -20,10 +20,6 @@ from pagekin.pages.parse.outline import Outline, outline_table, read_outline
 from pagekin.pages.parse.tree import parse_tree
 from pagekin.pages.sources.documents import HTML, MARKDOWN, MAX_PAGE_BYTES, TEXT, TOO_LARGE, Notes, media_type
 
-# Starting processes costs about a second, so only a source of more batches, some 160 MB, gets them.
-THREADED_BATCHES = 40
-# About a third of the work on HTML holds the interpreter's lock, so threads can fill this many cores.
-THREADED_CORES = 3
 MAX_TITLE = 300  # characters. A judgement: past this, an unclosed <title> has swallowed the page.
 # A judgement: this many characters are one page's own words, and a teaser that quotes them has as many.
 OPENING = 50
@@ -71,18 +67,11 @@ def parse_all(
     batches: Iterable[pl.DataFrame], notes: Notes, workers: Workers, detail: Detail
 ) -> Iterator[Parsed]:
     """`parse` each batch, in order, and note the documents that could not be read."""
-    batches, work = iter(batches), partial(parse, detail=detail)
-
-    def results() -> Iterator[Parsed]:
-        yield from workers.map(work, islice(batches, THREADED_BATCHES))
-        for first in batches:  # at most once
-            holds_lock = first["body"].is_not_null().any() and (
-                detail is Detail.OUTLINES or CORES > THREADED_CORES
-            )
-            yield from workers.map(work, chain([first], batches), processes=holds_lock)
-
+    batches = iter(batches)
+    first = list(islice(batches, 1))
+    is_markup = any(batch["body"].is_not_null().any() for batch in first)  # plain text needs no Python
     with progress.stage("Reading pages") as advance:
-        for parsed in results():
+        for parsed in workers.map(partial(parse, detail=detail), chain(first, batches), processes=is_markup):
             for fault, url in parsed.documents.select("fault", "url").drop_nulls("fault").iter_rows():
                 notes.skip(fault, url or "a row without a URL")
             advance(len(parsed.documents))
