@@ -27,9 +27,14 @@ def unlisted(line: str, anchors: set[str], gone: list[str]) -> str:
     return ", ".join(item for item in items if item not in gone) if is_list else line
 
 
-def unlinked(prose: str, gone: list[str]) -> str:
-    """Prose in which these words are no longer marked as links."""
-    return LINK.sub(lambda link: link[1] if link[1].strip(CODE_START + CODE_END) in gone else link[0], prose)
+def unlinked(line: str, gone: list[str]) -> str:
+    """The same for a line of prose, in which links are marked."""
+    is_list = len(re.sub(r"\W", "", LINK.sub("", line).removeprefix("See "))) == 0
+
+    def without(link: re.Match[str]) -> str:
+        return link[0] if link[1].strip(CODE_START + CODE_END) not in gone else "" if is_list else link[1]
+
+    return LINK.sub(without, line)
 
 
 def hide(site: Site, tenth: int) -> tuple[Site, pl.DataFrame]:
@@ -49,7 +54,10 @@ def hide(site: Site, tenth: int) -> tuple[Site, pl.DataFrame]:
         "\n".join(unlisted(line, set(words or ()), gone or ()) for line in text.split("\n"))
         for text, words, gone in pages.select("text", "anchor", "hidden").iter_rows()
     ]
-    prose = [unlinked(text, gone or []) for text, gone in pages.select("prose", "hidden").iter_rows()]
+    prose = [
+        "\n".join(unlinked(line, gone or []) for line in text.split("\n"))
+        for text, gone in pages.select("prose", "hidden").iter_rows()
+    ]
     rest = replace(site, pages=site.pages.with_columns(text=pl.Series(texts), prose=pl.Series(prose)))
     vars(rest).update(work_links=links.filter(~drawn), work_views=views)
     return rest, hidden

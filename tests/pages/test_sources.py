@@ -16,10 +16,10 @@ from warcio.archiveiterator import ArchiveIterator
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from pagekin._utils import parallel
 from pagekin.errors import PagekinError
 from pagekin.io.tables import write_table
 from pagekin.pages import Notes, documents, read_pages
+from pagekin.pages.parse import batch
 from pagekin.pages.sources import archives, folders
 from pagekin.pages.sources import documents as batches
 from pagekin.pages.sources.dispatch import read_source
@@ -251,7 +251,8 @@ def test_a_folder_of_table_parts():
 def test_batches_and_processes_change_nothing(monkeypatch):
     whole = read_pages(site())
     monkeypatch.setattr(batches, "BATCH_ROWS", 2)
-    monkeypatch.setattr(parallel, "FEW_ITEMS", 1)
+    monkeypatch.setattr(batch, "THREADED_BATCHES", 1)
+    monkeypatch.setattr(batch, "THREADED_CORES", 0)
     assert read_pages("site").frame.equals(whole.frame)
 
 

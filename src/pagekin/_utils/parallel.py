@@ -1,5 +1,6 @@
 """Where pure functions run: threads, processes, or a Dask cluster."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -15,9 +16,12 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-# Starting processes costs about half a second, which fewer batches of pages do not win back.
-FEW_ITEMS = 12
 _ONE_THREAD = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # there is a process for each core
+
+
+def collect_seldom() -> None:
+    """Our own processes make millions of short-lived objects and few cycles. The default is 700."""
+    gc.set_threshold(100_000)
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,16 @@ class Workers:
     scratch: str | None = None
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], *, processes: bool = False
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, processes_past: int | None = None
     ) -> Iterator[Result]:
         """Results in the order of `items`, which is read only a little ahead of them.
 
-        Local work runs on threads; ask for `processes` when it holds the interpreter's lock, and they are
-        started if there are more than a few items.
+        Local work runs on threads. If it holds the interpreter's lock, `processes_past` says how many items
+        it takes to repay starting processes.
         """
         items = iter(items)
-        first = list(islice(items, FEW_ITEMS + 1 if processes else 2))
-        processes = processes and len(first) > FEW_ITEMS
+        first = list(islice(items, (processes_past or 1) + 1))
+        processes = processes_past is not None and len(first) > processes_past
         if self.client is None and (len(first) < 2 or CORES == 1):
             yield from map(function, chain(first, items))
             return
@@ -65,7 +69,7 @@ class Workers:
             # Unlike the standard pool, loky needs no `__main__` guard in the caller's script.
             import loky
 
-            return nullcontext(loky.get_reusable_executor(CORES, env=_ONE_THREAD))
+            return nullcontext(loky.get_reusable_executor(CORES, env=_ONE_THREAD, initializer=collect_seldom))
         return ThreadPoolExecutor(CORES)
 
 

@@ -1,6 +1,5 @@
 """The command line. Each command is a thin call of a public library function."""
 
-import gc
 import importlib
 import signal
 import sys
@@ -8,6 +7,7 @@ import sys
 import click
 
 from pagekin import __version__
+from pagekin._utils.parallel import collect_seldom
 from pagekin.cli.terminal import fail
 from pagekin.errors import PagekinError
 
@@ -26,7 +26,6 @@ COMMANDS = (
     "evaluate",
     "serve",
 )
-GC_THRESHOLD = 100_000  # new objects between collections
 
 
 class _Commands(click.Group):
@@ -50,8 +49,7 @@ def main() -> None:
     # Leaving by an exception lets drafts and scratch folders be removed.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    # Commands make millions of short-lived objects and few cycles, so the default of 700 only costs time.
-    gc.set_threshold(GC_THRESHOLD)
+    collect_seldom()
     try:
         cli(prog_name="pagekin")
     except (PagekinError, OSError) as error:

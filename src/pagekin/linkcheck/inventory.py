@@ -11,7 +11,6 @@ from pagekin._utils import progress
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.errors import PagekinError
 from pagekin.pages.base_url import find_mount
-from pagekin.pages.parse.head import read_head
 from pagekin.pages.parse.outline import Outline, outline_table, read_outline
 from pagekin.pages.parse.tree import parse_tree
 from pagekin.pages.robots import closed_by_robots
@@ -22,6 +21,8 @@ from pagekin.urls.identity import UrlRules, compiled
 from pagekin.urls.resolve import folder_url, identified, page_urls, resolved
 
 _HOST = "^[^/]*"
+
+THREADED_BATCHES = 10  # 40 MB of HTML, which takes about as long to read as processes take to start
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,9 @@ def read_inventory(source: Source, settings: Settings, workers: Workers = LOCAL)
         compiled(pattern)  # a bad one is refused before the long part
     rules, notes, parts = UrlRules.of(settings), Notes(), []
     with progress.stage("Reading pages") as advance:
-        for part in workers.map(_outlines, read_source(source, settings, notes), processes=True):
+        for part in workers.map(
+            _outlines, read_source(source, settings, notes), processes_past=THREADED_BATCHES
+        ):
             parts.append(part)
             advance(len(part))
     if not parts:
@@ -127,6 +130,6 @@ def _outlines(batch: pl.DataFrame) -> pl.DataFrame:
         tree = (
             parse_tree(body, content_type) if body is not None and media_type(content_type) == HTML else None
         )
-        return None if tree is None else read_outline(tree, read_head(tree))
+        return None if tree is None else read_outline(tree)[1]
 
     return outline_table(batch, [outline(*row) for row in batch.select("body", "content_type").iter_rows()])

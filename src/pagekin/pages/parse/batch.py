@@ -11,7 +11,7 @@ import polars as pl
 from w3lib.encoding import html_encoding, to_unicode
 
 from pagekin._utils import progress
-from pagekin._utils.parallel import Workers
+from pagekin._utils.parallel import CORES, Workers
 from pagekin.pages.parse import markdown, marks
 from pagekin.pages.parse.body import Bodies, read_bodies
 from pagekin.pages.parse.elements import serialized
@@ -20,6 +20,10 @@ from pagekin.pages.parse.outline import Outline, outline_table, read_outline
 from pagekin.pages.parse.tree import parse_tree
 from pagekin.pages.sources.documents import HTML, MARKDOWN, MAX_PAGE_BYTES, TEXT, TOO_LARGE, Notes, media_type
 
+# Processes take half a second to start and 250 MB each. They gained nothing on 23 batches, and 25% on 62.
+THREADED_BATCHES = 30
+# About a third of the work on HTML holds the interpreter's lock, so threads can fill this many cores.
+THREADED_CORES = 3
 MAX_TITLE = 300  # characters. A judgement: past this, an unclosed <title> has swallowed the page.
 # A judgement: this many characters are one page's own words, and a teaser that quotes them has as many.
 OPENING = 50
@@ -69,9 +73,14 @@ def parse_all(
     """`parse` each batch, in order, and note the documents that could not be read."""
     batches = iter(batches)
     first = list(islice(batches, 1))
-    is_markup = any(batch["body"].is_not_null().any() for batch in first)  # plain text needs no Python
+    is_markup = any(batch["body"].is_not_null().any() for batch in first)
+    holds_lock = is_markup and (detail is Detail.OUTLINES or CORES > THREADED_CORES)
     with progress.stage("Reading pages") as advance:
-        for parsed in workers.map(partial(parse, detail=detail), chain(first, batches), processes=is_markup):
+        for parsed in workers.map(
+            partial(parse, detail=detail),
+            chain(first, batches),
+            processes_past=THREADED_BATCHES if holds_lock else None,
+        ):
             for fault, url in parsed.documents.select("fault", "url").drop_nulls("fault").iter_rows():
                 notes.skip(fault, url or "a row without a URL")
             advance(len(parsed.documents))
@@ -134,11 +143,9 @@ def _read(content: bytes, content_type: str, url: str | None, outline: bool) -> 
         content, content_type = source.html.encode(), f"{HTML}; charset=utf-8"
     if (tree := parse_tree(content, content_type)) is None:
         return _Document(url, fault="nested too deeply")
-    head = read_head(tree)
+    head, found = read_outline(tree) if outline and source is None else (read_head(tree), None)
     if source is None:
-        return _Document(
-            url, head, outline=read_outline(tree, head) if outline else None, html=serialized(tree)
-        )
+        return _Document(url, head, outline=found, html=serialized(tree))
     return _Document(
         source.publish(head, url), head, serialized(tree), is_source=True, templated=source.templated
     )

@@ -1,10 +1,12 @@
 """What a page declares about itself: its title, language, base, canonical URL and robots rules."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+HEAD_TAGS = ("meta", "link", "base", "title", "noscript")
 # A refresh after more than 5 seconds leaves time to read the page, so it is not taken as a redirect.
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
@@ -24,11 +26,12 @@ class Head:
     alternates: list[str] = field(default_factory=list)
 
 
-def read_head(tree: LexborHTMLParser) -> Head:
+def read_head(tree: LexborHTMLParser, nodes: Iterable[LexborNode] | None = None) -> Head:
+    """`nodes` hold every element of `HEAD_TAGS`, if the caller has walked the tree already."""
     assert tree.root is not None
     head = Head(lang=tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
     without_scripts = ""
-    for node in tree.css("meta, link, base, title, noscript"):
+    for node in tree.css(", ".join(HEAD_TAGS)) if nodes is None else nodes:
         if (tag := node.tag) == "meta":
             _read_meta(head, node.attributes)
         elif tag == "link":
@@ -37,7 +40,7 @@ def read_head(tree: LexborHTMLParser) -> Head:
             head.base = head.base or node.attrs.get("href")
         elif tag == "noscript":
             without_scripts += node.text()
-        elif not head.title and not _is_in_svg(node):
+        elif tag == "title" and not head.title and not _is_in_svg(node):
             head.title = node.text().strip()
     # A script's redirect, as Javadoc writes one. Without the canonical it may lead to a "no scripts" notice.
     if head.canonical and "refresh" in without_scripts.lower() and f'{head.canonical}"' in without_scripts:

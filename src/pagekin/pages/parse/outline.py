@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pagekin.pages.parse.head import Head, read_head
+from pagekin.pages.parse.head import HEAD_TAGS, Head, read_head
 from pagekin.pages.sources.documents import media_type
 
 # What a page does with a URL. Visitors follow links; the browser loads the rest with the page.
@@ -32,7 +32,7 @@ _LOADING = {
 }
 _ROLE_OF_TAG = {"img": IMAGE, "input": IMAGE, "script": SCRIPT, "iframe": FRAME, "frame": FRAME}
 _UNSEEN = ("script", "style", "noscript")
-_WANTED = _LINKING | {*_LOADING, *_ROLE_OF_TAG, *_UNSEEN}
+_WANTED = _LINKING | {*_LOADING, *_ROLE_OF_TAG, *_UNSEEN, *HEAD_TAGS}
 _REFERS = re.compile("href|src|refresh", re.IGNORECASE)
 _LOADING_RELATIONS = {"icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload"}
 # A candidate's URL runs to white space, and may hold commas (HTML, "Parsing a srcset attribute").
@@ -77,16 +77,16 @@ class _Collected:
     redirect: str | None = None
 
 
-def read_outline(tree: LexborHTMLParser, head: Head) -> Outline:
-    """Each distinct reference once, with the first words that the page gives it. `tree` is not changed."""
+def read_outline(tree: LexborHTMLParser) -> tuple[Head, Outline]:
+    """The head, and each distinct reference once with its first words. `tree` is not changed."""
     assert tree.root is not None
-    found = _Collected(redirect=head.redirect)
-    _collect(tree, found)
+    found = _Collected()
+    head = _collect(tree, found)
     links, files = found.links, found.files
     text = tree.root.text(strip=True)
     if found.redirect:
         links.setdefault(found.redirect, "")
-    return Outline(
+    return head, Outline(
         *(head.title, head.base, head.canonical, found.redirect, head.noindex),
         length=max(len(text) - len(head.title or "") - found.unseen, 0),
         digest=zlib.crc32(text.encode()),
@@ -120,24 +120,28 @@ def outline_table(batch: pl.DataFrame, outlines: Sequence[Outline | None]) -> pl
     )
 
 
-def _collect(tree: LexborHTMLParser, found: _Collected) -> None:
+def _collect(tree: LexborHTMLParser, found: _Collected) -> Head:
     """One walk in Python is quicker than a selector for each kind of tag."""
     assert tree.root is not None
-    links = found.links
+    links, others = found.links, []
     for node in [node for node in tree.root.traverse() if node.tag in _WANTED]:
-        if (tag := node.tag) in _LINKING:
+        if node.tag in _LINKING:
             attributes = node.attributes
             if (href := attributes.get("href")) and not links.get(href):
                 links[href] = node.text().strip() or _label(node.css_first("[alt]") or node)
             if "name" in attributes:
                 found.names.append(attributes["name"] or "")
-            continue
+        else:
+            others.append(node)
+    head = read_head(tree, others)
+    found.redirect = found.redirect or head.redirect
+    for node in others:
         _add_files(node, found.files)
-        if tag in _UNSEEN:
+        if (tag := node.tag) in _UNSEEN:
             found.unseen += len(text := node.text(strip=True))
             if tag == "noscript" and _REFERS.search(text):  # parsed with scripting on, its tags are text
-                _collect(inner := LexborHTMLParser(text), found)
-                found.redirect = found.redirect or read_head(inner).redirect
+                _collect(LexborHTMLParser(text), found)
+    return head
 
 
 def _add_files(node: LexborNode, files: dict[tuple[str, str], str]) -> None:

@@ -119,9 +119,9 @@ def _file(name: str, settings: Settings, notes: Notes) -> Iterator[pl.DataFrame]
 def _folder(folder: str, settings: Settings, notes: Notes) -> Iterator[pl.DataFrame]:
     """A folder of pages or, if it holds none, of the parts of a table or web archive."""
     names = folders.list_folder(folder, notes)
-    parts = [name for name in names if tables.table_format(name) or _WARC.search(name)]
-    pages = (name for name in names if folders.file_type(name) is not None and not _BESIDE_DATA.search(name))
-    if parts and not any(pages):
+    has_pages = any(folders.file_type(name) is not None and not _BESIDE_DATA.search(name) for name in names)
+    parts = [] if has_pages else [name for name in names if tables.table_format(name) or _WARC.search(name)]
+    if parts:
         if web_archives := [f"{folder}/{name}" for name in parts if _WARC.search(name)]:
             yield from _web_archives(web_archives, notes)
         else:

@@ -108,7 +108,7 @@ def folder_pages(folder: str, names: Sequence[str], notes: Notes) -> Iterator[Ra
     def read(name: str) -> bytes:
         if system:
             return system.cat_file(f"{root}/{name}", end=MAX_PAGE_BYTES + 1)
-        with Path(root, name).open("rb") as file:
+        with open(f"{root}/{name}", "rb") as file:  # noqa: PTH123 (quicker than a Path)
             return file.read(min(os.fstat(file.fileno()).st_size, MAX_PAGE_BYTES + 1))
 
     for name in names:
