@@ -42,7 +42,7 @@ def test_subjects_are_neither_split_nor_merged(count, each, method):
 
 @pytest.mark.parametrize("method", ["graph", "card"])
 def test_many_small_subjects(method, monkeypatch):
-    monkeypatch.setattr(diffusion_card, "MOST_FITTED", 300)
+    monkeypatch.setattr(diffusion_card, "MOST_FITTED", 345)  # of 360, so that every subject competes
     pick = random.Random(1)
     words = [made_up_words(pick, 30) for _ in range(60)]
     texts = {f"/{s}/{n}": " ".join(pick.choices(words[s], k=50)) for s in range(60) for n in range(6)}
