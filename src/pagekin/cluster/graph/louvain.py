@@ -22,6 +22,7 @@ MOVING_SHARE = 0.6  # of the nodes, in each round. If all moved at once, neighbo
 SETTLED_SHARE = 0.001  # of the nodes: once fewer move, the rounds end
 LEAST_SHRINKAGE = 0.9  # Leiden stops at a level that keeps more of the nodes than this
 BATCH_EDGES = 300_000  # runs on a smaller graph are made together, or NumPy's overhead would dominate
+PARALLEL_EDGES = 10_000_000  # on a larger graph, each run made at once takes gigabytes
 LEAST_GAIN = 1e-7  # anything less is float32 rounding
 
 
@@ -34,7 +35,9 @@ def louvain_runs(graph: Graph, resolution: float, runs: Sequence[int]) -> list[L
         copies = _copies(graph, numbers)
         return _leiden(copies, _louvain(copies, resolution), resolution).reshape(len(numbers), -1)
 
-    return [renumbered(labels) for found in LOCAL.map(batch, range(0, len(runs), size)) for labels in found]
+    starts = range(0, len(runs), size)
+    batches = LOCAL.map(batch, starts) if graph.weights.nnz <= PARALLEL_EDGES else map(batch, starts)
+    return [renumbered(labels) for found in batches for labels in found]
 
 
 def move_nodes(graph: Graph, labels: Labels, resolution: float, rounds: int = ROUNDS) -> Labels:
