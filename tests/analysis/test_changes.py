@@ -8,7 +8,7 @@ import polars as pl
 from samples import line, prose, write
 
 from pagekin import Run, Settings, analyze
-from pagekin.advice.finding import completed
+from pagekin.analysis import migrate
 
 
 def build(*hrefs, orphans=("lost",)):
@@ -56,7 +56,9 @@ def test_findings_that_format_1_merged_are_not_new():
         id=pl.col("kind").first() + "-0123456789",
         urls="url",
     )
-    old = dataclasses.replace(run, advice=completed(merged), site=dataclasses.replace(run.site, audit=None))
+    old = dataclasses.replace(
+        run, advice=migrate.advice(merged), site=dataclasses.replace(run.site, audit=None)
+    )
     build("/gone2", "/gone3", "/a.html", "/tea/1.html#no", orphans=())
     assert listed(analyze(pages="site", previous=old)) == [("new", "/gone3")]
 

@@ -78,13 +78,6 @@ def advice_table(findings: Iterable[tuple[str, Finding]]) -> pl.DataFrame:
     return table.with_columns(pl.col("urls").str.split("\0"))
 
 
-def completed(advice: pl.DataFrame) -> pl.DataFrame:
-    """The advice of a format-1 run, with today's columns. Its rows name no page to edit."""
-    if "cause" in advice.columns:
-        return advice
-    return advice.with_columns(cause="id").match_to_schema(ADVICE, missing_columns="insert")
-
-
 class Unchecked(Exception):
     """A check cannot run. The message names the input that it lacks."""
 

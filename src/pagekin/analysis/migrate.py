@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from pagekin.advice.finding import REDIRECTS, completed
+from pagekin.advice.finding import ADVICE, REDIRECTS
 from pagekin.pages import kinds
 from pagekin.pages.parse.marks import HEADINGS
 from pagekin.site.model import Site
@@ -30,9 +30,14 @@ def tables(old: dict[str, Any]) -> dict[str, Any]:
         "changes": _with_text(old["changes"], "kind", "url", "source", "reason", "cause").with_columns(
             private=pl.lit(None, pl.Boolean)
         ),
-        "advice": completed(old["advice"]),
+        "advice": advice(old["advice"]),
         "redirects": pl.DataFrame(schema=REDIRECTS),
     }
+
+
+def advice(old: pl.DataFrame) -> pl.DataFrame:
+    """Each finding is its own cause, and names no page to edit."""
+    return old.with_columns(cause="id").match_to_schema(ADVICE, missing_columns="insert")
 
 
 def site(old: dict[str, Any]) -> Site:

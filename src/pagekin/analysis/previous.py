@@ -46,9 +46,7 @@ def without_excluded(run: Run, settings: Settings) -> Run:
         memberships=run.memberships.filter(pl.col("url").is_in(pages["url"].implode())),
         clusters=unlabelled(run.clusters, "cluster"),
         levels=pl.concat(unlabelled(run.levels.filter(level=level), level) for level in ("coarse", "fine")),
-        advice=advice.filter(
-            *(wanted(advice[name]) for name in ("url", "source", "fix") if name in advice.columns)
-        ),
+        advice=advice.filter(*(wanted(advice[name]) for name in ("url", "source", "fix"))),
     )
 
 

@@ -10,14 +10,15 @@ from collections.abc import Sequence
 import polars as pl
 
 from pagekin._utils.wording import counted
+from pagekin.logs.passes.filter_views import MAX_NETWORKS
 from pagekin.settings import Settings
 from pagekin.urls.identity import UrlRules
-from pagekin.urls.private import holds_secret, in_account_area, is_account_page
+from pagekin.urls.private import holds_secret, in_account_area, is_account_page, may_be_private
+from pagekin.urls.resolve import identified
 
 # Client networks (IPv4 /24, IPv6 /48). These are judgements, checked on NASA's log and a shop's.
 MANY_NETWORKS = 10  # more than a small team, or one phone, uses in a week
 SOME_NETWORKS = 5  # enough beside a page that many opened, or on a site that few visit
-MOST_NETWORKS = 100  # the logs' counts stop here
 # Visitors to a network. The open web has one or two; an intranet, or a log with replaced addresses, has more.
 CROWDED = 5
 WITHHELD_SHARE = 0.25  # of all views; past this, recommendations are visibly thinner
@@ -62,10 +63,8 @@ def with_access(pages: pl.DataFrame, links: pl.DataFrame, declared: Sequence[str
 
 def safe_to_fetch(urls: pl.DataFrame) -> pl.Series:
     """Which logged URLs a crawl may request though no page links to them: opening a one-time link acts."""
-    key, networks = pl.col("key"), pl.col("networks")
-    is_shared = (networks >= MANY_NETWORKS) | _SEARCHED
-    sensitive = holds_secret(pl.col("url")) | is_account_page(key) | in_account_area(key)
-    return urls.select(is_shared & ~sensitive).to_series()
+    is_shared = (pl.col("networks") >= MANY_NETWORKS) | _SEARCHED
+    return urls.select(is_shared & ~may_be_private(pl.col("url"), pl.col("key"))).to_series()
 
 
 def withheld_warnings(pages: pl.DataFrame) -> list[str]:
@@ -83,7 +82,7 @@ def withheld_warnings(pages: pl.DataFrame) -> list[str]:
 def _is_crowded(pages: pl.DataFrame) -> bool:
     """Whether so many visitors share so few networks that networks cannot tell a team from the public."""
     networks, visitors = pages.select(pl.col("networks", "visitors").max().fill_null(0)).row(0)
-    return networks < MOST_NETWORKS and visitors >= max(CROWDED * networks, MANY_NETWORKS)
+    return networks < MAX_NETWORKS and visitors >= max(CROWDED * networks, MANY_NETWORKS)
 
 
 def _widely_clicked() -> pl.Expr:
@@ -99,4 +98,4 @@ def _matches(urls: pl.Series, patterns: Sequence[str]) -> pl.Series:
     if not patterns:
         return pl.repeat(False, len(urls), eager=True)
     rules = UrlRules.of(Settings(include=patterns))
-    return pl.Series([rules.identify(url) is not None for url in urls], dtype=pl.Boolean)
+    return identified(urls, rules)["key"].is_not_null()

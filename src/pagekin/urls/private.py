@@ -56,3 +56,8 @@ def is_account_page(keys: pl.Expr) -> pl.Expr:
 def in_account_area(keys: pl.Expr) -> pl.Expr:
     """Whether any folder of each key is named like one. It may be a manual, such as /docs/admin/."""
     return keys.str.contains(_ACCOUNT_AREA)
+
+
+def may_be_private(urls: pl.Expr, keys: pl.Expr) -> pl.Expr:
+    """Any of the three signs. This is the test for pages of which nothing shows that they are public."""
+    return holds_secret(urls) | is_account_page(keys) | in_account_area(keys)

@@ -1,16 +1,10 @@
 import time
 
 import pytest
+from one_page import page
 from samples import write
 
 from pagekin.pages import documents, read_pages
-
-
-def page(content, name="a.html"):
-    path = write(f"site/{name}")
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    pages = read_pages("site")
-    return pages.frame.row(0, named=True) | {"links": pages.links.select("url", "anchor", "template").rows()}
 
 
 @pytest.mark.parametrize(

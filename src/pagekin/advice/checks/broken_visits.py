@@ -12,7 +12,7 @@ from pagekin.pages.parse.outline import IMAGE, SCRIPT, STYLE
 from pagekin.pages.sources.documents import GONE
 from pagekin.site.model import Site
 from pagekin.site.public import MANY_NETWORKS
-from pagekin.urls.private import holds_secret, in_account_area, is_account_page
+from pagekin.urls.private import holds_secret, may_be_private
 
 # Visitors needed when no supplied page shows the link. Judgements: fewer may be a typing slip.
 FROM_THE_SITE = 2
@@ -111,8 +111,7 @@ def _from_the_log(errors: pl.DataFrame, shown: pl.DataFrame) -> pl.DataFrame:
     is_known = key.is_in(shown.filter(pl.col("kind") != "broken_anchor")["key"].implode())
     is_linked = key.is_in(shown.filter(~pl.col("private"))["key"].implode())
     is_common = visitors.sum().over(key) >= max(FROM_NOWHERE, MANY_NETWORKS)
-    is_sensitive = holds_secret(url) | is_account_page(key) | in_account_area(key)
-    errors = errors.with_columns(private=~is_linked & (is_sensitive | ~is_common))
+    errors = errors.with_columns(private=~is_linked & (may_be_private(url, key) | ~is_common))
     errors = errors.filter(
         is_known | is_common | (total(inside) >= FROM_THE_SITE) | (total(outside) >= FROM_OUTSIDE)
     )
