@@ -1,10 +1,11 @@
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from pagekin.text import count_terms, stop_words, terms, tfidf, url_words, words
-from pagekin.text.tokens import tokenize
+from pagekin.text import count_terms, stop_words, terms, tfidf, tokens, url_words, words
 
 TEXTS = {
     "The runners were RUNNING,\nand don't stop in 2026.": "the runners were running and don t stop in 2026",
@@ -22,11 +23,22 @@ def bags(texts, langs=None):
     return [{found.terms[int(i)]: row[i] for i in row.nonzero()[0]} for row in found.matrix.toarray()]
 
 
+def tokenized(texts):
+    found = tokens.tokenize(texts)
+    return [found.vocabulary[ids].to_list() for ids in np.split(found.ids, found.starts[1:-1])]
+
+
 def test_words_in_any_script_by_either_route():
     texts, wanted = pl.Series("text", list(TEXTS)), [line.split() for line in TEXTS.values()]
     assert texts.to_frame().select(words(pl.col("text"))).to_series().to_list() == wanted
-    tokens = tokenize(texts)
-    assert [tokens.vocabulary[ids].to_list() for ids in np.split(tokens.ids, tokens.starts[1:-1])] == wanted
+    assert tokenized(texts) == wanted
+
+
+@settings(deadline=None)
+@given(st.lists(st.text("aCfZ09+#_.'< \n\0é\u0301\u00a0\u00ad’™写代हि😀"), min_size=1))
+def test_the_routes_agree_on_any_text(texts):
+    texts = pl.Series("text", texts)
+    assert tokenized(texts) == texts.to_frame().select(words(pl.col("text"))).to_series().to_list()
 
 
 def test_stems_and_stop_words_follow_each_text():
@@ -50,7 +62,9 @@ def test_each_stem_is_shown_as_its_commonest_word():
 
 def test_batches_and_order_change_nothing(monkeypatch):
     whole = bags(list(TEXTS))
-    monkeypatch.setattr(terms, "_BATCH_BYTES", 20)
+    monkeypatch.setattr(terms, "_BATCH_BYTES", 300)
+    monkeypatch.setattr(tokens, "_CHUNK_BYTES", 20)
+    monkeypatch.setattr(tokens, "_CHUNK_TOKENS", 3)
     assert bags(list(TEXTS)[::-1])[::-1] == whole
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from pagekin._utils.frames import positions
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin._utils.sparse import Matrix, document_frequency, unit_rows, with_values
 from pagekin.text.stemming import is_filler, stem_texts, usual_language
+from pagekin.text.tokens import Tokens, even_slices
 
 # A judgement: larger batches repeat less work on the common words, and smaller ones need less memory.
 _BATCH_BYTES = 24_000_000
@@ -63,13 +63,8 @@ def idf(frequency: Array, documents: int) -> Floats:
 
 def batches(texts: pl.Series, cost: float = 1) -> list[slice]:
     """At least one slice of `texts`: even, and of a size that tokenises well, divided by `cost`."""
-    sizes = np.cumsum(
-        texts.cast(pl.String).str.len_bytes().fill_null(0).to_numpy().astype(np.int64) + _ROW_BYTES
-    )
-    total = sizes.max(initial=0)
-    ends = np.linspace(0, total, int(total * cost / _BATCH_BYTES) + 2)[1:-1]
-    cuts = sorted(set(np.searchsorted(sizes, ends).tolist()) - {0})
-    return [slice(*pair) for pair in pairwise([0, *cuts, len(texts)])]
+    sizes = texts.cast(pl.String).str.len_bytes().fill_null(0).to_numpy() + _ROW_BYTES
+    return even_slices(sizes, _BATCH_BYTES / cost)
 
 
 def _count_batch(usual: str, batch: tuple[pl.Series, pl.Series]) -> tuple[Matrix, pl.Series, pl.DataFrame]:
@@ -85,8 +80,5 @@ def _count_batch(usual: str, batch: tuple[pl.Series, pl.Series]) -> tuple[Matrix
             "count": np.bincount(content.ids, minlength=len(column)),
         }
     )
-    # Transposing sums repeats and sorts the columns, both in linear time.
-    ones = np.ones(len(content.ids), np.float32)
-    counts = sparse.csr_array((ones, column[content.ids], content.starts), (len(words), len(terms))).tocsc()
-    counts.sum_duplicates()
-    return counts.tocsr(), terms, spellings.filter(pl.col("count") > 0)
+    counts = Tokens(column[content.ids], content.starts, terms).counts()
+    return counts, terms, spellings.filter(pl.col("count") > 0)

@@ -1,6 +1,8 @@
 """The one tokeniser."""
 
+import string
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 from urllib.parse import unquote
 
@@ -21,6 +23,12 @@ _WORD = (
 )
 # Soft hyphens, joiners, variation selectors, and the dot that lower-casing İ leaves behind.
 _INVISIBLE = "[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\u0307]"
+# For `bytes.translate`: ASCII letters become lower case, and ASCII that no word holds becomes a space.
+_IN_WORDS = (string.ascii_letters + string.digits + "+#").encode()
+_FOLD_ASCII = bytes(byte if byte in _IN_WORDS or byte > 127 else ord(" ") for byte in range(256)).lower()
+# Measured: the arrays for this much text, or this many tokens, stay in the processor's cache.
+_CHUNK_BYTES = 1_000_000
+_CHUNK_TOKENS = 150_000
 
 
 def words(text: pl.Expr) -> pl.Expr:
@@ -58,6 +66,10 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def __getitem__(self, texts: slice) -> Self:
+        starts = self.starts[texts.start : texts.stop + 1]
+        return replace(self, ids=self.ids[starts[0] : starts[-1]], starts=starts - starts[0])
+
     def each(self, values: Array) -> Array:
         """A value for each text, repeated for each of its tokens."""
         return np.repeat(values, np.diff(self.starts))
@@ -75,25 +87,64 @@ class Tokens:
         return replace(self, ids=self.ids[kept], starts=np.searchsorted(kept, self.starts).astype(np.int32))
 
     def counts(self) -> Matrix:
-        """How often each text holds each word: texts × vocabulary, with unsorted columns."""
-        size = len(self.vocabulary)
-        repeated = sparse.csr_array(
-            (np.ones(len(self.ids), np.float32), self.ids, self.starts), (len(self), size)
+        """How often each text holds each word: texts × vocabulary."""
+        return sparse.vstack(
+            [self[part]._counts() for part in even_slices(np.diff(self.starts), _CHUNK_TOKENS)], format="csr"
         )
-        # A product sums repeats in linear time, where `sum_duplicates` would sort every row.
-        return repeated @ sparse.eye_array(size, dtype=np.float32, format="csr")
+
+    def _counts(self) -> Matrix:
+        rows = np.arange(len(self) + 1, dtype=np.int64) << 32
+        cells, counts = np.unique(self.each(rows[:-1]) | self.ids, return_counts=True)
+        columns, starts = cells.astype(np.int32), np.searchsorted(cells, rows).astype(np.int32)
+        return sparse.csr_array(
+            (counts.astype(np.float32), columns, starts), (len(self), len(self.vocabulary))
+        )
 
 
 def tokenize(texts: pl.Series) -> Tokens:
-    """What `words` gives, but faster: only distinct space-separated pieces meet the regex."""
-    pieces = from_lists(texts.cast(pl.String).fill_null("").str.split(" "))
-    parts = from_lists(pieces.vocabulary.to_frame("piece").select(words(pl.col("piece"))).to_series())
+    """What `words` gives, but faster: texts are cut at ASCII punctuation, and few pieces meet the regex."""
+    encoded = texts.cast(pl.String).fill_null("").cast(pl.Binary)
+    chunks = [_pieces(encoded[part]) for part in even_slices(encoded.bin.size().to_numpy(), _CHUNK_BYTES)]
+    which, pieces = number(pl.concat(chunk.vocabulary for chunk in chunks))
+    parts = _words_of(pieces.cast(pl.String))
     # Picking a sparse matrix's rows is the quickest ragged gather at hand, and keeps their order.
     shape = (len(parts), len(parts.vocabulary))
-    spelled = sparse.csr_array((np.ones(len(parts.ids), np.bool_), parts.ids, parts.starts), shape)[
-        pieces.ids
-    ]
-    return Tokens(spelled.indices, spelled.indptr[pieces.starts], parts.vocabulary)
+    spellings = sparse.csr_array((np.ones(len(parts.ids), np.bool_), parts.ids, parts.starts), shape)
+    ids, lengths = [], []
+    for chunk, own in zip(
+        chunks, np.split(which, np.cumsum([len(c.vocabulary) for c in chunks])), strict=False
+    ):
+        spelled = spellings[own][chunk.ids]
+        ids.append(spelled.indices)
+        lengths.append(np.diff(spelled.indptr[chunk.starts]))
+    return Tokens(np.concatenate(ids), starts_of(np.concatenate(lengths)), parts.vocabulary)
+
+
+def _pieces(texts: pl.Series) -> Tokens:
+    """UTF-8 texts as the runs of bytes that `_FOLD_ASCII` leaves between spaces."""
+    joined = b" ".join([b"", *texts.to_list(), b""]).translate(_FOLD_ASCII)
+    is_space = np.frombuffer(joined, np.uint8) == ord(" ")
+    starts, ends = (np.flatnonzero(is_space[1:] != is_space[:-1]) + 1).reshape(-1, 2).T
+    pieces = pl.select(pl.lit(joined).bin.slice(pl.Series(starts), pl.Series(ends - starts))).to_series()
+    ids, vocabulary = number(pieces)
+    return Tokens(ids, np.searchsorted(starts, starts_of(texts.bin.size().to_numpy() + 1)), vocabulary)
+
+
+def _words_of(pieces: pl.Series) -> Tokens:
+    """The words of each piece. One of ASCII letters and digits is a word as it stands."""
+    piece = pl.col("piece")
+    is_word = ~piece.str.contains("[^a-z0-9]")
+    # Polars works out both branches, so the costly one is given nulls where it is not needed.
+    lists = pl.when(is_word).then(pl.concat_list(piece)).otherwise(words(pl.when(~is_word).then(piece)))
+    return from_lists(pieces.to_frame("piece").select(lists).to_series())
+
+
+def even_slices(sizes: Array, most: float) -> list[slice]:
+    """At least one slice of some items, whose `sizes` sum to about the same in each, and to about `most`."""
+    ends = np.cumsum(sizes, dtype=np.int64)
+    total = ends.max(initial=0)
+    cuts = np.searchsorted(ends, np.linspace(0, total, int(total / most) + 2)[1:-1])
+    return [slice(*pair) for pair in pairwise([0, *sorted(set(cuts.tolist()) - {0}), len(sizes)])]
 
 
 def from_lists(lists: pl.Series) -> Tokens:
