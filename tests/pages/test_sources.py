@@ -252,7 +252,6 @@ def test_batches_and_processes_change_nothing(monkeypatch):
     whole = read_pages(site())
     monkeypatch.setattr(batches, "BATCH_ROWS", 2)
     monkeypatch.setattr(batch, "THREADED_BATCHES", 1)
-    monkeypatch.setattr(batch, "THREADED_CORES", 0)
     assert read_pages("site").frame.equals(whole.frame)
 
 

@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -16,7 +16,15 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-_ONE_THREAD = {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # there is a process for each core
+# There is a process for each core. Each keeps the memory that one item freed for the next, in glibc's
+# allocator and in Polars' own: faulting it in again took a tenth of the time on the OpenJDK manual.
+_PROCESS_SETTINGS = {
+    "POLARS_MAX_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000",
+}
 
 
 def collect_seldom() -> None:
@@ -69,7 +77,7 @@ class Workers:
             # Unlike the standard pool, loky needs no `__main__` guard in the caller's script.
             import loky
 
-            return nullcontext(loky.get_reusable_executor(CORES, env=_ONE_THREAD, initializer=collect_seldom))
+            return loky.ProcessPoolExecutor(CORES, env=_PROCESS_SETTINGS, initializer=collect_seldom)
         return ThreadPoolExecutor(CORES)
 
 

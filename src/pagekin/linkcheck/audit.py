@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from pagekin._utils import progress
+from pagekin._utils.parallel import together
 from pagekin._utils.wording import counted
 from pagekin.io.serialize import stored
 from pagekin.linkcheck.dead_links import dead_links
@@ -38,7 +40,7 @@ class Audit:
             would be in, if the source has no file there at all.
         pages: A row for each HTML page: `key`, `url`, `title`, `digest` (of its text), `depth` (clicks from
             a home page; null if it cannot be reached) and `parent` (the URL before it on that way). `length`,
-            `menu` and `linked` count the characters of its text, of its links to the pages in the menu, and
+            `menu` and `linked` count the bytes of its text, of its links to the pages in the menu, and
             of its other links. Also `is_home`, `is_linked`, `is_indexed` (it is open to search engines, and
             no redirect or declared copy), `is_scripted` (a script names it), `has_scripts`, `has_menu` (of
             two pages or more), `leads_on` (to another page of the site) and `refers_on` (to another site, or
@@ -89,7 +91,9 @@ def audit(inventory: Inventory, settings: Settings, logged: Iterable[str] = ()) 
     with progress.stage("Checking links"):
         server = Server(inventory)
         references = follow_references(inventory, server, settings)
-        dead, pages = dead_links(inventory, references), page_graph(inventory, references, server)
+        dead, pages = together(
+            partial(dead_links, inventory, references), partial(page_graph, inventory, references, server)
+        )
     doubted = references.targets.filter("is_doubted")
     lacks = _lacks(inventory, pages)
     warnings = [] if lacks else _warnings(doubted, server, inventory)

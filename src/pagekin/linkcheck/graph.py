@@ -23,7 +23,7 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
         source,
         "role",
         *targets.select("page", "is_external")[references.links["target"]],
-        letters=pl.col("text").cat.len_chars(),
+        letters=pl.col("text").cat.len_bytes(),
     ).filter(pl.col("role").is_in([LINK, FRAME]))
     edges = links.filter(page != source)
     homes, scripted = _homes(inventory, server), _scripted(inventory, server)

@@ -11,18 +11,15 @@ from pagekin._utils import progress
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin.errors import PagekinError
 from pagekin.pages.base_url import find_mount
-from pagekin.pages.parse.outline import Outline, outline_table, read_outline
-from pagekin.pages.parse.tree import parse_tree
+from pagekin.pages.parse.batch import map_batches, parse_outlines
 from pagekin.pages.robots import closed_by_robots
 from pagekin.pages.sources.dispatch import Source, read_source, source_name
-from pagekin.pages.sources.documents import HTML, MARKDOWN, Notes, media_type
+from pagekin.pages.sources.documents import HTML, MARKDOWN, Notes
 from pagekin.settings import Settings
 from pagekin.urls.identity import UrlRules, compiled
 from pagekin.urls.resolve import folder_url, identified, page_urls, resolved
 
 _HOST = "^[^/]*"
-
-THREADED_BATCHES = 10  # 40 MB of HTML, which takes about as long to read as processes take to start
 
 
 @dataclass(frozen=True)
@@ -107,9 +104,7 @@ def read_inventory(source: Source, settings: Settings, workers: Workers = LOCAL)
         compiled(pattern)  # a bad one is refused before the long part
     rules, notes, parts = UrlRules.of(settings), Notes(), []
     with progress.stage("Reading pages") as advance:
-        for part in workers.map(
-            _outlines, read_source(source, settings, notes), processes_past=THREADED_BATCHES
-        ):
+        for part in map_batches(parse_outlines, read_source(source, settings, notes), workers):
             parts.append(part)
             advance(len(part))
     if not parts:
@@ -123,13 +118,3 @@ def read_inventory(source: Source, settings: Settings, workers: Workers = LOCAL)
     hrefs = outlines["hrefs"].explode().unique().cast(pl.String).append(outlines["canonical"]).drop_nulls()
     prefix, hosts = find_mount(outlines["url"].drop_nulls(), hrefs, bool(outlines["is_file"].all()), settings)
     return Inventory.of(outlines, notes, rules, prefix, hosts)
-
-
-def _outlines(batch: pl.DataFrame) -> pl.DataFrame:
-    def outline(body: bytes | None, content_type: str) -> Outline | None:
-        tree = (
-            parse_tree(body, content_type) if body is not None and media_type(content_type) == HTML else None
-        )
-        return None if tree is None else read_outline(tree)[1]
-
-    return outline_table(batch, [outline(*row) for row in batch.select("body", "content_type").iter_rows()])

@@ -1,6 +1,7 @@
 """A source to a site's pages and links."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import polars as pl
 
 from pagekin._utils import progress
 from pagekin._utils.arguments import checked
-from pagekin._utils.parallel import LOCAL, Workers
+from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin.pages.aliases import is_stub, one_row_a_key, without_aliases
 from pagekin.pages.base_url import Locator
 from pagekin.pages.kinds import check_overrules, find_kinds, looks_generated
@@ -65,12 +66,14 @@ def read_pages(
         pages, aliases = without_aliases(_without_template(pages, template), notes)
         if pages.is_empty():
             raise no_pages(source, notes)
-        blocks = _own_blocks(parsed.blocks, pages, template)
     with progress.stage("Following links"):
-        links = site_links(parsed.links, pages, aliases, template, locator)
+        links, (blocks, prose) = together(
+            partial(site_links, parsed.links, pages, aliases, template, locator),
+            partial(_own_blocks, parsed.blocks, pages, template),
+        )
         pages = pages.with_columns(titles(pages))
         frame = pages.select(
-            *("key", "url", "title", "text", _prose(blocks, len(pages)), "headings", trails(pages), "lang"),
+            *("key", "url", "title", "text", prose, "headings", trails(pages), "lang"),
             *(_topics(pages["topics"]), "alternates"),
             *find_kinds(pages, blocks, links, settings.kinds),
             noindex=pl.any_horizontal("noindex", "draft", "part") | _closed(pages, notes),
@@ -121,20 +124,19 @@ def _gathered(batches: Iterable[Parsed]) -> _Gathered | None:
 
 def _without_template(pages: pl.DataFrame, template: Template) -> pl.DataFrame:
     own = ~pl.element().struct["text"].is_in(list(template.blocks))
-    pages = pl.concat([template.strip(part) for part in pages.iter_slices(SLICE)] or [pages])
+    pages = pl.concat([*LOCAL.map(template.strip, pages.iter_slices(SLICE))] or [pages])
     return pages.with_columns(pl.col("headings").list.filter(own))
 
 
-def _own_blocks(blocks: pl.DataFrame, pages: pl.DataFrame, template: Template) -> pl.DataFrame:
-    """The blocks of the pages that were kept, by their `page` number, without the template."""
-    blocks = blocks.filter(~pl.col("block").is_in(template.hashes().implode()))
-    return blocks.join(pages.select(source="row").with_row_index("page"), on="source", maintain_order="left")
-
-
-def _prose(blocks: pl.DataFrame, pages: int) -> pl.Series:
-    joined = blocks.drop_nulls("prose").group_by("page").agg(pl.col("prose").str.join("\n"))
-    rows = pl.select(page=pl.int_range(pages, dtype=pl.UInt32))
-    return rows.join(joined, on="page", how="left", maintain_order="left")["prose"].fill_null("")
+def _own_blocks(
+    blocks: pl.DataFrame, pages: pl.DataFrame, template: Template
+) -> tuple[pl.DataFrame, pl.Series]:
+    """The blocks of the pages that were kept, by `page` and without the template; and each page's `prose`."""
+    numbers = pages.select(source="row").with_row_index("page")
+    own = blocks.lazy().filter(~pl.col("block").is_in(template.hashes().implode()))
+    blocks = own.join(numbers.lazy(), on="source", maintain_order="left").collect()
+    joined = blocks.select("page", "prose").drop_nulls().group_by("page").agg(pl.col("prose").str.join("\n"))
+    return blocks, numbers.join(joined, on="page", how="left", maintain_order="left")["prose"].fill_null("")
 
 
 def _closed(pages: pl.DataFrame, notes: Notes) -> pl.Series:

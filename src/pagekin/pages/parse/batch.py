@@ -1,6 +1,6 @@
 """Batches of raw documents to frames of text and links. This is the part that workers run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache, partial
@@ -11,19 +11,28 @@ import polars as pl
 from w3lib.encoding import html_encoding, to_unicode
 
 from pagekin._utils import progress
-from pagekin._utils.parallel import CORES, Workers
+from pagekin._utils.parallel import Result, Workers
 from pagekin.pages.parse import markdown, marks
 from pagekin.pages.parse.body import Bodies, read_bodies
-from pagekin.pages.parse.elements import serialized
+from pagekin.pages.parse.elements import Elements, serialized
 from pagekin.pages.parse.head import Head, read_head
-from pagekin.pages.parse.outline import Outline, outline_table, read_outline
+from pagekin.pages.parse.outline import outline_table, read_outlines
 from pagekin.pages.parse.tree import parse_tree
-from pagekin.pages.sources.documents import HTML, MARKDOWN, MAX_PAGE_BYTES, TEXT, TOO_LARGE, Notes, media_type
+from pagekin.pages.sources.documents import (
+    HTML,
+    MARKDOWN,
+    MAX_PAGE_BYTES,
+    TEXT,
+    TOO_LARGE,
+    Notes,
+    contents,
+    media_type,
+    with_bodies,
+)
 
-# Processes take half a second to start and 250 MB each. They gained nothing on 23 batches, and 25% on 62.
-THREADED_BATCHES = 30
-# About a third of the work on HTML holds the interpreter's lock, so threads can fill this many cores.
-THREADED_CORES = 3
+# Threads spend much of their time on HTML waiting for the interpreter's lock. Processes take a third of a
+# second to start, and repay it past this many batches.
+THREADED_BATCHES = 5
 MAX_TITLE = 300  # characters. A judgement: past this, an unclosed <title> has swallowed the page.
 # A judgement: this many characters are one page's own words, and a teaser that quotes them has as many.
 OPENING = 50
@@ -71,30 +80,33 @@ def parse_all(
     batches: Iterable[pl.DataFrame], notes: Notes, workers: Workers, detail: Detail
 ) -> Iterator[Parsed]:
     """`parse` each batch, in order, and note the documents that could not be read."""
-    batches = iter(batches)
-    first = list(islice(batches, 1))
-    is_markup = any(batch["body"].is_not_null().any() for batch in first)
-    holds_lock = is_markup and (detail is Detail.OUTLINES or CORES > THREADED_CORES)
     with progress.stage("Reading pages") as advance:
-        for parsed in workers.map(
-            partial(parse, detail=detail),
-            chain(first, batches),
-            processes_past=THREADED_BATCHES if holds_lock else None,
-        ):
+        for parsed in map_batches(partial(parse, detail=detail), batches, workers):
             for fault, url in parsed.documents.select("fault", "url").drop_nulls("fault").iter_rows():
                 notes.skip(fault, url or "a row without a URL")
             advance(len(parsed.documents))
             yield parsed
 
 
+def map_batches(
+    function: Callable[[pl.DataFrame], Result], batches: Iterable[pl.DataFrame], workers: Workers
+) -> Iterator[Result]:
+    """`function` of each of a source's batches, in order."""
+    batches = iter(batches) if workers.client is None else map(with_bodies, batches)
+    first = list(islice(batches, 1))
+    is_markup = any(batch["content_type"].is_not_null().any() for batch in first)
+    return workers.map(
+        function, chain(first, batches), processes_past=THREADED_BATCHES if is_markup else None
+    )
+
+
 def parse(batch: pl.DataFrame, detail: Detail) -> Parsed:
     """A source's batch."""
-    batch, outlines = batch.with_row_index("source"), detail is Detail.OUTLINES
-    given = batch.filter(pl.col("body").is_not_null())
-    rows = given.select("body", "content_type", "url").iter_rows()
-    read = [_read(body, header, url, outlines) for body, header, url in rows]
-    pages = [document.html for document in read]
-    bodies = read_bodies(pages, wording=detail >= Detail.WORDING) if pages else _no_bodies()
+    batch = batch.with_row_index("source")
+    given = batch.filter(pl.col("content_type").is_not_null())
+    read = [_read(*row) for row in zip(contents(given), given["content_type"], given["url"], strict=True)]
+    elements = Elements([document.html for document in read])
+    bodies = read_bodies(elements, wording=detail >= Detail.WORDING) if read else _no_bodies()
     said = _frame(read, _DOCUMENT).hstack(_frame([document.head for document in read], _HEAD))
     documents = _documents(batch, said.with_columns(given["source"]), bodies)
     if detail is Detail.TEXT:
@@ -102,19 +114,35 @@ def parse(batch: pl.DataFrame, detail: Detail) -> Parsed:
     source = pl.lit(given["source"]).gather("page").alias("source")
     blocks = _hashed(bodies.blocks.with_columns(source))
     links = _in_context(bodies.links.with_columns(source), blocks, documents["is_source"])
-    by_row = dict(zip(given["source"], (document.outline for document in read), strict=True))
+    outlines = pl.DataFrame()
+    if detail is Detail.OUTLINES:
+        is_built = [bool(document.html) and not document.is_source for document in read]
+        outlines = read_outlines([document.head for document in read], elements).with_columns(given["source"])
+        outlines = outline_table(batch, outlines.filter(pl.Series(is_built, dtype=pl.Boolean)))
     return Parsed(
         documents,
         pl.concat([blocks, _hashed(_plain_blocks(documents))]).filter(pl.col("size") > 0),
         pl.concat([links, _listed_links(batch)], how="diagonal"),
-        outline_table(batch, list(map(by_row.get, range(len(batch))))) if outlines else pl.DataFrame(),
+        outlines,
     )
+
+
+def parse_outlines(batch: pl.DataFrame) -> pl.DataFrame:
+    """`Parsed.outlines` alone, which is all that the link check needs."""
+    sources, heads, pages = [], [], []
+    for source, (body, header) in enumerate(zip(contents(batch), batch["content_type"], strict=True)):
+        if media_type(header) == HTML and (tree := parse_tree(body, header)) is not None:
+            sources.append(source)
+            heads.append(read_head(tree))
+            pages.append(serialized(tree))
+    outlines = read_outlines(heads, Elements(pages))
+    return outline_table(batch, outlines.with_columns(source=pl.Series(sources, dtype=pl.UInt32)))
 
 
 @cache
 def _no_bodies() -> Bodies:
     """For a table of plain texts, which need not pay the fixed cost of reading a batch of HTML."""
-    return read_bodies([])
+    return read_bodies(Elements([]))
 
 
 @dataclass
@@ -123,15 +151,14 @@ class _Document:
 
     url: str | None
     head: Head = field(default_factory=Head)
-    html: str = ""
+    html: bytes = b""
     text: str | None = None
-    outline: Outline | None = None
     fault: str | None = None
     is_source: bool = False
     templated: bool = False
 
 
-def _read(content: bytes, content_type: str, url: str | None, outline: bool) -> _Document:
+def _read(content: bytes, content_type: str, url: str | None) -> _Document:
     if len(content) > MAX_PAGE_BYTES:
         return _Document(url, fault=TOO_LARGE)
     media, source = media_type(content_type), None
@@ -143,9 +170,9 @@ def _read(content: bytes, content_type: str, url: str | None, outline: bool) -> 
         content, content_type = source.html.encode(), f"{HTML}; charset=utf-8"
     if (tree := parse_tree(content, content_type)) is None:
         return _Document(url, fault="nested too deeply")
-    head, found = read_outline(tree) if outline and source is None else (read_head(tree), None)
+    head = read_head(tree)
     if source is None:
-        return _Document(url, head, outline=found, html=serialized(tree))
+        return _Document(url, head, serialized(tree))
     return _Document(
         source.publish(head, url), head, serialized(tree), is_source=True, templated=source.templated
     )

@@ -1,6 +1,5 @@
 """What a batch of pages shows: each one's own text in blocks, its headings, links and breadcrumbs."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import polars as pl
 
 from pagekin._utils.arrays import Ints
 from pagekin.pages.parse.blocks import read_blocks
-from pagekin.pages.parse.elements import Elements, Flags, attribute, has, is_tag, unescaped
+from pagekin.pages.parse.elements import RAW_TAGS, Elements, Flags, attribute, has, is_tag
 from pagekin.pages.parse.headings import read_headings
 from pagekin.pages.parse.navigation import Navigation
 
@@ -17,7 +16,7 @@ IGNORE = "data-pagekin-ignore"
 MAX_ANCHOR = 200  # characters. A judgement: past this, a link holds a whole teaser.
 SEARCH_BYTES = 2_000  # a judgement: a page with more has something to say besides its search box
 
-_UNSEEN = "head title template svg select textarea dialog annotation rt rp"
+_UNSEEN = f"{RAW_TAGS} head title template svg select textarea dialog annotation rt rp"
 _HREF = pl.col("tag").str.extract(' (?:href|src)="([^"]*)"').fill_null("")
 _PERMALINK = r"^[^\p{L}\p{N}]$"  # a sign such as ¶, as the whole of a link within its page
 _RESULTS = r'(?i) (?:id|class)="[^"]*result| id="[^"]*search| type="search"'
@@ -42,14 +41,13 @@ class Bodies:
     links: pl.DataFrame
 
 
-def read_bodies(pages: Sequence[str], *, wording: bool = True) -> Bodies:
-    """Read pages as `serialized` gives them. Without `wording`: no anchors, marks or heading ids."""
-    elements = Elements(pages)
-    ignored = elements.inside(elements.where(has(f' {IGNORE}="') & ~is_tag("html body")))
-    unseen = ignored | elements.inside(elements.where(is_tag(_UNSEEN)))
-    links = elements.where(is_tag("a area") & has(' href="[^"]') | is_tag("frame"))
+def read_bodies(elements: Elements, *, wording: bool = True) -> Bodies:
+    """Without `wording`, there are no anchors, marks or heading ids."""
+    ignored = elements.inside(elements.where(None, has(f' {IGNORE}="') & ~is_tag("html body")))
+    unseen = ignored | elements.inside(elements.where(_UNSEEN))
+    links = elements.where("a area frame", has(' href="[^"]') | is_tag("frame"))
     links = links[~ignored[links]]
-    hrefs = elements.values(links, unescaped(_HREF).str.strip_chars())
+    hrefs = elements.attributes(links, _HREF.str.strip_chars())
     is_local = hrefs.str.starts_with("#").to_numpy()
     local, leaving = links[is_local], links[~is_local]
     unseen |= elements.inside(local[elements.texts(local, unseen).str.contains(_PERMALINK).to_numpy()])
@@ -69,7 +67,7 @@ def read_bodies(pages: Sequence[str], *, wording: bool = True) -> Bodies:
             "block": pl.Series(row[leaving]).replace(-1, None),
         }
     )
-    facts = pl.select(page=pl.int_range(len(pages), dtype=pl.UInt32))
+    facts = pl.select(page=pl.int_range(elements.pages, dtype=pl.UInt32))
     parts = [
         read_headings(elements, hidden, ids=wording),
         navigation.breadcrumbs(),
@@ -84,21 +82,21 @@ def _anchors(elements: Elements, links: Ints, unseen: Flags) -> pl.Series:
     """A link's anchor is its words, or else its picture's."""
     anchors = elements.texts(links, unseen)
     wordless = (anchors == "").arg_true().to_numpy()
-    pictures = elements.first_inside(links[wordless], elements.where(is_tag("img")))
-    alt = unescaped(attribute("alt").fill_null("")).str.replace_all(r"\s+", " ").str.strip_chars()
-    anchors = anchors.scatter(wordless[pictures >= 0], elements.values(pictures[pictures >= 0], alt))
+    pictures = elements.first_inside(links[wordless], elements.where("img"))
+    alt = attribute("alt").fill_null("").str.replace_all(r"(?:\s|&nbsp;)+", " ").str.strip_chars()
+    anchors = anchors.scatter(wordless[pictures >= 0], elements.attributes(pictures[pictures >= 0], alt))
     return anchors.str.head(MAX_ANCHOR)
 
 
 def _other_facts(elements: Elements, unseen: Flags, hidden: Flags) -> list[pl.DataFrame]:
     """The `h1`, `up` and `searches` of the pages that have them."""
-    titles = elements.first_on_each_page(elements.where(is_tag("h1")))
-    ups = elements.first_on_each_page(elements.where(is_tag("a") & has(_UP) & has(' href="[^#]')))
-    boxes = elements.where(~is_tag("a") & has(_RESULTS))
+    titles = elements.first_on_each_page(elements.where("h1"))
+    ups = elements.first_on_each_page(elements.where("a", has(_UP) & has(' href="[^#]')))
+    boxes = elements.where(None, ~is_tag("a") & has(_RESULTS))
     boxes = elements.first_on_each_page(boxes[~hidden[boxes]])
     is_short = np.bincount(elements.page, elements.letters * ~hidden) < SEARCH_BYTES
     return [
         pl.DataFrame({"page": elements.page[titles], "h1": elements.texts(titles, unseen)}),
-        pl.DataFrame({"page": elements.page[ups], "up": elements.values(ups, unescaped(attribute("href")))}),
+        pl.DataFrame({"page": elements.page[ups], "up": elements.attributes(ups, attribute("href"))}),
         pl.DataFrame({"page": elements.page[boxes], "searches": is_short[elements.page[boxes]]}),
     ]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from selectolax.lexbor import LexborHTMLParser
 
 from pagekin._utils.arrays import Ints
-from pagekin._utils.frames import patched
+from pagekin._utils.frames import number, patched
 from pagekin.pages.parse import marks
 
 Flags = NDArray[np.bool_]
@@ -29,32 +29,42 @@ BLOCK_TAGS = (
     f"{HEADING_TAGS} html body div section table form ul ol dl menu main nav header footer aside p li dt "
     "dd tr th td caption summary legend pre br hr blockquote article address center figcaption"
 )
-# Comments, and elements whose content is neither escaped nor shown.
+# Elements whose content is neither escaped nor shown, and those whose content is shown but not escaped.
+RAW_TAGS = "script style noscript iframe noembed noframes"
+_LITERAL_TAGS = (b"xmp", b"plaintext")
+# Those, and comments. The groups are an element's start tag, name and content.
 _RAW = re.compile(
-    r"<(?:!--.*?(?:-->|$)|[!?][^>]*>?|(script|style|noscript|iframe|noembed|noframes)[ >].*?(?:</\1>|$))",
+    rb"<(?=[!?sinxp])(?:!--.*?(?:-->|$)|[!?][^>]*>?|((%b)(?: [^>]*)?>)(.*?)(?:</\2>|$))"
+    % b"|".join([*RAW_TAGS.encode().split(), *_LITERAL_TAGS]),
     re.DOTALL,
 )
-_ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&nbsp;": " "}
-_SPACE = "(?:[ \t-\r]|&nbsp;)"
+_ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&nbsp;": "\xa0"}
+NEW_LINE = "\0"  # the parser leaves none in a page
+_AS_SHOWN = bytes.maketrans(b"\t\n\v\f\r\0", b"     \n")
+_TAG = re.compile(b"<([^>]*)")
+_NEW_PAGE = "!"  # a tag that no page has, once its comments are gone
 _MAX_PIECES = 200  # of text, between tags. A judgement: more than any link or heading has that people read.
 
 
-def serialized(tree: LexborHTMLParser) -> str:
-    """A tree's body, as `Elements` takes it."""
-    top = tree.body or tree  # a frameset has no body
-    html = top.html or ""
-    if "<xmp" in html or "<plaintext" in html:  # shown, but written without escapes
-        for node in tree.css("xmp, plaintext"):
-            node.replace_with(node.text())
-        html = top.html or ""
-    for mark in marks.INLINE:
-        html = html.replace(mark, "") if mark in html else html
-    return _RAW.sub("", html)
+def serialized(tree: LexborHTMLParser) -> bytes:
+    """A tree as `Elements` takes it: without comments, or what is in `RAW_TAGS`."""
+    assert tree.root is not None
+    html = (tree.root.html or "").encode()
+    for mark in map(str.encode, marks.INLINE):
+        html = html.replace(mark, b"")
+    return _RAW.sub(_emptied, html)
+
+
+def _emptied(raw: re.Match[bytes]) -> bytes:
+    start, name, content = raw.groups()
+    if name in _LITERAL_TAGS:
+        return content.replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
+    return b"<%b</%b>" % (start, name) if name else b""
 
 
 @cache
 def is_tag(names: str) -> pl.Expr:
-    """For `Elements.where`: whether the element has one of `names`, which spaces part."""
+    """For `Elements.meet`: whether the element has one of `names`, which spaces part."""
     return pl.col("name").is_in(names.split())
 
 
@@ -70,16 +80,17 @@ def attribute(name: str) -> pl.Expr:
     return pl.col("tag").str.extract(f' {name}="([^"]*)"')
 
 
-def unescaped(text: pl.Expr) -> pl.Expr:
-    return text.str.replace_many(_ESCAPES)
+def joined(pieces: pl.Series) -> bytes:
+    """Pieces of text, run together. `NEW_LINE` starts each line."""
+    return pieces.str.join("").cast(pl.Binary).item().translate(_AS_SHOWN).replace("\xa0".encode(), b" ")
 
 
-def joined(pieces: pl.Series) -> pl.Series:
-    """Pieces of written text, run together as a browser shows them. A "<" starts each line."""
-    # Matching only the white space that must change is quicker than rewriting every space.
-    whole = pieces.str.join("").str.replace_all(f"(?:[\t-\r]|&nbsp;){_SPACE}*| {_SPACE}+", " ")
-    lines = whole.str.split("<").explode().slice(1).str.strip_chars()
-    return patched(lines, lines.str.contains("&", literal=True), lambda some: some.str.replace_many(_ESCAPES))
+def as_lines(text: bytes) -> pl.Series:
+    """The lines of `joined` text, with one space for each run of them, as a browser shows it."""
+    letters = np.frombuffer(text + b"\n", np.uint8)
+    is_space = letters == ord(" ")
+    single = letters[np.append(~(is_space[:-1] & is_space[1:]), True)]
+    return pl.read_lines(single.tobytes()).to_series().rechunk().slice(1).str.strip_chars()
 
 
 class Elements:
@@ -88,34 +99,34 @@ class Elements:
     Conditions and values are expressions on a tag: `is_tag`, `has` and `attribute`.
 
     Attributes:
-        text: The text after each tag, as written. Shape (tags,), as are the rest.
+        pages: How many there are.
+        text: The text after each tag. Shape (tags,), as are the rest.
         page: The page that each tag is on.
         end: For a start tag, its end tag. The element holds `text[start:end]`.
-        letters: The bytes of each text, without white space at its ends.
+        stripped: The same without white space at its ends, and `letters` its length in bytes.
     """
 
-    def __init__(self, pages: Sequence[str]) -> None:
-        parts = pl.Series(pages, dtype=pl.String).str.split("<")
-        counts = parts.list.len().to_numpy().astype(np.intp)
-        tags, text = parts.explode().str.split_exact(">", 1).struct.unnest()
-        # Broken markup can leave a "<" in a tag's own name. What follows it is no tag.
-        tags = tags.scatter((text.is_null() & (tags != "")).shift().arg_true(), "")
-        tags = tags.cast(pl.Categorical(pl.Categories.random()))
-        self.text = text.fill_null("")
-        self.page = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
-        self.letters = self.text.str.strip_chars().str.len_bytes().to_numpy().astype(np.int32)
+    def __init__(self, pages: Sequence[bytes]) -> None:
+        tags, self.text = _cut(pages)
         # Most tags recur, so each distinct one is read once, as a row of `_tags`.
-        distinct = tags.unique()
-        rows = np.zeros(len(tags), np.intp)
-        rows[distinct.to_physical().to_numpy()] = np.arange(len(distinct))
-        self._rows = rows[tags.to_physical().to_numpy()]
-        self._tags = distinct.cast(pl.String).to_frame("tag")
-        self._tags = self._tags.with_columns(
-            name=pl.col("tag").str.strip_prefix("/").str.extract("^[^ ]*", 0),
-            closes=pl.col("tag").str.starts_with("/"),
-        )
-        step = pl.when(is_tag(_VOID) | (pl.col("name") == "")).then(0).when("closes").then(-1).otherwise(1)
-        steps = self._tags.select(step.cast(pl.Int8)).to_series().to_numpy()[self._rows]
+        self._rows = tags.to_physical().to_numpy().astype(np.intp)
+        firsts = np.zeros(self._rows.max(initial=-1) + 1, np.intp)
+        firsts[self._rows] = np.arange(len(tags))
+        tag = tags.gather(firsts).cast(pl.String)
+        name = tag.str.strip_prefix("/").str.splitn(" ", 2).struct[0]
+        self._tags = pl.DataFrame({"tag": tag, "name": name})
+        self._name_numbers, names = number(name)
+        self._names = names.to_list()
+        self._closes = tag.str.starts_with("/").to_numpy()
+        starts = np.flatnonzero(self.flags(_NEW_PAGE))
+        self.pages, counts = len(pages), np.diff(starts, append=len(tags))
+        self.page = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
+        self.stripped = self.text.str.strip_chars()
+        self.letters = self.stripped.str.len_bytes().to_numpy().astype(np.int32)
+        step = np.where(self._closes, -1, 1) * ~self._are_named(f"{_VOID} {_NEW_PAGE}")
+        steps = step.astype(np.int8).take(self._rows)
+        self._starts = np.flatnonzero(~self._closes.take(self._rows))
+        self._start_rows = self._rows.take(self._starts)
         # A start tag and its end tag are neighbours among the tags of their level. 16 bits sort fastest.
         self._level = (np.cumsum(steps, dtype=np.int16) + (steps <= 0)).view(np.uint16)
         paired = np.flatnonzero(steps)
@@ -127,19 +138,27 @@ class Elements:
     def __len__(self) -> int:
         return len(self.page)
 
-    def flags(self, condition: pl.Expr) -> Flags:
-        """Whether each tag, start or end, meets `condition`."""
-        meets = self._tags.select(condition.fill_null(False)).to_series().to_numpy()
-        return meets.take(self._rows) if meets.any() else np.zeros(len(self), bool)
+    def flags(self, names: str) -> Flags:
+        """Whether each tag, start or end, has one of `names`, which spaces part."""
+        return self._are_named(names).take(self._rows)
 
-    def where(self, condition: pl.Expr) -> Ints:
-        """The elements whose start tag meets `condition`, in order."""
-        return np.flatnonzero(self.flags(condition & ~pl.col("closes")))
+    def where(self, names: str | None, condition: pl.Expr | None = None) -> Ints:
+        """The elements that have one of `names` (or any name) and meet `condition`, in order."""
+        meets = ~self._closes if names is None else self._are_named(names) & ~self._closes
+        if condition is not None and len(rows := np.flatnonzero(meets)):
+            meets[rows] = self._tags[rows].select(condition.fill_null(False)).to_series().to_numpy()
+        return self._starts[np.flatnonzero(meets.take(self._start_rows))] if meets.any() else self._starts[:0]
 
     def values(self, elements: Ints, value: pl.Expr) -> pl.Series:
         """`value` of each element's start tag."""
-        rows, places = np.unique(self._rows[elements], return_inverse=True)
-        return self._tags[rows].select(value).to_series().gather(places)
+        rows, is_wanted = self._rows.take(elements), np.zeros(len(self._tags), bool)
+        is_wanted[rows] = True
+        found = self._tags[np.flatnonzero(is_wanted)].select(value).to_series()
+        return found.gather(np.cumsum(is_wanted, dtype=np.uint32).take(rows) - 1)
+
+    def attributes(self, elements: Ints, value: pl.Expr) -> pl.Series:
+        """`values` that are attributes, with their escapes undone."""
+        return unescaped(self.values(elements, value))
 
     def meet(self, elements: Ints, condition: pl.Expr) -> Flags:
         """Whether each element's start tag meets `condition`."""
@@ -169,16 +188,23 @@ class Elements:
         )
         return self._by_level[places - 1]
 
-    def texts(self, elements: Ints, hidden: Flags) -> pl.Series:
+    def texts(self, elements: Ints, hidden: Flags | None = None) -> pl.Series:
         """Each element's text on one line, without what is `hidden`."""
         sizes = np.clip(self.end[elements] - elements, 1, _MAX_PIECES)
         firsts = np.cumsum(sizes) - sizes
         tags = np.repeat(elements - firsts, sizes) + np.arange(sizes.sum())
         before = self._breaks[tags].astype(np.uint8)
         before[firsts] = 2
-        shown = ~hidden[tags] & (tags < np.repeat(self.end[elements], sizes))
+        shown = tags < np.repeat(self.end[elements], sizes)
+        if hidden is not None:
+            shown &= ~hidden[tags]
         text = self.text.gather(tags).scatter(np.flatnonzero(~shown), "")
-        return joined(pl.Series(["", " ", "<"]).gather(before) + text)
+        return as_lines(joined(pl.Series(["", " ", NEW_LINE]).gather(before) + text))
+
+    def _are_named(self, names: str) -> Flags:
+        """For each row of `_tags`."""
+        wanted = set(names.split())
+        return np.array([name in wanted for name in self._names], bool).take(self._name_numbers)
 
     @cached_property
     def _level_keys(self) -> Ints:
@@ -186,4 +212,28 @@ class Elements:
 
     @cached_property
     def _breaks(self) -> Flags:
-        return self.flags(is_tag(BLOCK_TAGS))
+        return self.flags(BLOCK_TAGS)
+
+
+def _cut(pages: Sequence[bytes]) -> tuple[pl.Series, pl.Series]:
+    """Each tag, as a category, and the text after it.
+
+    Taken as lines that end at "<", with fields that ">" parts, this is a CSV file. Polars reads that twice
+    as fast as it splits strings.
+    """
+    html = f"<{_NEW_PAGE}>".encode().join([b"tag>text", *pages])
+    schema = {"tag": pl.Categorical(pl.Categories.random()), "text": pl.String()}
+    table = pl.read_csv(
+        html, separator=">", eol_char="<", quote_char=None, schema=schema, truncate_ragged_lines=True
+    )
+    if np.count_nonzero(np.frombuffer(html, np.uint8) == ord(">")) != len(table) + 1:
+        # Broken markup can leave a "<" in the name of a tag or an attribute.
+        mended = [_TAG.sub(lambda tag: b"<" + tag[1].replace(b"<", b"&lt;"), page) for page in pages]
+        if mended != list(pages):
+            return _cut(mended)
+    tags, text = table.rechunk()
+    return tags, unescaped(text.fill_null(""))
+
+
+def unescaped(text: pl.Series) -> pl.Series:
+    return patched(text, text.str.contains("&", literal=True), lambda some: some.str.replace_many(_ESCAPES))

@@ -5,14 +5,14 @@ import polars as pl
 
 from pagekin._utils.arrays import Ints
 from pagekin.pages.parse import marks
-from pagekin.pages.parse.elements import HEADING_TAGS, Elements, Flags, attribute, has, is_tag, unescaped
+from pagekin.pages.parse.elements import HEADING_TAGS, Elements, Flags, attribute, has, is_tag
 
 _HAS_ID = has(' id="[^"]')
 
 
 def read_headings(elements: Elements, hidden: Flags, *, ids: bool) -> pl.DataFrame:
     """The `headings` of each `page` that has some outside what is `hidden`."""
-    headings = elements.where(is_tag(HEADING_TAGS) | is_tag("dt") & _HAS_ID)
+    headings = elements.where(f"{HEADING_TAGS} dt", ~is_tag("dt") | _HAS_ID)
     headings = headings[~hidden[headings]]
     level = pl.col("name").str.slice(1).cast(pl.UInt8, strict=False).fill_null(marks.TERM_LEVEL)
     found = pl.DataFrame(
@@ -30,7 +30,7 @@ def read_headings(elements: Elements, hidden: Flags, *, ids: bool) -> pl.DataFra
 
 def _ids(elements: Elements, headings: Ints) -> pl.Series:
     """Each heading's own id, or that of the section it opens, or of an anchor in it or just before it."""
-    named = elements.where(_HAS_ID | is_tag("a") & has(' name="[^"]'))
+    named = elements.where(None, _HAS_ID | is_tag("a") & has(' name="[^"]'))
     with_text = np.flatnonzero(elements.letters)
     last_text = np.append(0, with_text)[np.searchsorted(with_text, headings)]
 
@@ -45,4 +45,4 @@ def _ids(elements: Elements, headings: Ints) -> pl.Series:
     inner = elements.first_inside(headings, named)
     found = [inner == headings, (section >= 0) & (elements.end[section] > headings), inner >= 0, anchor >= 0]
     holders = np.select(found, [headings, section, inner, anchor], headings)
-    return elements.values(holders, unescaped(pl.coalesce(attribute("id"), attribute("name"))))
+    return elements.attributes(holders, pl.coalesce(attribute("id"), attribute("name")))

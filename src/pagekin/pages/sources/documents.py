@@ -10,7 +10,7 @@ import polars as pl
 
 MAX_PAGE_BYTES = 32 << 20  # twice what Google's crawler is documented to read
 # A judgement: large enough that a batch's fixed costs vanish, and small enough to spread over workers.
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 8 << 20
 BATCH_ROWS = 5_000
 TOO_LARGE, NOT_A_PAGE, NOT_FOUND, UNREADABLE = "too large", "not a page", "not found", "unreadable"
 HTML, MARKDOWN, TEXT = "text/html", "text/markdown", "text/plain"
@@ -21,18 +21,27 @@ _SEARCH_INDEX = re.compile("search|lunr", re.IGNORECASE)
 
 
 class Raw(NamedTuple):
-    """A file or a response. `content_type` may carry a charset, and `folder` is None for a response."""
+    """A file or a response. `content_type` may carry a charset, and `folder` is None for a response.
+
+    A file on this machine may come as its `path` and `size`, with no `body`. The worker that parses it
+    then reads it, which is quicker than being sent it.
+    """
 
     url: str
-    body: bytes
+    body: bytes | None
     content_type: str
     folder: str | None = None
     redirect: str | None = None
     noindex: bool = False
     content_language: str | None = None
+    path: bytes | None = None
+    size: int = 0
 
 
-_RAW = pl.Schema(dict.fromkeys(Raw._fields, pl.String) | {"body": pl.Binary, "noindex": pl.Boolean})
+_RAW = pl.Schema(
+    dict.fromkeys(Raw._fields, pl.String)
+    | {"body": pl.Binary, "noindex": pl.Boolean, "path": pl.Binary, "size": pl.Int64}
+)
 # A table may also give these, in place of what the body says.
 SCHEMA = pl.Schema(
     _RAW
@@ -114,6 +123,21 @@ def completed(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.match_to_schema(SCHEMA, missing_columns="insert", extra_columns="ignore")
 
 
+def contents(batch: pl.DataFrame) -> Iterator[bytes]:
+    """Each document's bytes. Empty where a table gives only its text."""
+    for body, path, size in batch.select("body", "path", "size").iter_rows():
+        if path is None:
+            yield body or b""
+        else:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (quicker than a Path)
+                yield file.read(size)
+
+
+def with_bodies(batch: pl.DataFrame) -> pl.DataFrame:
+    """A batch that can be sent to another machine."""
+    return batch.with_columns(body=pl.Series(contents(batch), dtype=pl.Binary), path=pl.lit(None, pl.Binary))
+
+
 def batched(documents: Iterable[Raw]) -> Iterator[pl.DataFrame]:
     def frame(batch: list[Raw]) -> pl.DataFrame:
         return completed(pl.DataFrame(dict(zip(_RAW, zip(*batch, strict=True), strict=True)), _RAW))
@@ -122,7 +146,7 @@ def batched(documents: Iterable[Raw]) -> Iterator[pl.DataFrame]:
     size = 0
     for document in documents:
         batch.append(document)
-        size += len(document.body)
+        size += len(document.body or b"") or document.size
         if size >= BATCH_BYTES or len(batch) >= BATCH_ROWS:
             yield frame(batch)
             batch, size = [], 0

@@ -103,16 +103,21 @@ def note_project_files(folder: str, notes: Notes) -> None:
 
 
 def folder_pages(folder: str, names: Sequence[str], notes: Notes) -> Iterator[Raw]:
-    system, root = url_to_fs(folder) if "://" in folder else (None, folder)
+    system, root = url_to_fs(folder) if "://" in folder else (None, Path(folder).absolute())
 
     def read(name: str) -> bytes:
         if system:
             return system.cat_file(f"{root}/{name}", end=MAX_PAGE_BYTES + 1)
-        with open(f"{root}/{name}", "rb") as file:  # noqa: PTH123 (quicker than a Path)
-            return file.read(min(os.fstat(file.fileno()).st_size, MAX_PAGE_BYTES + 1))
+        with Path(root, name).open("rb") as file:
+            return file.read(MAX_PAGE_BYTES + 1)
 
     for name in names:
-        yield from file_pages([name], partial(read, name), notes)
+        kind, path = file_type(name), os.fsencode(f"{root}/{name}")
+        size = os.stat(path).st_size if kind and not system and os.access(path, os.R_OK) else 0  # noqa: PTH116
+        if kind and 0 < size <= MAX_PAGE_BYTES:
+            yield Raw(file_url(name), None, kind, _folder_of(name), path=path, size=size)
+        else:
+            yield from file_pages([name], partial(read, name), notes)
 
 
 def file_pages(names: Sequence[str], read: Read, notes: Notes) -> Iterator[Raw]:
@@ -129,8 +134,7 @@ def file_pages(names: Sequence[str], read: Read, notes: Notes) -> Iterator[Raw]:
             elif len(content()) > MAX_PAGE_BYTES:
                 notes.skip(TOO_LARGE, url)
             else:
-                folder = posixpath.dirname(name.partition("?")[0] if "=" in name else name)
-                yield Raw(url, content(), kind, os.fsencode(folder).decode(errors="replace"))
+                yield Raw(url, content(), kind, _folder_of(name))
         except ARCHIVE_DAMAGE:
             notes.skip(UNREADABLE, url)
 
@@ -139,6 +143,11 @@ def file_url(name: str) -> str:
     """The path at which a file is served. A mirror keeps a URL's query in its file's name."""
     path, mark, query = map(os.fsencode, name.partition("?") if "=" in name else (name, "", ""))
     return "/" + quote(path, "/!$&'()*+,;=:@") + quote(mark + query, "?=&%+")
+
+
+def _folder_of(name: str) -> str:
+    folder = posixpath.dirname(name.partition("?")[0] if "=" in name else name)
+    return os.fsencode(folder).decode(errors="replace")
 
 
 def _note_contents(name: str, read: Read, notes: Notes) -> None:
