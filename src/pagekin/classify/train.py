@@ -20,6 +20,7 @@ from pagekin.classify.data.splits import shuffled
 from pagekin.classify.ensemble.classifier import EnsembleClassifier
 from pagekin.classify.ensemble.expansion import SPELLING
 from pagekin.classify.ensemble.fields import whole_text
+from pagekin.classify.ensemble.fit import fit_ensemble
 from pagekin.classify.model import Model, prepared
 from pagekin.classify.paper import PaperClassifier, fit_paper
 from pagekin.errors import PagekinError
@@ -152,8 +153,6 @@ def fit(examples: Examples, recipe: Recipe, settings: Settings = DEFAULTS) -> Mo
         )
         scorers, self_trained = [], False
     else:
-        from pagekin.classify.ensemble.fit import fit_ensemble  # loads Numba
-
         encoder = Encoder.fetch(recipe.encoder) if recipe.encoder else None
         views = _views(sample, language, recipe)
         method, self_trained = fit_ensemble(frame, classes, language, views, encoder, links)

@@ -12,8 +12,7 @@ from pagekin.classify.ensemble.stacking import Stacker, softmax
 
 
 def test_the_solver_agrees_with_liblinear_on_the_scaled_matrix(monkeypatch):
-    monkeypatch.setattr(svm, "TOLERANCE", 1e-5)
-    monkeypatch.setattr(svm, "MAX_PASSES", 500)
+    monkeypatch.setattr(svm, "MAX_PASSES", 30)
     chance, truth = np.random.default_rng(0), np.arange(200) % 4
     present = chance.random((200, 48)) < np.where(np.arange(48) % 4 == truth[:, None], 0.3, 0.12)
     matrix = unit_rows(sparse.csr_array(present, dtype=np.float32))

@@ -1,35 +1,38 @@
 """One-vs-rest linear SVMs by dual coordinate descent (Hsieh et al., 2008), many classes to a pass.
 
 Each class scales each feature by how far its interior and exterior rates differ. In the dual such a scale is
-only a step size, so no class needs its own copy of the data, as it would with LIBLINEAR.
+only a step size, so no class needs its own copy of the data, as it would with LIBLINEAR. The documents of a
+mini-batch step together, which makes the work two sparse-dense products.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Self
 
-import numba
 import numpy as np
 from scipy import sparse
 
-from pagekin._utils.arrays import Array, Floats, Ints
+from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.parallel import LOCAL
-from pagekin._utils.sparse import Matrix
+from pagekin._utils.sparse import Matrix, inverse, with_values
 from pagekin.classify.ensemble import term_weights
 
-# These four were chosen on the training parts of WebKB, 20 Newsgroups and ODP.
+# These were chosen on the training parts of WebKB, 20 Newsgroups and ODP.
 COST = 1.0  # the SVM's C
 SMOOTHING = 0.5  # see `term_weights.log_ratios`
 MIN_SCALE = 0.25  # so that a feature with equal rates still counts
 INTERCEPT_SCALE = 0.1  # the intercept is a feature that every document has, with this scale
-BLOCK = 32  # classes solved together: a whole number of SIMD registers
-# Passes end when the dual variables move by less than this share of their sum. A judgement: loose, as
-# stacking and averaging hide the rest.
-TOLERANCE = 0.1
-# A judgement: a large matrix repeats itself, so passes stop after reading about this many cells.
+BATCH = 512  # documents; more get in each other's way, and need more passes
+MAX_PASSES = 4  # more gained nothing
+SNAPSHOTS = 4  # of the weights during the last pass, whose mean evens out the mini-batches' noise
+# The rest are judgements. A large matrix repeats itself, so passes stop after about this many cells.
 CELLS_READ = 30_000_000
-MIN_PASSES, MAX_PASSES = 3, 12
-MIN_VISITS = 25  # in a pass; a judgement: a handful of documents go round again, or their order would show
+MIN_PASSES = 2
+MIN_BATCHES, MIN_STEPS = 16, 100  # a small set gets smaller mini-batches, and goes round more often
+NEWTON_STEPS = 3  # for `_direction`
+BLOCK = 32  # the most groups solved together: their weights for a mini-batch stay in cache
+_RIDGE = 0.5 / COST  # what the squared hinge loss adds to the diagonal of the dual
 
 
 def fit_svm(
@@ -38,58 +41,128 @@ def fit_svm(
     """Weights of shape (features, groups), sparse if large, and intercepts, for each group against the rest.
 
     Args:
-        matrix: (documents, features).
+        matrix: (documents, features), in random order.
         targets: (documents, classes). Documents with no class are passed over.
         members: (classes, groups): which classes are inside each group.
         counts: `term_weights.class_counts` of the targets.
     """
     groups, rows = members.shape[1], np.flatnonzero(np.diff(targets.indptr))
+    count = max(-(-len(rows) // BATCH), min(MIN_BATCHES, len(rows)))
+    batches = list(LOCAL.map(partial(_MiniBatch.of, matrix), np.array_split(rows, count)))
+    frequency = counts.sum(axis=1)
+    affordable = CELLS_READ // int(frequency.sum() + 1)
+    passes = max(min(affordable, MAX_PASSES), MIN_PASSES, MIN_STEPS // count)
     own, shared = term_weights.log_ratios(counts, SMOOTHING)
     # A group of several classes takes the sum of their own parts.
     inside, ratios = (targets @ members).tocsc(), (own @ members).tocsc()
-    solve = partial(_solve, matrix, rows, inside, ratios, shared, counts.sum(axis=1))
-    blocks = list(LOCAL.map(solve, (slice(at, min(at + BLOCK, groups)) for at in range(0, groups, BLOCK))))
-    weights, intercepts = zip(*blocks, strict=True)
+
+    def solve(block: Ints) -> tuple[Matrix | Floats, Floats]:
+        signs = np.where(inside[:, block].toarray(order="C"), np.float32(1), np.float32(-1))
+        weights, intercepts = _descend(batches, signs, _scales(ratios[:, block], shared, frequency), passes)
+        kept = term_weights.DENSE_CELLS / (len(weights) * groups)
+        return weights if kept >= 1 else _largest(weights, kept / 2), intercepts
+
+    # A large matrix has a single fold, so there a second block is what keeps a second core busy.
+    blocks = np.array_split(np.arange(groups), max(-(-groups // BLOCK), 2 if affordable < MAX_PASSES else 1))
+    weights, intercepts = zip(*LOCAL.map(solve, blocks), strict=True)
     joined = sparse.hstack(weights, format="csr") if sparse.issparse(weights[0]) else np.hstack(weights)
     return joined, np.concatenate(intercepts)
 
 
-def _solve(
-    matrix: Matrix,
-    rows: Ints,
-    inside: sparse.csc_array,
-    ratios: sparse.csc_array,
-    shared: Floats,
-    frequency: Floats,
-    block: slice,
-) -> tuple[Matrix | Floats, Floats]:
-    width = block.stop - block.start
-    signs = np.full((matrix.shape[0], BLOCK), -1, np.int8)
-    signs[inside[:, block].tocoo().coords] = 1
-    scales = np.repeat(shared.astype(np.float32)[:, None], BLOCK, axis=1)
-    own = ratios[:, block].tocoo()
-    scales[own.coords] += own.data
+@dataclass(frozen=True)
+class _MiniBatch:
+    """Some `rows` of the features as a `matrix` of only the `columns` they use.
+
+    With the intercept's feature, `norms` is each row's dot product with itself, and `overlap` the mean of
+    those between different rows.
+    """
+
+    rows: Ints
+    columns: Ints
+    matrix: Matrix
+    norms: Floats
+    overlap: float
+
+    @classmethod
+    def of(cls, features: Matrix, rows: Ints) -> Self:
+        whole, is_used = features[rows], np.zeros(features.shape[1], np.bool_)
+        is_used[whole.indices] = True
+        columns, place = np.flatnonzero(is_used), np.empty(len(is_used), np.int32)
+        place[columns] = np.arange(len(columns))
+        matrix = sparse.csr_array(
+            (whole.data, place.take(whole.indices), whole.indptr), (len(rows), len(columns))
+        )
+        norms = with_values(matrix, matrix.data**2).sum(axis=1)
+        overlap = float(np.square(matrix.sum(axis=0)).sum() - norms.sum()) / len(rows) ** 2
+        return cls(rows, columns.astype(np.int32), matrix, norms + INTERCEPT_SCALE, overlap + INTERCEPT_SCALE)
+
+
+def _scales(own: sparse.csc_array, shared: Floats, frequency: Floats) -> Floats:
+    """(features, groups), from the two parts of `term_weights.log_ratios`. The usual feature has scale 1."""
+    scales = own.toarray(order="C")
+    scales += shared[:, None]
     np.abs(scales, out=scales)
     scales += MIN_SCALE
     scales /= np.maximum(frequency @ scales / max(frequency.sum(), 1), MIN_SCALE)
+    return scales
 
-    weights, intercepts = np.zeros(scales.shape, np.float32), np.zeros(BLOCK, np.float32)
-    duals, curvatures = np.zeros((2, matrix.shape[0], BLOCK), np.float32)
-    starts, columns = (
-        matrix.indptr.astype(np.int64),
-        matrix.indices.astype(np.int32, copy=False).view(np.uint32),
-    )
-    shuffler, visits = np.random.default_rng(0), np.repeat(rows, -(-MIN_VISITS // len(rows)))
-    for _ in range(int(np.clip(CELLS_READ // (frequency.sum() + 1), MIN_PASSES, MAX_PASSES))):
-        order = shuffler.permutation(visits).astype(np.int64)
-        state = weights, intercepts, duals, curvatures
-        if (
-            _descend(starts, columns, matrix.data, order, signs, scales, *state, COST)
-            <= TOLERANCE * duals.sum()
-        ):
-            break
-    kept = term_weights.DENSE_CELLS / (len(weights) * inside.shape[1])
-    return weights[:, :width] if kept >= 1 else _largest(weights[:, :width], kept / 2), intercepts[:width]
+
+def _descend(
+    batches: Sequence[_MiniBatch], signs: Floats, scales: Floats, passes: int
+) -> tuple[Floats, Floats]:
+    """Weights and intercepts that minimise the squared hinge loss, given (documents, groups) `signs`."""
+    weights, intercepts, duals = np.zeros_like(scales), np.zeros_like(scales[0]), np.zeros_like(signs)
+    step, shuffler = partial(_step, signs, scales, weights, intercepts, duals), np.random.RandomState(0)
+    for _ in range(passes - 1):
+        for at in shuffler.permutation(len(batches)):
+            step(batches[at])
+    summed_weights, summed_intercepts = np.zeros_like(weights), np.zeros_like(intercepts)
+    for stretch in np.array_split(shuffler.permutation(len(batches)), SNAPSHOTS):
+        for at in stretch:
+            step(batches[at])
+        summed_weights += weights
+        summed_intercepts += intercepts
+    return summed_weights / SNAPSHOTS, summed_intercepts / SNAPSHOTS
+
+
+def _step(
+    signs: Floats, scales: Floats, weights: Floats, intercepts: Floats, duals: Floats, batch: _MiniBatch
+) -> None:
+    """Improve a mini-batch's `duals`, and the `weights` and `intercepts` with them, in place."""
+    sign, dual = signs[batch.rows], duals[batch.rows]
+    used = weights.take(batch.columns, axis=0)
+    gradient = sign * (batch.matrix @ used + intercepts) - 1 + _RIDGE * dual
+    direction = _direction(gradient, sign, dual, batch)
+    signed = direction * sign
+    pull, shift = batch.matrix.T @ signed, signed.sum(axis=0)
+    change = scales.take(batch.columns, axis=0)
+    change *= pull
+    # An exact line search: the dual is quadratic, so each group's best step length has a formula.
+    curvature = np.einsum("fg,fg->g", change, pull)
+    curvature += INTERCEPT_SCALE * shift**2 + _RIDGE * (direction**2).sum(axis=0)
+    length = np.clip(-(gradient * direction).sum(axis=0) * inverse(curvature), 0, 1)
+    duals[batch.rows] = dual + length * direction
+    intercepts += INTERCEPT_SCALE * length * shift
+    change *= length
+    used += change
+    # `weights[batch.columns] = used`, but three times as fast, as it copies each row as one item.
+    row = np.dtype((np.void, weights[0].nbytes))
+    weights.view(row).put(batch.columns, used.view(row))
+
+
+def _direction(gradient: Floats, sign: Floats, dual: Floats, batch: _MiniBatch) -> Floats:
+    """The best change of the duals, if every scale were 1 and any two documents had the same overlap.
+
+    Common words and the intercept make each document's step move the scores of all the others. Without
+    allowing for that `drift`, which Newton's method finds, they would all correct the same error.
+    """
+    rate, drift = 1 / (batch.norms[:, None] + _RIDGE), np.zeros_like(gradient[0])
+    direction = np.maximum(-gradient * rate, -dual)
+    for _ in range(NEWTON_STEPS):
+        caused = batch.overlap * (direction * sign).sum(axis=0)
+        drift += (caused - drift) / (1 + batch.overlap * ((direction > -dual) * rate).sum(axis=0))
+        direction = np.maximum(-(gradient + drift * sign) * rate, -dual)
+    return direction
 
 
 def _largest(weights: Floats, share: float) -> Matrix:
@@ -97,52 +170,3 @@ def _largest(weights: Floats, share: float) -> Matrix:
     sizes = np.abs(weights)
     kept = np.nonzero(sizes > np.quantile(sizes[::17], 1 - share))
     return sparse.csr_array((weights[kept], np.array(kept, np.int32)), weights.shape)
-
-
-def _compiled(function: Callable[..., float]) -> Callable[..., float]:
-    options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no folder for the cache can be written, as in a read-only container
-        return numba.njit(**options)(function)
-
-
-@_compiled
-def _descend(  # noqa: C901
-    starts: Ints, columns: Ints, values: Floats, order: Ints, signs: Array, scales: Floats,
-    weights: Floats, intercepts: Floats, duals: Floats, curvatures: Floats, cost: float,
-) -> float:  # fmt: skip
-    """One pass of dual coordinate descent on the squared hinge loss. Returns how far the duals moved."""
-    width = len(intercepts)
-    ridge, lift = np.float32(0.5 / cost), np.float32(INTERCEPT_SCALE)
-    scores, steps = np.empty_like(intercepts), np.empty_like(intercepts)
-    moved = 0.0
-    for row in order:
-        cells = range(starts[row], starts[row + 1])
-        if curvatures[row, 0] == 0:
-            for k in range(width):
-                curvatures[row, k] = ridge + lift
-            for cell in cells:
-                column, value = columns[cell], values[cell]
-                for k in range(width):
-                    curvatures[row, k] += value * value * scales[column, k]
-        for k in range(width):
-            scores[k] = intercepts[k]
-        for cell in cells:
-            column, value = columns[cell], values[cell]
-            for k in range(width):
-                scores[k] += value * weights[column, k]
-        change = 0.0
-        for k in range(width):
-            sign, dual = np.float32(signs[row, k]), duals[row, k]
-            new = max(dual - (sign * scores[k] - 1 + ridge * dual) / curvatures[row, k], 0)
-            duals[row, k], steps[k] = new, (new - dual) * sign
-            intercepts[k] += lift * steps[k]
-            change += abs(new - dual)
-        if change > 0:
-            moved += change
-            for cell in cells:
-                column, value = columns[cell], values[cell]
-                for k in range(width):
-                    weights[column, k] += value * steps[k] * scales[column, k]
-    return moved
