@@ -60,6 +60,23 @@ def test_formats_may_change_within_a_file():
     assert views(write("log", *(told(RECOGNISED[name])[n] for n, name in enumerate(names)))) == VIEWS
 
 
+def test_stray_lines_are_read_and_counted_with_their_own_files(monkeypatch):
+    monkeypatch.setattr(blocks, "_READ_BYTES", 20_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200_000)
+    usual = told(COMBINED)[:1] * 1500
+    logs = [write("a", *usual, *told(RECOGNISED["ELB"])[2:3], *usual), write("b", *usual, "?", "", *usual)]
+    summary = read_logs(logs).summary
+    assert summary["formats"] == {"combined": 6000, "ELB": 1}
+    assert summary["dropped"] == {"duplicate": 5999, "blank": 1, "unreadable": 1}
+    assert (summary["lines"], summary["views"]) == (6003, 2)
+    assert "1 line of b could not be read." in summary["warnings"]
+
+
+@pytest.mark.parametrize("start", ["x^", "x\x01", "x\u0680"])
+def test_text_that_starts_like_a_zlib_stream(start):
+    assert views(write("log", start, *told(COMBINED))) == VIEWS
+
+
 def test_a_w3c_header_holds_across_reads(monkeypatch):
     monkeypatch.setattr(blocks, "_READ_BYTES", 150)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 300)

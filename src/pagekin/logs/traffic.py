@@ -75,7 +75,7 @@ class Traffic:
     def _batches(self) -> Iterator[pl.DataFrame]:
         urls = written(self.urls["key"], self.urls["url"], self.rules.www)
         for start in range(0, len(self.views), _BATCH_ROWS):
-            views = self.views.slice(start, _BATCH_ROWS).with_row_index("view", start)
+            views = self.views.slice(start, _BATCH_ROWS).rechunk().with_row_index("view", start)
             yield views.select(
                 *("session", "visitor", "time"),
                 url=urls.gather(views["page"]),

@@ -133,15 +133,20 @@ def describe_episodes(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
 
 def by_visitor(episodes: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """Episodes' totals for each visitor, with their `visits`, first `day` and a viewed `section`."""
-    starts = run_starts(episodes["visitor"])
+    firsts = run_starts(episodes["visitor"])
+    # Most visitors have one episode, so the few others are folded into the first.
+    others = np.delete(np.arange(len(episodes)), firsts)
+    owners = episodes["visitor"].to_numpy()[others]
     combine = {"start": np.minimum, "lowest": np.minimum, "highest": np.maximum, "end": np.maximum}
-    totals = pl.DataFrame(
-        {
-            column.name: combine.get(column.name, np.add).reduceat(values, starts, dtype=values.dtype)
-            for column in episodes.drop("visitor", "length").with_columns(visits=col("views").clip(0, 1))
-            for values in [column.to_numpy()]
-        }
-    )
+
+    def total(column: pl.Series) -> pl.Series:
+        values = column.to_numpy()
+        result = values[firsts]
+        combine.get(column.name, np.add).at(result, owners, values[others])
+        return pl.Series(column.name, result)
+
+    columns = episodes.drop("visitor", "length").with_columns(visits=col("views").clip(0, 1))
+    totals = pl.DataFrame(list(map(total, columns)))
     section = urls["section"].gather(totals["highest"])
     return totals.with_columns(day=(col("start") // DAY).cast(pl.Int32), section=section)
 

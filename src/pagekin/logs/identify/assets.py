@@ -108,8 +108,10 @@ def count_bursts(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
         at = _moments(referred, "referrer")
         files, others = _moments(rows.filter(kind=Kind.FILES), "referrer"), _moments(pages, "referrer")
         # Among the page's known assets, in the same second as another, or with another just after their page.
-        burst = (_near(at, files, 2, 5) > 0) | (_near(at, others, 0, 0) > 1)
-        burst |= (_near(at, _moments(pages, "page"), 3, 0) > 0) & (_near(at, others, 1, 1) > 1)
+        burst = _near(at, files, 2, 5) > 0
+        at = at[~burst]
+        after_page = (_near(at, _moments(pages, "page"), 3, 0) > 0) & (_near(at, others, 1, 1) > 1)
+        burst[~burst] = after_page | (_near(at, others, 0, 0) > 1)
         bursts.append(referred.filter(burst))
     if len(blind):
         # With no referrers: many of one pattern at once, just after something else.

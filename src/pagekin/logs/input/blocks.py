@@ -17,8 +17,9 @@ from pagekin.errors import PagekinError
 from pagekin.io.compression import DAMAGE, decompressed
 from pagekin.logs.input.json_documents import as_lines, is_document
 
-# Each core reads a block, which takes several times its size in memory.
-BLOCK_BYTES = max((48 << 20) // max(CORES, 2), 4 << 20)
+# Each core reads a block, which takes about four times its size in memory. Whatever its size, a block costs
+# some 15 ms of calls to Polars, under the interpreter's lock, and 16 MB of lines take three times that.
+BLOCK_BYTES = max((96 << 20) // max(CORES, 2), 16 << 20)
 MAX_LINE_BYTES = 64 << 10  # servers refuse a request line or header of more than 8 to 16 KB
 STDIN = "-"
 _READ_BYTES = 2 << 20  # the allocator reuses pieces of this size, which makes reading three times as fast
@@ -128,13 +129,18 @@ def _directives(data: bytes) -> Iterator[tuple[int, str]]:
 def _whole(file: io.BufferedReader, name: str, damage: list[str]) -> Iterator[bytes]:
     """A file's content. If it is damaged, the reason is added to `damage`."""
     content = decompressed(file)
-    chunks = iter(lambda: file.read(_READ_BYTES), b"") if content is file else _inflated(content, damage)
+    chunks = _plain(file) if content is file else _inflated(content, damage)
     start = next(chunks, b"")
     if _ARCHIVE.match(start):
         raise PagekinError(f"{name} is an archive or a workbook. Unpack it, or save it as CSV.")
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise PagekinError(f"{name} is UTF-16 text, as PowerShell's > writes. Save it as UTF-8.")
     return as_lines(chain([start], chunks)) if is_document(start) else chain([start], chunks)
+
+
+def _plain(file: io.BufferedReader) -> Iterator[bytes]:
+    while data := file.read(_READ_BYTES):
+        yield b"".join([data, file.readline(MAX_LINE_BYTES)])  # unlike +, this lets other threads run
 
 
 def _inflated(content: io.BufferedReader, damage: list[str]) -> Iterator[bytes]:
@@ -177,7 +183,7 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         data = chunk if b"\n" in chunk else chunk.replace(b"\r", b"\n")  # as old Mac programs end lines
         if end := data.rfind(b"\n") + 1:
-            yield b"".join([rest, memoryview(data)[:end]])
+            yield b"".join([rest, data[:end]]) if rest else data[:end]
             rest = b""
         # The start of an endless line is enough to count it as too long.
         rest = (rest + data[end:]).lstrip(b"\0")[: MAX_LINE_BYTES + 1]

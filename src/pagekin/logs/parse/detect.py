@@ -13,8 +13,9 @@ import polars as pl
 
 from pagekin._utils.frames import patched
 from pagekin.logs.input.blocks import MAX_LINE_BYTES, Text
+from pagekin.logs.input.lines import Lines
 from pagekin.logs.parse import known_formats
-from pagekin.logs.parse.delimited import cut
+from pagekin.logs.parse.delimited import changed_where, cut
 from pagekin.logs.parse.json_lines import read_json
 from pagekin.logs.parse.known_formats import Layout
 
@@ -24,12 +25,19 @@ _ESCAPES = {"\\\\": "%5C", '\\"': "%22", "\\x": "%"}
 _GATE_CHARACTERS = 500  # gates look only at a line's start, and Python's `re` may take quadratic time
 _COLOUR = "\x1b\\[[0-9;]*m"
 _PADDING = "\x00\ufeff \t\r"
+# Trying every format takes as long for one line as for thousands. So if fewer than this share of a block's
+# lines are not in its usual format, they are put aside, and read with those of the other blocks.
+_STRAY_SHARE = 0.002
+_TEXT = pl.col("text")
+_ODD_START = (_TEXT < "$") | (_TEXT >= "\x7f")  # a space, "#", a control character, a BOM or nothing
+_TOO_LONG = _TEXT.str.len_bytes() > MAX_LINE_BYTES
+_PLAIN = ~_ODD_START & ~_TOO_LONG
 
 
 class Reader(NamedTuple):
     name: str
     gate: str  # a pattern that any line in this format matches
-    read: Callable[[pl.DataFrame], pl.DataFrame]  # lines to fields
+    read: Callable[[pl.LazyFrame], pl.DataFrame]  # lines to fields
 
 
 @dataclass(frozen=True)
@@ -49,48 +57,47 @@ class Parsed:
     dropped: Counter[str] = field(default_factory=Counter)
     formats: Counter[str] = field(default_factory=Counter)
     unreadable: Counter[str] = field(default_factory=Counter)  # by file
-    example: tuple[str, str] | None = None  # a file, and its first line that is or isn't readable
+    example: tuple[str, str] | None = None  # a file and a line of it, unreadable if any is
     lines: int = 0
+    strays: list[Text] = field(default_factory=list)  # still to be read, and not among `lines`
 
 
 def parse_text(texts: Sequence[Text], dialect: Dialect, seed: int) -> Parsed:
     """Read runs of whole lines."""
     parsed = Parsed()
     for header in dict.fromkeys(text.header for text in texts):
-        alike = [text for text in texts if text.header == header]
-        parts = [_lines(text.data) for text in alike]
-        files = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        lines = pl.concat(parts, rechunk=True).with_row_index("row")
+        lines, readers = Lines([text for text in texts if text.header == header]), _readers(header, dialect)
         parsed.lines += len(lines)
-        lines = _requests_only(lines, parsed.dropped)
-        if lines.is_empty():
-            continue
-        readers = _readers(header, dialect)
-        left = _read_any(_read_usual(lines, readers, parsed, seed), readers, parsed, seed)
-        parsed.dropped["unreadable"] += len(left)
-        for text, count in zip(alike, np.bincount(files[left["row"]]).tolist(), strict=False):
-            parsed.unreadable[text.name] += count
-        row, line = (left if len(left) else lines).row(0)
-        parsed.example = alike[files[row]].name, line
+        probe = lines.sample().filter(_PLAIN).head(1)
+        usual = _read_usual(lines, probe, readers, parsed, seed)
+        others = _requests_only(lines.without(usual), parsed.dropped)
+        shown = probe if len(probe) else others.head(1)
+        if len(others) < _STRAY_SHARE * len(usual):
+            parsed.lines -= len(others)
+            for name, strays in lines.by_file(others).items():
+                parsed.strays.append(Text(name, "".join(f"{line}\r\n" for line in strays).encode(), header))
+        elif len(left := _read_any(others, readers, parsed, seed)):
+            parsed.dropped["unreadable"] += len(left)
+            parsed.unreadable.update({name: len(some) for name, some in lines.by_file(left).items()})
+            shown = left.head(1)
+        for name, (line,) in lines.by_file(shown).items():
+            parsed.example = name, line
     return parsed
 
 
-def _lines(data: bytes) -> pl.DataFrame:
-    data = data if data.isascii() else data.decode(errors="backslashreplace").encode()
-    return pl.read_lines(data, name="text") if data else pl.DataFrame(schema={"text": pl.String})
-
-
 def _requests_only(lines: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
-    odd = (lines["text"] < "$") | (lines["text"] >= "\x7f")  # by their first character
+    if lines.is_empty():
+        return lines
     # Rotation by truncating leaves NULs, and a coloured terminal leaves its codes.
-    text = patched(
-        lines["text"], odd, lambda some: some.str.replace_all(_COLOUR, "").str.strip_chars(_PADDING)
+    text = changed_where(_ODD_START, lambda some: some.str.replace_all(_COLOUR, "").str.strip_chars(_PADDING))
+    lines = lines.with_columns(text)
+    reasons = lines.select(
+        (_TEXT == "").alias("blank"),
+        _TOO_LONG.alias("too long"),
+        (_TEXT.str.starts_with("#") & ~_TOO_LONG).alias("comment"),
     )
-    size = text.str.len_bytes()
-    reasons = {"blank": size == 0, "too long": size > MAX_LINE_BYTES}
-    reasons["comment"] = text.str.starts_with("#") & ~reasons["too long"] if odd.any() else odd
-    dropped.update({reason: int(which.sum()) for reason, which in reasons.items()})
-    return lines.with_columns(text).filter(~pl.any_horizontal(reasons.values()))
+    dropped.update(reasons.sum().row(0, named=True))
+    return lines.filter(~pl.any_horizontal(reasons))
 
 
 def _readers(header: str | None, dialect: Dialect) -> list[Reader]:
@@ -101,45 +108,44 @@ def _readers(header: str | None, dialect: Dialect) -> list[Reader]:
     return [*readers[: len(dialect.layouts)], json, *readers[len(dialect.layouts) :]]
 
 
-def _read_usual(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: int) -> pl.DataFrame:
-    """Most blocks are in one format: find it from one line, and try it on all. Returns the others."""
-    probe = lines[len(lines) // 2]
-    for depth in range(_WRAPPINGS + 1):
+def _read_usual(
+    lines: Lines, probe: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: int
+) -> pl.Series:
+    """Most blocks are in one format: find it from one line, and try it on all. Returns the rows read."""
+    for depth in range(_WRAPPINGS + 1 if len(probe) else 0):
+        start = probe["text"][0][:_GATE_CHARACTERS]
         for reader in readers:
-            if re.search(reader.gate, probe["text"][0][:_GATE_CHARACTERS]) and len(
-                reader.read(_escaped(probe, seed))
-            ):
-                text = lines["text"]
+            if re.search(reader.gate, start) and len(reader.read(_escaped(probe.lazy(), seed))):
+                inner = lines.scan().filter(_PLAIN)
                 for _ in range(depth):
-                    text = _unwrapped(text)
-                return _without(lines, _read(lines.with_columns(text), reader, parsed, seed))
-        probe = probe.with_columns(_unwrapped(probe["text"]))
-    return lines
+                    wrapped = inner.collect()
+                    inner = wrapped.with_columns(_unwrapped(wrapped["text"])).lazy()
+                return _read(inner, reader, parsed, seed)
+        if (unwrapped := _unwrapped(probe["text"])).equals(probe["text"]):
+            break
+        probe = probe.with_columns(unwrapped)
+    return probe["row"].clear()
 
 
 def _read_any(lines: pl.DataFrame, readers: list[Reader], parsed: Parsed, seed: int) -> pl.DataFrame:
     """Try every format, under every wrapping. Returns the lines that none can read."""
     inner = lines
     for _ in range(_WRAPPINGS + 1):
+        if inner.is_empty():
+            break
         gates = {reader.gate: pl.col("text").str.contains(reader.gate).any() for reader in readers}
-        passed = (
-            inner.select(gate.alias(str(n)) for n, gate in enumerate(gates.values())).row(0)
-            if len(inner)
-            else ()
-        )
+        passed = inner.select(gate.alias(str(n)) for n, gate in enumerate(gates.values())).row(0)
         opened = set(compress(gates, passed))
         for reader in (reader for reader in readers if reader.gate in opened):
             if len(mine := inner.filter(pl.col("text").str.contains(reader.gate))):
-                rows = _read(mine, reader, parsed, seed)
+                rows = _read(mine.lazy(), reader, parsed, seed)
                 lines, inner = _without(lines, rows), _without(inner, rows)
-        if inner.is_empty():
-            break
         text = _unwrapped(inner["text"])
         inner = inner.with_columns(text).filter(text != inner["text"])
     return lines
 
 
-def _read(lines: pl.DataFrame, reader: Reader, parsed: Parsed, seed: int) -> pl.Series:
+def _read(lines: pl.LazyFrame, reader: Reader, parsed: Parsed, seed: int) -> pl.Series:
     """Add what one format can read to `parsed`, and say which rows those were."""
     requests = reader.read(_escaped(lines, seed))
     if len(requests):
@@ -148,10 +154,9 @@ def _read(lines: pl.DataFrame, reader: Reader, parsed: Parsed, seed: int) -> pl.
     return requests["row"]
 
 
-def _escaped(lines: pl.DataFrame, seed: int) -> pl.DataFrame:
-    text = lines["text"]
-    text = patched(text, text.str.contains("\\", literal=True), lambda some: some.str.replace_many(_ESCAPES))
-    return lines.with_columns(text, line=text.hash(seed))
+def _escaped(lines: pl.LazyFrame, seed: int) -> pl.LazyFrame:
+    text = changed_where(_TEXT.str.contains("\\", literal=True), lambda some: some.str.replace_many(_ESCAPES))
+    return lines.with_columns(text).with_columns(line=_TEXT.hash(seed))
 
 
 def _without(lines: pl.DataFrame, rows: pl.Series) -> pl.DataFrame:

@@ -32,12 +32,11 @@ _OF_RESPONSE = {"contenttype": "type", "mimetype": "type", "location": "location
 _ANALYTICS = ("visitor", "session", "serial", "event", "event_type")
 
 
-def read_json(choices: Mapping[str, str], time_format: str | None, lines: pl.DataFrame) -> pl.DataFrame:
+def read_json(choices: Mapping[str, str], time_format: str | None, given: pl.LazyFrame) -> pl.DataFrame:
     """The fields of lines that are requests, with their `row` and `line`. `choices` maps paths to fields."""
     text = pl.col("text").str
-    lines = lines.with_columns(text.strip_chars_end(" ,\r")).filter(
-        text.starts_with("{"), text.ends_with("}")
-    )
+    given = given.with_columns(text.strip_chars_end(" ,\r"))
+    lines = given.filter(text.starts_with("{"), text.ends_with("}")).collect(engine="streaming").rechunk()
     sources = _sources(_paths(lines["text"]), choices) if len(lines) else {}
     if not any(name.startswith(("url", "request", "event_params")) for name in sources.values()):
         return lines.clear()

@@ -92,7 +92,7 @@ def count_crawls(parts: list[Part]) -> tuple[pl.DataFrame, int]:
 
 def _by_visitor_and_time(rows: pl.DataFrame) -> Ints:
     """The order of rows. Sorting by time, and then one packed number, is twice as fast as two keys."""
-    by_time = np.argsort(rows["time"].to_numpy(), kind="stable")  # quick, as logs are nearly in order
+    by_time = np.argsort(rows["time"].to_numpy())
     visitors = first_equal(rows["visitor"].to_numpy())[by_time].astype(np.uint64)
     packed = np.sort(visitors << 32 | np.arange(len(rows), dtype=np.uint64))
     return by_time[packed.astype(np.uint32)]

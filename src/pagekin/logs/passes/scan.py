@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -52,6 +53,7 @@ class Scan:
     damaged: dict[str, str] = field(default_factory=dict)
     times: list[int] = field(default_factory=list)  # the first and last, wanted or not
     example: tuple[str, str] | None = None
+    strays: list[Text] = field(default_factory=list)  # lines that were put aside
 
     def add(self, other: "Scan") -> None:
         self.batches += other.batches
@@ -67,6 +69,7 @@ class Scan:
         times = self.times + other.times
         self.times = [min(times), max(times)] if times else []
         self.example = self.example or other.example
+        self.strays += other.strays
 
 
 def scan_logs(files: Sequence[Span], plan: Plan, workers: Workers, store: SpillStore) -> Scan:
@@ -75,16 +78,22 @@ def scan_logs(files: Sequence[Span], plan: Plan, workers: Workers, store: SpillS
     ours = [file for file in files if workers.client is None or not file.length]
     total = Scan()
     with progress.stage("Reading logs", sum(file.length for file in files) or None) as advance:
-        for scans in (
+        for scan in chain(
             workers.map(partial(_scan_share, plan), split_work(theirs)),
             workers.map(partial(_scan, plan), ([block] for block in _blocks(ours, plan))),
+            _scan_strays(plan, total),
         ):
-            for scan in scans:
-                scan.batches = list(map(store.keep_batch, scan.batches))
-                scan.crawls = list(map(store.keep_batch, scan.crawls))
-                total.add(scan)
-                advance(scan.stored)
+            scan.batches = list(map(store.keep_batch, scan.batches))
+            scan.crawls = list(map(store.keep_batch, scan.crawls))
+            total.add(scan)
+            advance(scan.stored)
     return total
+
+
+def _scan_strays(plan: Plan, total: Scan) -> Iterator[Scan]:
+    while strays := total.strays:
+        total.strays = []
+        yield _scan(plan, [strays])
 
 
 def _blocks(spans: Iterable[Span], plan: Plan) -> Iterator[Block]:
@@ -142,7 +151,7 @@ def _read(plan: Plan, block: Block) -> tuple[Scan, Requests]:
         scan.times += fields.select(first=pl.min("time"), last=pl.max("time")).row(0)
     scan.names.add(*requests.names)
     scan.without_status = requests.without_status
-    scan.lines, scan.example = parsed.lines, parsed.example
+    scan.lines, scan.example, scan.strays = parsed.lines, parsed.example, parsed.strays
     scan.formats, scan.unreadable = parsed.formats, parsed.unreadable
     scan.dropped = parsed.dropped + requests.dropped
     return scan, requests
