@@ -82,12 +82,11 @@ def path_patterns(urls: pl.DataFrame) -> pl.DataFrame:
     keys = urls["key"]
     paths = patched(keys, keys.str.contains("?", literal=True), lambda some: some.str.extract("^[^?]*", 0))
     sections, names = number(paths.str.extract("^[^/]*(?:/[^/]+/)?", 0))
-    # Runs of digits become one mark: first digit by digit, which is quick, and then once for each result.
     masked = patched(
         paths, paths.str.contains("/[0-9a-f-]{16}"), lambda some: some.str.replace_all(_HEX, "0")
     )
-    masked = masked.str.replace_many(list("123456789"), ["0"] * 9)
-    patterns = number(once_each(masked, lambda each: each.str.replace_all("0+", "0")))[0]
+    masks = masked.to_frame().lazy().select(pl.all().str.replace_all("[0-9]+", "0"))
+    patterns = number(masks.collect(engine="streaming").to_series())[0]
     folders = np.where(names.str.ends_with("/").to_numpy()[sections], sections, patterns + len(names))
     numbers = {"pattern": patterns, "folder": folders, "section": sections}
     urls = urls.with_columns(**{name: values.astype(np.uint32) for name, values in numbers.items()})

@@ -1,7 +1,7 @@
 """Every distinct URL in the logs is identified once, here, and given a number: its URL id."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 
 from pagekin._utils.arrays import Ints
 from pagekin._utils.frames import distinct, number, once_each, patched, positions
+from pagekin._utils.parallel import LOCAL
 from pagekin.logs.identify import hosts
 from pagekin.logs.identify.assets import files_by_name, path_patterns
 from pagekin.logs.rows import section
@@ -16,6 +17,7 @@ from pagekin.urls.identity import UrlRules, plain_host
 from pagekin.urls.resolve import identified
 
 MOBILE_PREFIXES = ("/m", "/mobile", "/amp")
+_PART_ROWS = 100_000  # enough that the fixed cost of each call to Polars is lost in its work
 _TARGET, _REFERRER = (pl.col("role") == role for role in ("target", "referrer"))
 _FLAGS = ("served", "html", "file", "www")
 _NO_VALUES = r"\?(?:[A-Za-z_]+=&)*[A-Za-z_]+=$"
@@ -75,19 +77,16 @@ def build_index(
         known: The keys of supplied pages.
         home: A referring host that was found to be the site.
     """
-    targets = names.filter(_TARGET)
-    referrers, locations = (_split(names.filter(role=role)) for role in ("referrer", "location"))
-    search = once_each(referrers["host"], lambda each: each.str.contains(hosts.SEARCH_ENGINE))
-    referring = _hosts_of(referrers)
-    urls = pl.concat(
-        one.select(names.columns) for one in (targets, referrers.filter(~search, "web"), locations)
-    )
+    urls, referrers = _web_urls(names)
+    referring, logged = _hosts_of(referrers), _hosts_of(urls.select("host", "role").filter(_TARGET))
     urls = urls.drop("host").hstack(_identified(urls, rules))
 
     foreign = [] if given else hosts.strangers(urls["host"].filter(urls["served"]), referring)
     urls = urls.with_columns(foreign=_TARGET & pl.col("host").is_in(foreign))
     asked = urls.select(pl.col("hash", "foreign").filter(_TARGET))
     urls = urls.filter(pl.col("path").is_not_null(), ~pl.col("foreign"))
+    params = _dropped_params(urls.filter(_TARGET, pl.col("text").str.contains("=", literal=True)))
+    urls = urls.drop("text")
     urls, own, mobile = _on_site(urls, known, [home] if home else given)
     table, ids = _url_table(urls, mobile)
     numbered = urls.select("hash", "role", id=ids)
@@ -107,14 +106,23 @@ def build_index(
         hosts=sorted(set(own.values()) - {""} or filter(hosts.is_name, own)),
         urls=table,
         targets=with_ids(asked, "target", "page"),
-        referrers=with_ids(referrers.select("hash", search=search, outside=outside), "referrer", "referrer"),
-        locations=with_ids(locations.select("hash"), "location", "location"),
+        referrers=with_ids(referrers.select("hash", "search", outside=outside), "referrer", "referrer"),
+        locations=numbered.filter(role="location").select("hash", location="id"),
         outsiders=outsiders,
-        params=_dropped_params(urls.filter(_TARGET, pl.col("text").str.contains("=", literal=True))),
-        unseen=sorted(set(given) - _hosts_of(targets) - referring),
+        params=params,
+        unseen=sorted(set(given) - logged - referring),
         crawlers=crawlers.select("hash", "bot", section=section(pl.col("url"))),
         asset_folders=names.filter(role="asset folder")["text"],
     )
+
+
+def _web_urls(names: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The names that may be the site's pages; and each referrer's `hash`, `host` and `search`."""
+    referrers, locations = (_in_parts(_split, names.filter(role=role)) for role in ("referrer", "location"))
+    search = once_each(referrers["host"], lambda each: each.str.contains(hosts.SEARCH_ENGINE))
+    kinds = (names.filter(_TARGET), referrers.filter(~search, "web"), locations)
+    urls = pl.concat(one.select(names.columns) for one in kinds)
+    return urls, referrers.select("hash", "host", search=search)
 
 
 def _on_site(
@@ -136,6 +144,11 @@ def _on_site(
     urls = urls.with_columns(once_each(urls["host"], lambda each: each.replace(own)))
     seen = np.bincount(np.append(places(served | _REFERRER)["path_id"], supplied), minlength=len(paths)) > 0
     return urls, own, _mobile_prefixes(paths.filter(seen))
+
+
+def _in_parts(change: Callable[[pl.DataFrame], pl.DataFrame], urls: pl.DataFrame) -> pl.DataFrame:
+    """`change(urls)` on all cores, with only a part's intermediate texts in memory on each."""
+    return pl.concat(LOCAL.map(change, urls.iter_slices(_PART_ROWS) if len(urls) else [urls]), rechunk=True)
 
 
 def _hosts_of(urls: pl.DataFrame) -> set[str]:
@@ -165,7 +178,9 @@ def _identified(urls: pl.DataFrame, rules: UrlRules) -> pl.DataFrame:
     paths = patched(paths, paths.str.starts_with("//"), lambda some: some.str.replace("^/+", "/"))
     if not rules.has_patterns:  # parameters with no values then change nothing
         paths = patched(paths, paths.str.ends_with("="), lambda some: some.str.replace(_NO_VALUES, ""))
-    keys, spellings = identified(paths, rules).select("key", "url")
+    keys, spellings = _in_parts(lambda some: identified(some[:, 0], rules), paths.to_frame()).select(
+        "key", "url"
+    )
     if not rules.rewrites:
         return pl.DataFrame({"path": keys, "url": spellings})[which].with_columns(urls["host"])
     moved = keys.str.extract("^[^/]+", 0)
@@ -195,10 +210,11 @@ def _url_table(urls: pl.DataFrame, mobile: Sequence[str]) -> tuple[pl.DataFrame,
     if mobile:  # as `UrlRules.desktop` does
         path = path.str.replace(rf"^(?:{'|'.join(mobile)})(?:/|$|(\?))", "/$1")
     pairs, which = distinct(urls.select("host", path=path))
-    keys = pairs["host"] + pairs["path"]
-    order = keys.arg_sort().to_numpy()
+    unsorted = (pairs["host"] + pairs["path"]).to_frame("key").with_row_index()
+    # The streaming engine sorts texts four times as fast as `arg_sort`.
+    order, keys = unsorted.lazy().sort("key").collect(engine="streaming").rechunk()
     ids = np.empty(len(keys), np.uint32)
-    ids[order] = np.arange(len(keys))
+    ids[order.to_numpy()] = np.arange(len(keys))
     ids = ids[which]
 
     # The spelling to show is one that worked, is not the mobile one, and is short.
@@ -208,7 +224,7 @@ def _url_table(urls: pl.DataFrame, mobile: Sequence[str]) -> tuple[pl.DataFrame,
     rivals = rivals.sort(~pl.col("served"), "mobile", pl.col("url").str.len_bytes(), "url")
     best = rivals.unique("id", keep="first")
     flags = urls.select("served", "html", "file", "supplied", requested=_TARGET, refers=_REFERRER)
-    urls = pl.DataFrame({"key": keys.gather(order), "url": spelling.scatter(best["id"], best["url"])})
+    urls = pl.DataFrame({"key": keys, "url": spelling.scatter(best["id"], best["url"])})
     # Copied into their new order, the texts are much faster to search.
     urls = urls.with_columns(pl.col("key", "url") + "", *_any(flags, ids, len(keys)))
     certain = pl.col("html") | pl.col("supplied")

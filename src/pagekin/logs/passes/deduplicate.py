@@ -19,7 +19,10 @@ _OF_VISITOR = ("address", "agent", "network")
 
 @dataclass(frozen=True)
 class Lookup:
-    """The numeric part of a `UrlIndex`, which is all that a bucket needs."""
+    """The numeric part of a `UrlIndex`, which is all that a bucket needs.
+
+    The tables with a `hash` are in its order, and start with a row of zeros for hashes that they lack.
+    """
 
     urls: pl.DataFrame
     targets: pl.DataFrame
@@ -29,7 +32,8 @@ class Lookup:
     @staticmethod
     def of(index: UrlIndex) -> "Lookup":
         urls = index.urls.select("pattern", "folder", "suspect", home=pl.col("key") == "/")
-        return Lookup(urls, index.targets, index.referrers, index.locations)
+        tables = (index.targets, index.referrers, index.locations)
+        return Lookup(urls, *(pl.concat([_zeros(one), one.sort("hash")], rechunk=True) for one in tables))
 
 
 @dataclass(frozen=True)
@@ -98,13 +102,15 @@ def _by_visitor_and_time(rows: pl.DataFrame) -> Ints:
     return by_time[packed.astype(np.uint32)]
 
 
+def _zeros(table: pl.DataFrame) -> pl.DataFrame:
+    return table.clear(1).fill_null(strategy="zero")
+
+
 def _found(hashes: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
-    """The row of `table` with each `hash`, or zeros."""
-    each, which = distinct(hashes.to_frame("hash"))
-    if len(table) > len(each):  # a join would index the whole table again for each bucket
-        table = table.filter(pl.col("hash").is_in(each["hash"].implode()))
-    return (
-        each.join(table, on="hash", how="left", maintain_order="left")
-        .drop("hash")
-        .fill_null(strategy="zero")[which]
-    )
+    """The row of a `Lookup`'s table with each hash. A join would index the table again for each bucket."""
+    each, which = distinct(hashes.to_frame())
+    wanted, known = each.to_series().to_numpy(), table["hash"].to_numpy()
+    order = np.argsort(wanted)  # searching is several times as fast in order
+    rows = np.empty(len(wanted), np.uint32)
+    rows[order] = np.searchsorted(known, wanted[order]).clip(max=len(known) - 1)
+    return table.drop("hash")[rows * (known[rows] == wanted)][which]
