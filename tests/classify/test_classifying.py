@@ -12,7 +12,7 @@ from samples import SUBJECTS, prose
 from pagekin import Model, Workers, classify_documents, train
 from pagekin.classify.ensemble import fit, reranker, scorers, term_weights
 from pagekin.classify.evaluation import calibration
-from pagekin.text import terms
+from pagekin.text import batching
 
 PARENTS = {"tea": "Home", "garden": "Home", "chess": "Play", "sailing": "Play"}
 EXAMPLES = pl.DataFrame(
@@ -163,7 +163,7 @@ def test_confidence_is_calibrated():
 def test_the_paths_for_large_corpora_give_the_same_classes(monkeypatch):
     monkeypatch.setattr(fit, "STACKED_SCORES", 2_000)
     monkeypatch.setattr(term_weights, "DENSE_CELLS", 20_000)
-    monkeypatch.setattr(terms, "_BATCH_BYTES", 30_000)
+    monkeypatch.setattr(batching, "_BATCH_BYTES", 30_000)
     monkeypatch.setattr(scorers, "SVM_WEIGHTS", 2_000)
     examples = labelled(**{f"c{c}": [f"w{c}a w{c}b x{c}y{n}" for n in range(6)] for c in range(70)})
     train(examples).save("model")
@@ -216,7 +216,7 @@ def test_a_single_character_of_an_unspaced_script_counts():
 
 def test_a_cluster_gives_the_same_answers(model, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(terms, "_BATCH_BYTES", 1_000)
+    monkeypatch.setattr(batching, "_BATCH_BYTES", 1_000)
     loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(processes=False, n_workers=2, **loopback) as client:
         assert answers(model, *NEW, workers=Workers(client)).equals(answers(model, *NEW))

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from pagekin.text import count_terms, stop_words, terms, tfidf, tokens, url_words, words
+from pagekin.text import batching, count_terms, stop_words, tfidf, tokens, url_words, words
 
 TEXTS = {
     "The runners were RUNNING,\nand don't stop in 2026.": "the runners were running and don t stop in 2026",
@@ -62,7 +62,7 @@ def test_each_stem_is_shown_as_its_commonest_word():
 
 def test_batches_and_order_change_nothing(monkeypatch):
     whole = bags(list(TEXTS))
-    monkeypatch.setattr(terms, "_BATCH_BYTES", 300)
+    monkeypatch.setattr(batching, "_BATCH_BYTES", 300)
     monkeypatch.setattr(tokens, "_CHUNK_BYTES", 20)
     monkeypatch.setattr(tokens, "_CHUNK_TOKENS", 3)
     assert bags(list(TEXTS)[::-1])[::-1] == whole

@@ -24,15 +24,15 @@ from pagekin.io.serialize import stored
 from pagekin.pages import Notes, Template, documents
 from pagekin.pages.sources.dispatch import Source
 from pagekin.settings import DEFAULTS, Settings
+from pagekin.text.batching import batches, regrouped
 from pagekin.text.encoder import Encoder
 from pagekin.text.nouns import Tagger
-from pagekin.text.terms import batches
 
 # A judgement: a label is given when it is clearly likelier right than wrong.
 MIN_CONFIDENCE = 0.6
 # A batch's tables grow with its text times the classes, so batches shrink past this many classes.
 # Measured: with 1,000 classes, a batch then takes about 300 MB.
-_FULL_BATCH_CLASSES = 100
+_FULL_BATCH_CLASSES = 75
 
 
 @stored("Model", "classes method template whole_urls summary")
@@ -188,11 +188,8 @@ def classify_batches(
     if not 0 <= min_confidence <= 1:
         raise PagekinError(f"The least confidence is {min_confidence}, but must be from 0 to 1.")
     loaded = model if isinstance(model, Model) else Model.load(model)
-    parts = (
-        part
-        for batch in documents(source, settings, workers=workers, notes=notes)
-        for part in loaded.parts(batch)
-    )
+    frames = regrouped(documents(source, settings, workers=workers, notes=notes))
+    parts = (part for frame in frames for part in loaded.parts(frame))
     # A cluster is sent the model once, and not with every batch.
     shared = workers.client.scatter([loaded], broadcast=True, hash=False)[0] if workers.client else loaded
     with progress.stage("Classifying") as advance:

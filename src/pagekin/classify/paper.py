@@ -18,8 +18,8 @@ from pagekin.classify.measures import Subjects, TermSets, cis, iim, ism
 from pagekin.classify.prediction import Prediction, deciding_words
 from pagekin.errors import PagekinError
 from pagekin.io.serialize import stored
+from pagekin.text.batching import batches
 from pagekin.text.nouns import Tagger, stem_nouns
-from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus
 
 # The paper gives no confidence, so some documents are held out to see how often each choice is right.

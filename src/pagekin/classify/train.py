@@ -28,10 +28,10 @@ from pagekin.io.atomic import PathLike
 from pagekin.pages import Template
 from pagekin.pages.sources.dispatch import Source
 from pagekin.settings import DEFAULTS, Settings
+from pagekin.text.batching import batches
 from pagekin.text.encoder import Encoder
 from pagekin.text.nouns import Tagger, stem_nouns
 from pagekin.text.stemming import usual_language
-from pagekin.text.terms import batches
 from pagekin.text.thesaurus import Thesaurus, wordnet
 
 METHODS = ("weighted", "paper")

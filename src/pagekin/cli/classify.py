@@ -39,6 +39,8 @@ def command(model: str, source: str, out: str, encoder: str | None, **values: An
     order: url, label (a class, its parent, or empty for none of these), best, confidence, terms,
     labels (every class that applies) and row. Once corrected, the file is a label file for `train`.
     """
+    from threadpoolctl import threadpool_limits
+
     from pagekin.classify.model import Model, classify_batches
     from pagekin.io.tables import write_table
     from pagekin.pages import Notes
@@ -46,7 +48,8 @@ def command(model: str, source: str, out: str, encoder: str | None, **values: An
     check_output(out, model, source, encoder)
     notes, counts = Notes(), Counter[str]()
     typed = {name: value for name, value in values.items() if value is not None}
-    with progress_bars():
+    # Batches already fill the cores, and BLAS's idle threads would spin on them.
+    with progress_bars(), threadpool_limits(1, "blas"):
         answers = classify_batches(Model.load(model, encoder=encoder), source, notes=notes, **typed)
         write_table(_counted(answers, counts), out)
     warn(notes.all_warnings())

@@ -6,9 +6,8 @@ import numpy as np
 import polars as pl
 import Stemmer
 import stopwordsiso
-from scipy import sparse
 
-from pagekin._utils.sparse import Matrix, with_values
+from pagekin._utils.sparse import Matrix
 from pagekin.text.tokens import UNSPACED, words
 
 # The usual long English lists hold "computer", "home" and "research", which are subjects on the web.
@@ -71,11 +70,12 @@ def find_languages(
     listed = vocabulary.to_frame("word").with_row_index().join(_stop_table(), on="word")
     # Lone Latin letters are as likely to be formulas or encoded data.
     listed = listed.filter(pl.col("lang").is_in(_GUESSED), pl.col("word").str.len_bytes() > 1)
-    at = (listed["index"].cast(pl.Int32), listed["lang"].cast(pl.Enum(_GUESSED)).to_physical().cast(pl.Int32))
+    columns, rows = np.unique(listed["index"], return_inverse=True)
+    marks = np.zeros((len(columns), len(_GUESSED)), np.float32)
     # One stop word in another script is no coincidence.
-    worth = np.where(listed["word"].str.contains(r"\p{Latin}"), 1, _MIN_STOP_WORDS).astype(np.float32)
-    marks = sparse.csr_array((worth, at), (len(vocabulary), len(_GUESSED)))
-    hits = (with_values(counts, np.ones_like(counts.data)) @ marks).toarray()
+    worth = np.where(listed["word"].str.contains(r"\p{Latin}"), 1, _MIN_STOP_WORDS)
+    marks[rows, listed["lang"].cast(pl.Enum(_GUESSED)).to_physical()] = worth
+    hits = counts[:, columns].sign() @ marks
     most, best = hits.max(axis=1), pl.Series(_GUESSED).gather(hits.argmax(axis=1))
     plain = most >= np.maximum(_MIN_STOP_WORDS, _MIN_STOP_SHARE * np.diff(counts.indptr))
 

@@ -49,7 +49,8 @@ def stem_words(words: Tokens, langs: pl.Series) -> Stemmed:
     which, distinct = number(langs)
     vocabularies = [words.vocabulary]
     if len(distinct) > 1:
-        spellings = words.ids + words.each(which * np.int32(len(words.vocabulary)))
+        spellings = words.each(which * np.int32(len(words.vocabulary)))
+        spellings += words.ids
         used = np.zeros((len(distinct), len(words.vocabulary)), np.bool_)
         used.reshape(-1)[spellings] = True
         vocabularies = [words.vocabulary.filter(pl.Series(row)) for row in used]

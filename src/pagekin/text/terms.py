@@ -11,12 +11,9 @@ from pagekin._utils.arrays import Array, Floats
 from pagekin._utils.frames import positions
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin._utils.sparse import Matrix, document_frequency, unit_rows, with_values
+from pagekin.text.batching import batches
 from pagekin.text.stemming import is_filler, stem_texts, usual_language
-from pagekin.text.tokens import Tokens, even_slices
-
-# A judgement: larger batches repeat less work on the common words, and smaller ones need less memory.
-_BATCH_BYTES = 24_000_000
-_ROW_BYTES = 100  # even an empty text takes up a row
+from pagekin.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -59,12 +56,6 @@ def tfidf(counts: Matrix) -> Matrix:
 def idf(frequency: Array, documents: int) -> Floats:
     """The smoothed inverse document frequency of terms that occur in `frequency` of the `documents`."""
     return (1 + np.log((1 + documents) / (1 + frequency))).astype(np.float32)
-
-
-def batches(texts: pl.Series, cost: float = 1) -> list[slice]:
-    """At least one slice of `texts`: even, and of a size that tokenises well, divided by `cost`."""
-    sizes = texts.cast(pl.String).str.len_bytes().fill_null(0).to_numpy() + _ROW_BYTES
-    return even_slices(sizes, _BATCH_BYTES / cost)
 
 
 def _count_batch(usual: str, batch: tuple[pl.Series, pl.Series]) -> tuple[Matrix, pl.Series, pl.DataFrame]:

@@ -1,8 +1,8 @@
 """The one tokeniser."""
 
 import string
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Self
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from scipy import sparse
 from pagekin._utils.arrays import Array, Ints, starts_of
 from pagekin._utils.frames import number
 from pagekin._utils.sparse import Matrix
+from pagekin.text import batching
 
 # Scripts written without spaces. Their words are overlapping pairs of characters.
 UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
@@ -63,12 +64,23 @@ class Tokens:
     starts: Ints
     vocabulary: pl.Series
 
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        """The texts of some parts that have one vocabulary."""
+        starts = starts_of(np.concatenate([np.diff(part.starts) for part in parts]))
+        return cls(np.concatenate([part.ids for part in parts]), starts, parts[0].vocabulary)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
     def __getitem__(self, texts: slice) -> Self:
-        starts = self.starts[texts.start : texts.stop + 1]
+        first, end, _ = texts.indices(len(self))
+        starts = self.starts[first : end + 1]
         return replace(self, ids=self.ids[starts[0] : starts[-1]], starts=starts - starts[0])
+
+    def chunks(self) -> list[Self]:
+        """The texts, a few at a time. Work that takes several passes over the tokens is faster so."""
+        return [self[part] for part in batching.chunks(np.diff(self.starts), _CHUNK_TOKENS)]
 
     def each(self, values: Array) -> Array:
         """A value for each text, repeated for each of its tokens."""
@@ -88,36 +100,35 @@ class Tokens:
 
     def counts(self) -> Matrix:
         """How often each text holds each word: texts × vocabulary."""
-        return sparse.vstack(
-            [self[part]._counts() for part in even_slices(np.diff(self.starts), _CHUNK_TOKENS)], format="csr"
-        )
+        return sparse.vstack([chunk._counts() for chunk in self.chunks()], format="csr")
 
     def _counts(self) -> Matrix:
-        rows = np.arange(len(self) + 1, dtype=np.int64) << 32
+        # A cell's key is its row's bits and then its column's. The narrower the keys, the faster they sort.
+        shape, bits = (len(self), len(self.vocabulary)), len(self.vocabulary).bit_length()
+        rows = np.arange(len(self) + 1, dtype=np.int32 if len(self) << bits < 2**31 else np.int64) << bits
         cells, counts = np.unique(self.each(rows[:-1]) | self.ids, return_counts=True)
-        columns, starts = cells.astype(np.int32), np.searchsorted(cells, rows).astype(np.int32)
+        columns, starts = cells & (1 << bits) - 1, np.searchsorted(cells, rows)
         return sparse.csr_array(
-            (counts.astype(np.float32), columns, starts), (len(self), len(self.vocabulary))
+            (counts.astype(np.float32), columns.astype(np.int32), starts.astype(np.int32)), shape
         )
 
 
 def tokenize(texts: pl.Series) -> Tokens:
     """What `words` gives, but faster: texts are cut at ASCII punctuation, and few pieces meet the regex."""
     encoded = texts.cast(pl.String).fill_null("").cast(pl.Binary)
-    chunks = [_pieces(encoded[part]) for part in even_slices(encoded.bin.size().to_numpy(), _CHUNK_BYTES)]
+    sizes = encoded.bin.size().to_numpy()
+    chunks = [_pieces(encoded[part]) for part in batching.chunks(sizes, _CHUNK_BYTES)]
     which, pieces = number(pl.concat(chunk.vocabulary for chunk in chunks))
     parts = _words_of(pieces.cast(pl.String))
     # Picking a sparse matrix's rows is the quickest ragged gather at hand, and keeps their order.
     shape = (len(parts), len(parts.vocabulary))
     spellings = sparse.csr_array((np.ones(len(parts.ids), np.bool_), parts.ids, parts.starts), shape)
-    ids, lengths = [], []
-    for chunk, own in zip(
-        chunks, np.split(which, np.cumsum([len(c.vocabulary) for c in chunks])), strict=False
-    ):
-        spelled = spellings[own][chunk.ids]
-        ids.append(spelled.indices)
-        lengths.append(np.diff(spelled.indptr[chunk.starts]))
-    return Tokens(np.concatenate(ids), starts_of(np.concatenate(lengths)), parts.vocabulary)
+    found, first = [], 0
+    for chunk in chunks:
+        spelled = spellings[which[first : first + len(chunk.vocabulary)]][chunk.ids]
+        found.append(Tokens(spelled.indices, spelled.indptr[chunk.starts], parts.vocabulary))
+        first += len(chunk.vocabulary)
+    return Tokens.concat(found)
 
 
 def _pieces(texts: pl.Series) -> Tokens:
@@ -137,14 +148,6 @@ def _words_of(pieces: pl.Series) -> Tokens:
     # Polars works out both branches, so the costly one is given nulls where it is not needed.
     lists = pl.when(is_word).then(pl.concat_list(piece)).otherwise(words(pl.when(~is_word).then(piece)))
     return from_lists(pieces.to_frame("piece").select(lists).to_series())
-
-
-def even_slices(sizes: Array, most: float) -> list[slice]:
-    """At least one slice of some items, whose `sizes` sum to about the same in each, and to about `most`."""
-    ends = np.cumsum(sizes, dtype=np.int64)
-    total = ends.max(initial=0)
-    cuts = np.searchsorted(ends, np.linspace(0, total, int(total / most) + 2)[1:-1])
-    return [slice(*pair) for pair in pairwise([0, *sorted(set(cuts.tolist()) - {0}), len(sizes)])]
 
 
 def from_lists(lists: pl.Series) -> Tokens:

@@ -8,6 +8,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from pagekin._utils.arrays import Floats
+from pagekin._utils.parallel import together
 from pagekin._utils.sparse import Matrix, rows_of
 from pagekin.classify.data import label_tree, splits
 from pagekin.classify.ensemble.classifier import EnsembleClassifier
@@ -64,16 +65,17 @@ def fit_ensemble(
             validation = self_train(corpus, classes, supervised, in_order, links) or supervised
         if validation is not supervised and not supervised.can_validate:  # only pseudo-labels can set a cut
             targets, places = validation.folds[0].learned, np.arange(len(documents)) % FOLDS / FOLDS
-        novelty = _novelty(corpus, targets, places)
-
-        corpus, scores = _without_idle_views(corpus, validation)
+        lean, scores = _without_idle_views(corpus, validation)
         probabilities, truth = validation.stacker.probabilities(scores), validation.truth
-        reranker = Reranker.learn(probabilities, scores, truth) if supervised.can_validate else None
+        scorers, novelty, reranker = together(
+            lambda: validation.scorers(lean),
+            lambda: _novelty(corpus, targets, places),
+            lambda: Reranker.learn(probabilities, scores, truth) if supervised.can_validate else None,
+        )
         relevance = None
         if np.diff(targets.indptr).max() > 1:
             reranked = reranker.rerank(probabilities, scores) if reranker else probabilities
             relevance = Relevance.learn(reranked, scores["margins"], truth)
-        scorers = validation.scorers(corpus)
     longest = LONGER * np.quantile(documents["text"].str.len_bytes().fill_null(0), 0.99)
     classifier = EnsembleClassifier(
         language=language,

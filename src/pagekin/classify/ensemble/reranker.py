@@ -23,6 +23,7 @@ NAMED_CLASSES = 10  # with this few classes, the network is also told which each
 L2 = 3.0
 STEPS = 80
 MIN_DOCUMENTS = 1_000  # a judgement: a few for each weight
+MIN_MISTAKES = 50  # a judgement: fewer show no pattern, and a third of them cannot check one
 _TINY = 1e-12
 
 
@@ -46,6 +47,8 @@ class Reranker:
         inputs, odds = _inputs(signals, centre, spread, top, probabilities.shape[1])[rows], odds[rows]
         hits = top[rows] == targets.indices[:, None]
         right = np.column_stack([hits, np.ones(len(rows), np.bool_)]).argmax(axis=1)
+        if np.count_nonzero(right) < MIN_MISTAKES:
+            return None
 
         kept = rows % 3 == 0
         start = np.random.RandomState(0).normal(0, 0.2, (inputs.shape[2] + 1) * HIDDEN)

@@ -90,9 +90,10 @@ class Scorers:
 
     def explained(self, batch: Batch, stacking: Mapping[str, float]) -> tuple[Scores, Floats]:
         """The scores and, given `stacking` weights, the ensemble's own weights for (batch terms, classes)."""
-        margins = term_weights.product(batch.features, self.svm_weights) + self.intercepts
+        used, features = term_weights.used_columns(batch.features)
+        margins = term_weights.product(features, self.svm_weights[used]) + self.intercepts
         scores = {name: margins @ chosen for name, chosen in self.groups.items()}
-        scores["ratios"] = term_weights.product(batch.features, self.ratios)
+        scores["ratios"] = term_weights.product(features, self.ratios[used])
         # Squaring lets one term that is a class's own outweigh many that lean its way.
         squares = self.shares[batch.columns].power(2)
         scores["shares"] = np.log(term_weights.product(batch.body, squares) + MIN_SHARE)

@@ -85,16 +85,10 @@ class _MiniBatch:
 
     @classmethod
     def of(cls, features: Matrix, rows: Ints) -> Self:
-        whole, is_used = features[rows], np.zeros(features.shape[1], np.bool_)
-        is_used[whole.indices] = True
-        columns, place = np.flatnonzero(is_used), np.empty(len(is_used), np.int32)
-        place[columns] = np.arange(len(columns))
-        matrix = sparse.csr_array(
-            (whole.data, place.take(whole.indices), whole.indptr), (len(rows), len(columns))
-        )
+        columns, matrix = term_weights.used_columns(features[rows])
         norms = with_values(matrix, matrix.data**2).sum(axis=1)
         overlap = float(np.square(matrix.sum(axis=0)).sum() - norms.sum()) / len(rows) ** 2
-        return cls(rows, columns.astype(np.int32), matrix, norms + INTERCEPT_SCALE, overlap + INTERCEPT_SCALE)
+        return cls(rows, columns, matrix, norms + INTERCEPT_SCALE, overlap + INTERCEPT_SCALE)
 
 
 def _scales(own: sparse.csc_array, shared: Floats, frequency: Floats) -> Floats:

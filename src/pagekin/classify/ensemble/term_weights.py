@@ -12,8 +12,10 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from pagekin._utils.arrays import Floats
+from pagekin._utils.arrays import Floats, Ints
+from pagekin._utils.parallel import LOCAL
 from pagekin._utils.sparse import Matrix, document_frequency, keep, rows_of, with_values
+from pagekin.text.batching import chunks
 
 Table = TypeVar("Table")
 
@@ -21,11 +23,14 @@ DENSE_CELLS = 32_000_000  # 128 MB: up to here a dense table is affordable, and 
 SHARE_SMOOTHING = 2  # documents; a judgement: a term seen once is then a third its class's own
 # Bits of a saved weight's mantissa: an error of at most 3%, which cost no accuracy on the training parts.
 _SAVED_BITS = 4
+_CELLS_A_THREAD = 8_000_000  # a judgement: far more work than starting one
 
 
 def class_counts(matrix: Matrix, targets: Matrix) -> Matrix:
     """The document frequency of each column of `matrix` in each class of (documents, classes) `targets`."""
-    return (targets.T.tocsr() @ with_values(matrix, np.ones(matrix.nnz, np.float32))).T.tocsr()
+    members, present = targets.T.tocsr(), with_values(matrix, np.ones(matrix.nnz, np.float32))
+    parts = chunks(members @ np.diff(matrix.indptr), _CELLS_A_THREAD)
+    return sparse.vstack(list(LOCAL.map(lambda classes: members[classes] @ present, parts))).T.tocsr()
 
 
 def log_ratios(counts: Matrix, smoothing: float) -> tuple[Matrix, Floats]:
@@ -77,6 +82,16 @@ def pruned(weights: Matrix | Floats, frequency: Floats, most: int) -> Matrix:
     mantissa, exponent = np.frexp(table.data)
     rounded = np.ldexp(np.round(mantissa * 2 ** (_SAVED_BITS + 1)), exponent - _SAVED_BITS - 1)
     return _like(table, rounded.astype(np.float16))
+
+
+def used_columns(matrix: Matrix) -> tuple[Ints, Matrix]:
+    """The columns that hold a value, and the matrix of only those."""
+    is_used = np.zeros(matrix.shape[1], np.bool_)
+    is_used[matrix.indices] = True
+    columns, place = np.flatnonzero(is_used).astype(np.int32), np.empty(len(is_used), np.int32)
+    place[columns] = np.arange(len(columns))
+    shape = matrix.shape[0], len(columns)
+    return columns, sparse.csr_array((matrix.data, place.take(matrix.indices), matrix.indptr), shape)
 
 
 def product(rows: Matrix, weights: Matrix | Floats) -> Floats:

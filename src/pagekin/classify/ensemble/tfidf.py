@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pagekin._utils.arrays import Floats, Ints, starts_of
-from pagekin._utils.frames import number, positions
+from pagekin._utils.arrays import Floats, Ints
+from pagekin._utils.frames import positions
 from pagekin._utils.parallel import LOCAL
 from pagekin._utils.sparse import Matrix, document_frequency, inverse, scale_rows, with_values
 from pagekin.io.serialize import stored
@@ -28,7 +28,7 @@ PHRASE_LIFT = 3  # a pair of terms is a phrase if it is this many times commoner
 # Limits that keep a model's size, and the memory to train it, in bounds whatever the corpus.
 MAX_TERMS = 400_000
 MAX_PAIRS = 300_000
-PAIR_SAMPLE = 3_000_000  # tokens
+PAIR_SAMPLE = 4_000_000  # tokens
 _BAGS = ("form", "characters")  # fields whose order says nothing more
 _SIEVE_BITS = 22  # 4 MB, which the pairs fill to 7% at most
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
@@ -75,7 +75,7 @@ class Vocabulary:
         terms = _weighed(batch.counts, self.idf[columns])
         pairs: Matrix = sparse.csr_array((len(batch.tokens), 0), dtype=np.float32)  # type: ignore[assignment]
         if len(self.pairs):
-            counts = _among(_pair_keys(batch.tokens, columns), batch.tokens.starts, self.pairs).counts()
+            counts = _among(batch.tokens, columns, self.pairs).counts()
             pairs = _weighed(counts, PAIR_WEIGHT * self.idf[1 + len(self.terms) :])
         # Unknown terms count toward a row's length, so an unfamiliar document scores low in every class.
         scale = inverse(np.sqrt(with_values(terms, terms.data**2).sum(axis=1)))
@@ -123,39 +123,54 @@ def _weighed(counts: Matrix, rarities: Floats) -> Matrix:
     return with_values(counts, counts.data / (counts.data + SATURATION) * rarities[counts.indices])
 
 
-def _pair_keys(tokens: Tokens, columns: Ints) -> Ints:
-    """For each token, one number for it and the token before. The first of a text has none before it."""
-    keys = columns.astype(np.int64)[tokens.ids]
-    before = np.roll(keys, 1)
-    before[tokens.starts[tokens.starts < len(keys)]] = 0
-    keys |= before << 32
-    return keys
+def _before(columns: Ints, starts: Ints) -> Ints:
+    """For each token, the column of the one before it, or 0 for the first of a text."""
+    before = np.roll(columns, 1)
+    before[starts[starts < len(columns)]] = 0
+    return before
 
 
-def _among(keys: Ints, starts: Ints, pairs: pl.Series) -> Tokens:
-    """The tokens whose keys are among `pairs`. A Bloom filter with one hash turns most others away first."""
+def _pair_keys(first: Ints, second: Ints) -> Ints:
+    """One number for each pair of columns, as a `Vocabulary` keeps them."""
+    return first.astype(np.int64) << 32 | second
+
+
+def _among(tokens: Tokens, columns: Ints, pairs: pl.Series) -> Tokens:
+    """The tokens that end one of `pairs`. A Bloom filter with one hash turns most others away first."""
 
     def slot(values: Ints) -> Ints:
         return (values.view(np.uint64) * _SCATTER >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
 
     sieve = np.zeros(1 << _SIEVE_BITS, np.bool_)
     sieve[slot(pairs.to_numpy())] = True
-    likely = Tokens(keys, starts, pairs).where(sieve[slot(keys)])
+    sifted = []
+    for chunk in tokens.chunks():
+        own = columns.take(chunk.ids)
+        keys = _pair_keys(_before(own, chunk.starts), own)
+        sifted.append(replace(chunk, ids=keys).where(sieve[slot(keys)]))
+    likely = Tokens.concat(sifted)
     found = positions(pl.Series(likely.ids), pairs)
     return Tokens(found, likely.starts, pairs).where(found >= 0)
 
 
 def _phrases(batches: Sequence[Counted], terms: pl.Series) -> tuple[pl.Series, Floats]:
-    """The keys and inverse document frequencies of the set phrases in the first batches."""
-    sample = batches[: 1 + sum(np.cumsum([len(batch.tokens.ids) for batch in batches]) < PAIR_SAMPLE)]
-    keys = np.concatenate([_pair_keys(b.tokens, positions(b.tokens.vocabulary, terms) + 1) for b in sample])
-    ids, distinct = number(pl.Series(keys))
-    starts = starts_of(np.concatenate([np.diff(batch.tokens.starts) for batch in sample]))
-    frequency = document_frequency(Tokens(ids, starts, distinct).counts())
-    first, second = distinct.to_numpy() >> 32, distinct.to_numpy() & 0xFFFFFFFF
-    uses = np.bincount(keys & 0xFFFFFFFF, minlength=1 + len(terms))
-    chance = uses[first] * uses[second] / max(len(keys), 1)
-    phrase = (first > 0) & (second > 0) & (frequency >= np.maximum(2, PHRASE_LIFT * chance))
+    """The keys and inverse document frequencies of the set phrases in the first documents."""
+    parts, room = [], PAIR_SAMPLE
+    for batch in batches:
+        part = batch.tokens[: np.searchsorted(batch.tokens.starts[:-1], room)]
+        columns = positions(part.vocabulary, terms) + 1
+        parts.append(replace(part, ids=columns[part.ids]))
+        if (room := room - len(part.ids)) <= 0:
+            break
+    sample, width = Tokens.concat(parts), 1 + len(terms)
+    # Here a pair is numbered within terms × terms, which leaves room in 64 bits for its document's number.
+    pairs = _before(sample.ids, sample.starts).astype(np.int64) * width + sample.ids
+    cells = np.unique_counts(pairs * len(sample) + sample.each(np.arange(len(sample)))).values
+    pairs, frequency = np.unique_counts(cells // len(sample))
+    first, second = np.divmod(pairs[frequency > 1], width)
+    frequency, uses = frequency[frequency > 1], np.bincount(sample.ids, minlength=width)
+    chance = uses[first] * uses[second] / max(len(sample.ids), 1)
+    phrase = (first > 0) & (second > 0) & (frequency >= PHRASE_LIFT * chance)
     # The commonest are kept, and all or none of those that are equally common.
     phrase &= frequency > np.sort(np.append(frequency[phrase], np.zeros(MAX_PAIRS + 1)))[-MAX_PAIRS - 1]
-    return distinct.filter(pl.Series(phrase)), idf(frequency[phrase], len(starts) - 1)
+    return pl.Series(_pair_keys(first, second)[phrase]), idf(frequency[phrase], len(sample))
