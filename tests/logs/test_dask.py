@@ -1,20 +1,26 @@
 """A real Dask scheduler, two worker processes and an S3-compatible server, all on loopback."""
 
 import gzip
+import logging
 import os
+import re
 import shutil
-import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import fsspec
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, WorkerPlugin
 from moto.server import ThreadedMotoServer
-from samples import line, pagekin, write
+from samples import line, pagekin, prose, write
 
+from pagekin.analysis import exports
 from pagekin.logs import read_logs, spill
 from pagekin.logs.input import blocks, files
+from pagekin.logs.passes.profile import profile
+from pagekin.site import clickstream
+from pagekin.text import terms
 
 
 def write_logs():
@@ -81,28 +87,70 @@ def test_every_line_is_in_one_share(size, monkeypatch):
     assert b"".join(text.data for share in shares for block in blocks.blocks(share) for text in block) == data
 
 
-def test_a_cluster_that_shares_only_s3_gives_the_local_result_even_if_a_worker_is_killed(s3, monkeypatch):
+@pytest.fixture(scope="module")
+def cluster(s3_server):
+    """Each worker is in a folder of its own, so it can reach no file by the test's relative paths."""
+
+    class Isolated(WorkerPlugin):
+        def setup(self, worker):
+            os.chdir(worker.local_directory)
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
+        client.register_plugin(Isolated())
+        yield client
+
+
+@contextmanager
+def killing(client, *functions):
+    """The first worker to start a task of each function is killed. Fails unless all of them were run."""
+    living = Path("living").resolve()
+    for function in functions:
+        write(living / function.__name__)
+
+    class Killer(WorkerPlugin):
+        name = "killer"
+
+        def transition(self, key, start, finish, **_):
+            if finish == "executing":
+                with suppress(FileNotFoundError):
+                    (living / key.partition("-")[0]).unlink()
+                    psutil.Process().kill()
+
+    client.register_plugin(Killer())
+    yield
+    assert list(living.iterdir()) == []
+    client.wait_for_workers(2)
+    client.unregister_worker_plugin(Killer.name)
+
+
+def test_sessions_on_a_cluster_that_shares_only_s3_even_if_workers_are_killed(s3, cluster, monkeypatch):
     monkeypatch.setattr(files, "SPAN_BYTES", 25_000)
     monkeypatch.setattr(spill, "BUCKET_ROWS", 400)
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
-        client.run(lambda dask_worker: os.chdir(dask_worker.local_directory))
-        command = "sessions", "s3://site/logs", "--scheduler", cluster.scheduler_address
-        pagekin(*command, "--out", "through_here.csv")
-        assert Path("through_here.csv").read_bytes() == Path("local.csv").read_bytes()
+    command = "sessions", "s3://site/logs", "--scheduler", cluster.scheduler.address
+    pagekin(*command, "--out", "through_here.csv")
+    assert Path("through_here.csv").read_bytes() == Path("local.csv").read_bytes()
 
-        victim, done, killed = psutil.Process(cluster.workers[0].pid), threading.Event(), threading.Event()
-
-        def kill_midway():
-            while not done.wait(0.02):
-                if s3.find("site/tmp"):
-                    victim.kill()
-                    killed.set()
-                    return
-
-        threading.Thread(target=kill_midway, daemon=True).start()
+    with killing(cluster, profile):  # by then the worker has written buckets that others will read
         pagekin(*command, "--scratch", "s3://site/tmp", "--out", "s3://site/views.csv")
-        done.set()
-        assert killed.is_set()
     assert s3.cat("site/views.csv") == Path("local.csv").read_bytes()
+    assert s3.find("site/tmp") == []
+
+
+def test_words_and_steps_are_counted_on_a_cluster_even_if_workers_are_killed(s3, cluster, monkeypatch):
+    for page in range(9):
+        write(f"pages/{page}.html", f"<title>Page {page}</title>", prose(["tea", "sailing"][page % 2], page))
+    s3.put("pages", "site/pages", recursive=True)
+    shutil.rmtree("pages")
+    command = "analyze", "s3://site/logs", "--pages", "s3://site/pages", "--scratch", "s3://site/tmp"
+    pagekin(*command, "--out", "local")
+
+    monkeypatch.setattr(clickstream, "SHARD_ROWS", 200)
+    with killing(cluster, terms._count_batch, clickstream._count_moves):
+        pagekin(*command, "--scheduler", cluster.scheduler.address, "--out", "spread")
+    for name in set(exports.NAMES) - {"report.html"}:
+        assert Path("spread", name).read_bytes() == Path("local", name).read_bytes()
+    local, spread = (pagekin("recommend", folder, "/3").out for folder in ("local", "spread"))
+    assert spread == local
+    assert re.findall(r"/\d", spread)[0] == "/4"  # where every visitor went next
     assert s3.find("site/tmp") == []

@@ -1,5 +1,7 @@
+import numpy as np
 import polars as pl
 
+from pagekin.site import clickstream
 from pagekin.site.clickstream import Clickstream
 
 
@@ -14,3 +16,18 @@ def test_trails_restore_back_clicks_skip_reloads_and_break_at_entrances():
     ]
     assert list(zip(*clicks.steps.nonzero(), strict=True)) == [(1, 2), (1, 3), (4, 5), (7, 8)]
     assert list(zip(*clicks.later.nonzero(), strict=True)) == [(1, 3), (2, 3)]
+
+
+def test_a_visitor_counts_once_for_a_pair_however_the_trails_are_shared_out(monkeypatch):
+    monkeypatch.setattr(clickstream, "SHARD_ROWS", 50)
+    random = np.random.default_rng(0)
+    walks, visitors = random.integers(0, 6, (80, 5)), random.integers(0, 12, 80)
+    rows = [(n, visitors[n], work, at > 0) for n, walk in enumerate(walks) for at, work in enumerate(walk)]
+    clicks = Clickstream(pl.DataFrame(rows, ["trail", "visitor", "work", "clicked"], orient="row"), 6)
+    clicks.count()
+    for gaps in clickstream.NEXT, clickstream.SOON, clickstream.LATER, (3,):
+        expected = np.zeros((12, 6, 6))
+        for visitor, walk in zip(visitors, walks, strict=True):
+            for gap in gaps:
+                expected[visitor, walk[:-gap], walk[gap:]] = 1
+        assert (clicks.reached(gaps).toarray() == expected.sum(axis=0) * (1 - np.eye(6))).all()

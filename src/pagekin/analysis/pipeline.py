@@ -64,7 +64,7 @@ def analyze(
         out: A folder in which to save the run and write its report and tables.
         previous: An earlier run, or its folder. Clusters that persist keep their ids and labels.
         settings: Everything that `pagekin.toml` can hold.
-        workers: Where logs and pages are read.
+        workers: Where logs and pages are read, and words and steps counted.
     """
     logs, pages = sorted_out(logs, pages)
     if isinstance(previous, str | os.PathLike) and out is not None and not run_folder.holds_run(out):
@@ -100,6 +100,7 @@ def _analyze(
     # BLAS sums in an order that depends on its thread count, and results must not.
     with threadpool_limits(1, "blas"):
         content = read_content(site, workers)
+        site.clickstream.count(workers=workers)
         clustering = cluster_site(site, content, settings, carry_over.earlier(site, previous))
         overrides = Overrides.of(site, settings)
         found = site, content, clustering

@@ -1,15 +1,22 @@
 """Visits as runs of clicks, and as sparse counts of the moves between works."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
 from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from pagekin._utils.parallel import LOCAL, Workers
+
+Gaps = tuple[int, ...]  # how many moves apart two works of a trail may be
+
+NEXT, SOON = (1,), (1, 2)
 LATER = (2, 3, 4)  # a judgement: a visitor who is further on has usually changed their goal
+SHARD_ROWS = 2_000_000  # 26 MB to send to a worker, and under a second's work
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Clickstream:
 
     trails: pl.DataFrame
     works: int
+    _counts: dict[Gaps, csr_array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, views: pl.DataFrame, works: int) -> Self:
@@ -51,26 +59,50 @@ class Clickstream:
         )
         return cls(trails, works)
 
-    @cached_property
+    @property
     def steps(self) -> csr_array:
         """Visitors who clicked straight from one work to another."""
-        return self.reached([1])
+        return self.reached(NEXT)
 
-    @cached_property
+    @property
     def later(self) -> csr_array:
         """Visitors who got from one work to another in a few moves, but not in one."""
         return self.reached(LATER)
 
-    def reached(self, gaps: Iterable[int]) -> csr_array:
+    def reached(self, gaps: Sequence[int]) -> csr_array:
         """Visitors who clicked through to each work, one of `gaps` moves after being at another."""
-        work, trail = pl.col("work"), pl.col("trail")
-        moves = [
-            self.trails.lazy()
+        self.count([tuple(gaps)])
+        return self._counts[tuple(gaps)]
+
+    def count(self, kinds: Iterable[Gaps] = (NEXT, SOON, LATER), workers: Workers = LOCAL) -> None:
+        """Count these kinds of move now, on `workers`, and keep the counts for `reached`."""
+        if not (kinds := [gaps for gaps in kinds if gaps not in self._counts]):
+            return
+        parts = workers.map(partial(_count_moves, kinds, self.works), self._shards())
+        totals = reduce(lambda total, part: list(map(operator.add, total, part)), parts)
+        self._counts.update(zip(kinds, totals, strict=True))
+
+    def _shards(self) -> Iterator[pl.DataFrame]:
+        """The trails, with all of a visitor's in one part, so that the parts' counts add up."""
+        count = len(self.trails) // SHARD_ROWS + 1
+        shard = self.trails["visitor"] % count
+        return (self.trails.filter(shard == number) for number in range(count))
+
+
+def _count_moves(kinds: Sequence[Gaps], works: int, trails: pl.DataFrame) -> list[csr_array]:
+    work, trail = pl.col("work"), pl.col("trail")
+
+    def moves(gap: int) -> pl.LazyFrame:
+        return (
+            trails.lazy()
             .with_columns(source=work.shift(gap))
             .filter("clicked", trail == trail.shift(gap), pl.col("source") != work)
             .select(pl.col("source", "work").cast(pl.Int32), "visitor")
-            for gap in gaps
-        ]
-        pairs = pl.concat(moves).unique().collect()
+        )
+
+    def count(gaps: Gaps) -> csr_array:
+        pairs = pl.concat(map(moves, gaps)).unique().collect()
         at = (pairs["source"].to_numpy(), pairs["work"].to_numpy())
-        return csr_array((np.ones(len(pairs), np.float32), at), shape=(self.works, self.works))
+        return csr_array((np.ones(len(pairs), np.float32), at), shape=(works, works))
+
+    return list(map(count, kinds))
