@@ -9,6 +9,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from pagekin import Run
+from pagekin.advice.missing_links.candidates import find_candidates
 from pagekin.advice.missing_links.link_model import views_without
 from pagekin.advice.missing_links.suggest import PER_PAGE, missing_links
 from pagekin.cluster.pipeline import cluster_site
@@ -88,7 +89,7 @@ def main() -> None:
     site, hidden = hide(Run.load(args.run).site, args.tenth)
     with threadpool_limits(1, "blas"):
         content = read_content(site)
-        links = missing_links(site, content, cluster_site(site, content))
+        links = missing_links(site, content, cluster_site(site, content), find_candidates(site))
     ours = links.select(pl.col(PAIR).replace_strict(site.pages["url"], site.pages["work"]))
     print(f"pagekin: {figures(ours, hidden)}; nearest by text: {figures(by_text(site, content), hidden)}")
 

@@ -7,6 +7,7 @@ import samples
 from samples import prose, write
 from walks import walks
 
+from pagekin.advice.missing_links.candidates import find_candidates
 from pagekin.advice.missing_links.suggest import missing_links
 from pagekin.analysis.pipeline import analyze
 from pagekin.cluster.pipeline import cluster_site
@@ -178,7 +179,7 @@ def test_advice_is_withheld_where_the_sources_hide_their_links():
     content = read_content(site)
     found = content, cluster_site(site, content)
     hidden = replace(site, summary=site.summary | {"links_known": False})
-    assert (len(missing_links(site, *found)), len(missing_links(hidden, *found))) == (1, 0)
+    assert [len(missing_links(one, *found, find_candidates(one))) for one in (site, hidden)] == [1, 0]
 
 
 def test_a_long_way_round_is_evidence_and_ranks_first():

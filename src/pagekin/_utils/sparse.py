@@ -82,9 +82,19 @@ def row_argmax(matrix: Matrix) -> NDArray[np.int32]:
 def top_per_row(matrix: Matrix, count: int) -> Matrix:
     """A CSR matrix with only the `count` largest values of each row."""
     wanted = np.ones(matrix.nnz, bool)
-    for row in np.flatnonzero(np.diff(matrix.indptr) > count):
-        start, end = matrix.indptr[row : row + 2]
-        wanted[start + np.argpartition(matrix.data[start:end], -count)[:-count]] = False
+    lengths = np.diff(matrix.indptr)
+    # Rows of about the same length are padded into one dense block, and partitioned together.
+    long = np.flatnonzero(lengths > count)
+    long = long[np.argsort(lengths[long], kind="stable")]
+    while len(long):
+        width = 2 * int(lengths[long[0]])
+        size = min(np.searchsorted(lengths[long], width), max(VALUES_AT_ONCE // 16 // width, 1))
+        rows, long = long[:size], long[size:]
+        steps = np.arange(lengths[rows[-1]], dtype=matrix.indptr.dtype)
+        places, real = matrix.indptr[rows, None] + steps, steps < lengths[rows, None]
+        values = np.where(real, matrix.data.take(places, mode="clip"), -np.inf)
+        wanted[places[real]] = False
+        wanted[np.take_along_axis(places, np.argpartition(values, -count)[:, -count:], axis=1)] = True
     return keep(matrix, wanted)
 
 

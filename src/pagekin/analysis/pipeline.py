@@ -18,6 +18,7 @@ from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin._utils.progress import stage
 from pagekin.advice import MISSING_LINK
 from pagekin.advice.dismissals import Dismissals
+from pagekin.advice.missing_links.candidates import find_candidates
 from pagekin.advice.missing_links.suggest import missing_links
 from pagekin.advice.pipeline import find_advice
 from pagekin.analysis import carry_over, exports, tables
@@ -97,25 +98,29 @@ def _analyze(
 ) -> Run:
     if previous:
         site = with_gone(site, removed_since(site, previous.site))
+    overrides = Overrides.of(site, settings)
+
+    def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
+        """But in turn on a large site, where their peaks of memory must not add up."""
+        return together(*jobs) if len(site.works) <= LARGE_SITE else [job() for job in jobs]
+
     # BLAS sums in an order that depends on its thread count, and results must not.
     with threadpool_limits(1, "blas"):
         content = read_content(site, workers)
         site.clickstream.count(workers=workers)
-        clustering = cluster_site(site, content, settings, carry_over.earlier(site, previous))
-        overrides = Overrides.of(site, settings)
-        found = site, content, clustering
-        jobs: tuple[Callable[[], Any], ...] = (
-            partial(missing_links, *found),
+        clustering, candidates = side_by_side(
+            partial(cluster_site, site, content, settings, carry_over.earlier(site, previous)),
+            partial(find_candidates, site),
+        )
+        found, before = (site, content, clustering), (previous.site, previous.redirects) if previous else ()
+        recommender, levels, links, advice, related, positions = side_by_side(
             partial(Recommender.learn, *found),
-            partial(
-                find_advice, *found, settings, *((previous.site, previous.redirects) if previous else ())
-            ),
+            partial(tables.levels_table, site, clustering),
+            partial(missing_links, *found, candidates),
+            partial(find_advice, *found, settings, *before),
             partial(related_pages, *found, overrides),
             partial(_positions, content, clustering),
         )
-        # Side by side, their peaks of memory add up.
-        small = len(site.works) <= LARGE_SITE
-        links, recommender, advice, related, positions = together(*jobs) if small else [job() for job in jobs]
 
     pages = tables.pages_table(site, clustering, positions).with_columns(site.pages["named"])
     findings, links = dismissals.keep(advice.findings), dismissals.keep(links)
@@ -147,7 +152,7 @@ def _analyze(
         pages=pages,
         memberships=tables.memberships_table(site, clustering),
         clusters=tables.clusters_table(site, clustering),
-        levels=tables.levels_table(site, clustering),
+        levels=levels,
         sessions=tables.sessions_table(site, clustering),
         session_memberships=tables.session_memberships_table(site, clustering),
         steps=tables.steps_table(site),
@@ -158,6 +163,6 @@ def _analyze(
         crawlers=site.crawlers,
         changes=pl.DataFrame(schema=CHANGES),
         recommender=recommender,
-        site=site,
+        site=dataclasses.replace(site, pages=site.pages.with_columns(prose=pl.lit(""))),
     )
     return dataclasses.replace(run, changes=changes(site, run, previous)) if previous else run

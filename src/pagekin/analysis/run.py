@@ -2,11 +2,13 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import polars as pl
 
 from pagekin._utils.arguments import checked
+from pagekin._utils.parallel import together
 from pagekin._utils.progress import stage
 from pagekin.analysis import exports, saved
 from pagekin.io import run_folder, serialize
@@ -26,7 +28,7 @@ class Run:
             crawlers, changes: The CSV files of those names, which docs/reference/outputs.md describes.
         related: `url`, `target`, `title`, `score`, best first.
         recommender: Answers "which page next?".
-        site: The pages, links and visits that it was made from.
+        site: The pages, links and visits that it was made from, without `prose`, which repeats `text`.
     """
 
     summary: dict[str, Any]
@@ -68,10 +70,12 @@ class Run:
             run_folder.claimed(out, exports.NAMES),
             run_folder.new_run(out) as folder,
         ):
-            serialize.save_folder(tables, folder / saved.TABLES)
-            serialize.save_folder(self.recommender, folder / saved.RECOMMENDER)
-            serialize.save_folder(self.site, folder / saved.SITE)
-            exports.export(self, folder / run_folder.STAGED)
+            together(
+                partial(exports.export, self, folder / run_folder.STAGED),
+                partial(serialize.save_folder, self.site, folder / saved.SITE),
+                partial(serialize.save_folder, tables, folder / saved.TABLES),
+                partial(serialize.save_folder, self.recommender, folder / saved.RECOMMENDER),
+            )
             shutil.copy(folder / run_folder.STAGED / "report.html", folder)
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """The command line. Each command is a thin call of a public library function."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -54,3 +55,5 @@ def main() -> None:
         cli(prog_name="pagekin")
     except (PagekinError, OSError) as error:
         fail(str(error))
+    finally:
+        gc.freeze()  # or Python searches every object for cycles, several times, as it exits

@@ -112,7 +112,7 @@ def _part_bytes(part: Any) -> memoryview:
     if isinstance(part, np.ndarray):
         np.save(buffer, part, allow_pickle=False)
     else:
-        part.write_parquet(buffer, compression="lz4", statistics=False)
+        part.write_parquet(buffer, compression="snappy", statistics=False)
     return buffer.getbuffer()
 
 

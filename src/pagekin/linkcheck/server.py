@@ -132,8 +132,8 @@ class Server:
 
         Netlify, Cloudflare, Vercel and Firebase also serve a.html for /a/. Plain servers do not.
         """
-        bare = place.path.rstrip("/")
-        if place.query and (found := self._recorded(place)):  # a mirror keeps queries in names
+        found, bare = self._recorded(place), place.path.rstrip("/")
+        if found and (place.query or found.state == State.ALIVE):  # a mirror keeps queries in names
             return found
         paths = [
             place.path,

@@ -27,7 +27,7 @@ from pagekin.pages.unbuilt import mark_unpublished
 from pagekin.settings import DEFAULTS, Settings
 from pagekin.urls.identity import UrlRules
 
-SLICE = 2_000  # pages stripped at once. A judgement: it bounds the copies that string operations make.
+SLICE = 250  # pages stripped at once. A judgement: it bounds the copies that string operations make.
 
 
 @checked

@@ -73,10 +73,10 @@ def _distinct_pages(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     for frame in frames:
         frame = frame.match_to_schema(schema, missing_columns="insert", extra_columns="ignore")
         frame = frame.filter(pl.col("text") != "").with_columns(hash=pl.col("text").hash())
-        both = pl.concat([sample, frame]).sort("hash", "url", "title", "lang")
+        # Rows that were only picked out would keep each earlier batch in memory.
+        earlier = pl.DataFrame(sample.to_dict(as_series=False), sample.schema)
+        both = pl.concat([earlier, frame]).sort("hash", "url", "title", "lang")
         sample = both.filter(pl.col("hash").is_first_distinct()).head(SAMPLE)
-        # Rows that were only picked out would keep each whole batch in memory.
-        sample = pl.DataFrame(sample.to_dict(as_series=False), sample.schema)
     work = pl.coalesce(unmarked(pl.col("url")), pl.col("hash").cast(pl.String))
     sample = sample.with_columns(work=work, host=pl.col("url").str.extract("//([^/]*)"))
     return sample.filter(pl.struct("work", "lang").is_first_distinct())

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from pagekin._utils.parallel import together
 from pagekin.linkcheck.audit import audit_pages
 from pagekin.logs import Traffic
 from pagekin.pages import Pages, kinds, looks_generated
@@ -114,9 +115,11 @@ def join(pages: Pages | None, traffic: Traffic | None, settings: Settings) -> Si
     broken = broken.with_columns(of_logged.gather(broken[name]).alias(name) for name in ("source", "next"))
     links = links.filter(pl.col("source") != pl.col("target")).sort("source", "template", "position")
 
-    frame = _with_works(with_access(_with_traffic(frame, views), links, settings.public))
     hosts, asset_folders = (traffic.hosts, traffic.asset_folders) if traffic else ([], [])
-    audit = audit_pages(pages, settings, hosts, broken["url"], asset_folders) if pages else None
+    audit, frame = together(
+        lambda: audit_pages(pages, settings, hosts, broken["url"], asset_folders) if pages else None,
+        lambda: _with_works(with_access(_with_traffic(frame, views), links, settings.public)),
+    )
     frame, broken = _written(rules, frame, broken)
     summary = summarize(frame, pages, traffic, settings)
     site = Site(

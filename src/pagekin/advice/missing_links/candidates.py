@@ -5,15 +5,20 @@ Mihalcea and Csomai (2007) and Milne and Witten (2008), here for each spelling. 
 words is left out, so that the links that exist can serve as examples.
 """
 
+from dataclasses import dataclass
+
+import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Ints
+from pagekin._utils.progress import stage
 from pagekin._utils.sparse import entries
 from pagekin.advice.missing_links.mentions import find_mentions
 from pagekin.advice.missing_links.page_names import find_phrases, section_names
 from pagekin.site.model import Site
 
+MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
 PRIOR_LINK_RATE = 0.3  # a judgement: words that no other page uses get the benefit of the doubt
 MIN_LINK_RATE = 0.01  # rarer is an everyday word; on Wikispeedia, twice this did no better
 # Judgements: the pages that must link a phrase, or one plain word, to a target before its sense is known.
@@ -23,7 +28,36 @@ _IS_TITLE = pl.col("is_title") | pl.col("is_plural")
 _NEEDED = pl.when("one_word", ~pl.col("in_code")).then(MIN_WITNESSES_OF_WORD).otherwise(MIN_WITNESSES)
 
 
-def candidate_links(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Candidates:
+    """What can be known of missing links before the pages are compared or clustered.
+
+    Attributes:
+        sources: The works that get suggestions.
+        links: The links in the works' own text, of shape (works, works).
+        mentions: The rows of `_best_mentions`.
+    """
+
+    sources: Ints
+    links: csr_array
+    mentions: pl.DataFrame
+
+
+def find_candidates(site: Site) -> Candidates:
+    with stage("Finding mentions of pages"):
+        in_text = site.work_links.filter(~pl.col("template"))
+        sources, links = _editable(site), site.matrix(in_text["source"], in_text["target"])
+        return Candidates(sources, links, _best_mentions(site, sources, links))
+
+
+def _editable(site: Site) -> Ints:
+    """None, if the pages are sources whose links cannot be read."""
+    editable = pl.col("offered") & ~pl.col("generated") & site.summary.get("links_known", True)
+    works = site.works.select("work", "views").filter(site.works.select(editable).to_series())
+    return np.sort(works.sort("views", "work", descending=[True, False])["work"].head(MAX_SOURCES).to_numpy())
+
+
+def _best_mentions(site: Site, sources: Ints, links: csr_array) -> pl.DataFrame:
     """A row for each `source` and `target`, in that order, whether or not `links` has them `linked`.
 
     It has the columns of its mention and phrase, and:

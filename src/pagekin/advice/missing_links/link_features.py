@@ -21,7 +21,7 @@ TERM_WEIGHT = 3  # cosines of terms run about a third of those of the vectors
 
 
 def mention_features(candidates: pl.DataFrame) -> Features:
-    """What the words, and their place on the page, say about each row of `candidate_links`."""
+    """What the words, and their place on the page, say about each of `Candidates.mentions`."""
     rates, words = pl.col("rate", "phrase_rate", "pair_rate").clip(0.01, 0.99), pl.col("words")
     table = candidates.select(
         (rates / (1 - rates)).log(),
@@ -39,7 +39,7 @@ def mention_features(candidates: pl.DataFrame) -> Features:
 def pair_features(
     site: Site, content: Content, clustering: Clustering, candidates: pl.DataFrame, links: csr_array
 ) -> Features:
-    """What the two pages' text and other links say about each row of `candidate_links`."""
+    """What the two pages' text and other links say about each of `Candidates.mentions`."""
     source, target, linked = (candidates[name].to_numpy() for name in ("source", "target", "linked"))
     cluster, length = clustering.cluster, np.log1p(site.works["prose"].str.len_bytes().to_numpy() / 100)
     sources, row = np.unique(source, return_inverse=True)

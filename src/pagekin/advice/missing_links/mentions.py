@@ -12,7 +12,6 @@ from ahocorasick_rs import BytesAhoCorasick
 from numpy.typing import NDArray
 
 from pagekin._utils.arrays import Ints
-from pagekin._utils.parallel import LOCAL
 from pagekin.advice.missing_links.page_names import PUNCTUATION
 from pagekin.pages.parse.marks import CODE_END, CODE_START, LINK_END, LINK_START
 from pagekin.site.model import Site
@@ -56,7 +55,8 @@ def find_mentions(site: Site, phrases: pl.DataFrame, sources: Ints) -> pl.DataFr
     block = np.cumsum(texts["prose"].str.len_bytes().to_numpy(), dtype=np.int64) // BLOCK_BYTES
     edges = [0, *(np.flatnonzero(np.diff(block)) + 1), len(texts)]
     blocks = (texts[start:end] for start, end in pairwise(edges))
-    return pl.concat(LOCAL.map(lambda texts: _search(texts, automaton, patterns), blocks))
+    # On one core, as clustering runs beside this and takes longer.
+    return pl.concat(_search(some, automaton, patterns) for some in blocks)
 
 
 def _folded(text: bytes) -> bytes:
@@ -181,11 +181,12 @@ def _search(texts: pl.DataFrame, automaton: BytesAhoCorasick, patterns: pl.DataF
         }
     )
     usable = unbroken & whole & (around >= MIN_AROUND) & ~prose.is_joined(outer_start, outer_end)
-    words = [joined[a:b] for a, b in zip(start[usable].tolist(), end[usable].tolist(), strict=True)]
+    spans = pl.DataFrame({"start": start[usable], "size": (end - start)[usable]})
+    words = spans.select(pl.lit(joined).bin.slice(pl.col("start"), pl.col("size"))).to_series()
     best_place = pl.col("start", "line", "opens_sentence", "in_name", "link_gap").first()
     return (
         found.filter(usable)
-        .with_columns(words=pl.Series(words, dtype=pl.Binary).cast(pl.String))
+        .with_columns(words=words.cast(pl.String))
         .sort(
             4 * pl.col("in_name").cast(pl.UInt8) + 2 * pl.col("in_short_line") + pl.col("opens_sentence"),
             maintain_order=True,

@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from pagekin._utils.arrays import Ints
 from pagekin._utils.sparse import entries
-from pagekin.advice.missing_links.candidates import MIN_WITNESSES_OF_WORD, candidate_links
+from pagekin.advice.missing_links.candidates import MIN_WITNESSES_OF_WORD, Candidates
 from pagekin.advice.missing_links.link_features import mention_features, pair_features
 from pagekin.advice.missing_links.link_model import expected_clicks, link_probabilities
 from pagekin.cluster.pipeline import Clustering
@@ -26,10 +25,10 @@ SERIES_DISCOUNT, WORD_DISCOUNT, REPEAT_DISCOUNT = 0.5, 0.7, 0.95
 
 
 def scored_mentions(
-    site: Site, content: Content, clustering: Clustering, sources: Ints, links: csr_array, present: csr_array
+    site: Site, content: Content, clustering: Clustering, possible: Candidates, present: csr_array
 ) -> pl.DataFrame:
-    """The rows of `candidate_links` that are not `present`, with `likely`, `worth` and `links_back`."""
-    candidates = candidate_links(site, sources, links)
+    """The `possible` mentions that are not `present`, with `likely`, `worth` and `links_back`."""
+    candidates, links = possible.mentions, possible.links
     features = mention_features(candidates) | pair_features(site, content, clustering, candidates, links)
     probability = link_probabilities(features, candidates["linked"])
     absent = np.flatnonzero(entries(present, *candidates["source", "target"].to_numpy().T) == 0)
@@ -39,7 +38,9 @@ def scored_mentions(
         links_back=features["link back"][absent] > 0,
     )
     if site.clickstream.steps.nnz < MIN_STEPS or not len(absent):
-        return _with_judged_worth(site, found.with_columns(likely=_is_likely(pl.lit(False))), len(sources))
+        return _with_judged_worth(
+            site, found.with_columns(likely=_is_likely(pl.lit(False))), len(possible.sources)
+        )
     features["log probability"] = np.log(probability + np.finfo(np.float32).eps)
     found = found.with_columns(worth=expected_clicks(site, candidates, features, absent, links))
     return found.with_columns(likely=_is_likely(pl.col("worth") >= CLICKS_WORTH_A_LOOK))

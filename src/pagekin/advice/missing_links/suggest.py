@@ -1,6 +1,5 @@
 """Links that a site lacks: words that name another page, and detours that many visitors take."""
 
-import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
@@ -9,7 +8,7 @@ from pagekin._utils.progress import stage
 from pagekin._utils.sparse import entries, keep, rows_of
 from pagekin.advice import MISSING_LINK
 from pagekin.advice.finding import finding_id
-from pagekin.advice.missing_links.candidates import MIN_WITNESSES_OF_WORD
+from pagekin.advice.missing_links.candidates import MIN_WITNESSES_OF_WORD, Candidates
 from pagekin.advice.missing_links.context import contexts, is_excerpt
 from pagekin.advice.missing_links.page_names import page_names
 from pagekin.advice.missing_links.scoring import scored_mentions
@@ -21,7 +20,6 @@ from pagekin.site.popularity import menu_links, worth_offering
 from pagekin.text import url_words
 
 PER_PAGE = 5  # as many as an editor adds at one sitting
-MAX_SOURCES = 100_000  # the busiest pages; nobody gets to the links of the rest
 
 # Judgements.
 MIN_VISITORS, MIN_VISITOR_SHARE = 5, 0.15  # of a page's, who must take a detour for that alone to count
@@ -31,29 +29,22 @@ _PAIR = ["source", "target"]
 _SCORE = pl.col("score")
 
 
-def missing_links(site: Site, content: Content, clustering: Clustering) -> pl.DataFrame:
+def missing_links(
+    site: Site, content: Content, clustering: Clustering, candidates: Candidates
+) -> pl.DataFrame:
     """`Run.links`: up to five links a page, the best of the site first."""
     with stage("Finding missing links"):
-        sources = _editable(site)
-        in_text = site.work_links.filter(~pl.col("template"))
-        links, steps = site.matrix(in_text["source"], in_text["target"]), site.clickstream.steps
+        steps = site.clickstream.steps
         # A referrer proves a link that the pages given may lack. Two views in a row do not.
         proves = bool(site.summary.get("referrers", True)) | ~site.works["supplied"].to_numpy()
         proven = proves[rows_of(steps)]
-        present = links + menu_links(site) + _links_up(site) + keep(steps, proven)
-        mentioned = scored_mentions(site, content, clustering, sources, links, present).select(
+        present = candidates.links + menu_links(site) + _links_up(site) + keep(steps, proven)
+        mentioned = scored_mentions(site, content, clustering, candidates, present).select(
             *_PAIR, "fragment", "words", "start", "count", "witnesses", "links_back", "likely", "worth"
         )
-        detours = _detours(site, site.clickstream.later + keep(steps, ~proven), sources, present)
+        detours = _detours(site, site.clickstream.later + keep(steps, ~proven), candidates.sources, present)
         found = _scored(site, mentioned.join(detours, on=_PAIR, how="full", coalesce=True))
         return _described(site, _best(site, found))
-
-
-def _editable(site: Site) -> Ints:
-    """The works that get suggestions: none, if the pages are sources whose links cannot be read."""
-    editable = pl.col("offered") & ~pl.col("generated") & site.summary.get("links_known", True)
-    works = site.works.select("work", "views").filter(site.works.select(editable).to_series())
-    return np.sort(works.sort("views", "work", descending=[True, False])["work"].head(MAX_SOURCES).to_numpy())
 
 
 def _links_up(site: Site) -> csr_array:

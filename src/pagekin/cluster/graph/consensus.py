@@ -133,7 +133,7 @@ def _propagated(graph: Graph, labels: Labels, resolution: float) -> Labels:
 
     Many borders between two clusters have nearly the same modularity. This takes them all to one.
     """
-    factors, shares = graph.null_factors, one_hot(labels)
+    factors, shares = graph.null_factors.astype(np.float32), one_hot(labels)
     # The diagonal cancels what the null model expects between a node and itself.
     weights = graph.weights + sparse.diags_array(resolution * np.square(factors).sum(axis=1))
     for _ in range(np.clip(ROUND_BUDGET // weights.nnz, FEWEST_ROUNDS, MOST_ROUNDS)):

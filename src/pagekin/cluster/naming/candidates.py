@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations, product
+from statistics import multimode
 
 import numpy as np
 
@@ -41,9 +42,9 @@ class Candidates:
     def __init__(self, mentions: Mentions, rows: Ints) -> None:
         self._mentions, self._inside = mentions, np.zeros(len(mentions.works), bool)
         self._inside[rows] = True
-        series, folders = (mentions.series.gather(rows).unique(), mentions.folders.gather(rows).mode())
-        self._series: str = series[0] if len(series) == 1 else ""
-        self._folders: list[str] = folders.drop_nulls().sort().to_list()
+        series = {mentions.series[row] for row in rows.tolist()}
+        self._series = series.pop() if len(series) == 1 else ""
+        self._folders = sorted(filter(None, multimode(mentions.folders[row] for row in rows.tolist())))
         weights = mentions.weights[rows]
         found, stated, about, quality = mentions.within(rows)
         self._size, held = weights.sum(), with_values(stated, np.ones_like(stated.data))
@@ -168,8 +169,10 @@ class Candidates:
         mentions, found = self._mentions, Spellings(float)
         sightings = mentions.phrases.sightings(phrase)
         sightings = sightings[self._inside[mentions.rows[sightings]]]
-        for sighting in sightings[np.argsort(-mentions.votes[sightings], kind="stable")[:SIGHTINGS]].tolist():
-            found[mentions.phrases.spelling(sighting)] += mentions.votes[sighting]
+        sightings = sightings[np.argsort(-mentions.votes[sightings], kind="stable")[:SIGHTINGS]]
+        spellings = mentions.phrases.spellings(phrase, sightings)
+        for spelling, votes in zip(spellings, mentions.votes[sightings].tolist(), strict=True):
+            found[spelling] += votes
         return found
 
 

@@ -1,7 +1,8 @@
 """An id, a distinct name and keywords for each cluster of each level."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import count
 
 import numpy as np
@@ -32,7 +33,12 @@ class Level:
 
     cluster: Labels
     ids: Ints
-    descriptions: list[Description]
+    describe: Callable[[], list[Description]]
+
+    @cached_property
+    def descriptions(self) -> list[Description]:
+        """Worked out when first asked for. Little needs them, so the rest of an analysis does not wait."""
+        return self.describe()
 
 
 def name_levels(
@@ -72,9 +78,20 @@ def _level(
     earlier: EarlierLevel | None,
     main: Level | None = None,
 ) -> Level:
-    ids, sampled = lasting_ids(labels, earlier), labels[mentions.works]
+    ids = lasting_ids(labels, earlier)
+    return Level(labels, ids, partial(_descriptions, mentions, labels, ids, given, earlier, main))
+
+
+def _descriptions(
+    mentions: Mentions,
+    labels: Labels,
+    ids: Ints,
+    given: dict[int, str],
+    earlier: EarlierLevel | None,
+    main: Level | None,
+) -> list[Description]:
     described = _same_as_main(labels, main) if main else {}
-    members = one_hot(sampled, len(ids)).T.tocsr()
+    members = one_hot(labels[mentions.works], len(ids)).T.tocsr()
     candidates = {
         cluster: Candidates(mentions, rows)
         for cluster, rows in enumerate(np.split(members.indices, members.indptr[1:-1]))
@@ -97,7 +114,7 @@ def _level(
         if at not in described and (name := next(free, None)):
             described[at] = Description(name, candidates[at].keywords() if at in candidates else [], by_user)
             taken.add(_folded(name))
-    return Level(labels, ids, [described[at] for at in range(len(ids))])
+    return [described[at] for at in range(len(ids))]
 
 
 def _folded(name: str) -> frozenset[str]:

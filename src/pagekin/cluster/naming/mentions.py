@@ -44,7 +44,7 @@ class Mentions:
 
     Attributes:
         works, weights, series: The sample, how many works each stands for, and its series or "".
-        folders: Each work's, or null at the root.
+        folders: Each work's, or None at the root.
         stated: Of shape (sample, phrases), from 0 to 1: by titles, breadcrumbs, headings and openings.
         about: The same, with links and the whole text counted too. `about_totals` sums it over the site.
         stated_by, noun_share: For each phrase, how many works state it, and how often it ends in a noun.
@@ -56,8 +56,9 @@ class Mentions:
     def __init__(self, site: Site, content: Content, fine: Labels) -> None:
         self.works, self.weights = _sample(site, content, fine)
         sample = site.works[self.works]
-        self.series, texts = sample["series"], short_texts(site, sample)
-        self.folders = sample["url"].str.extract(r"^(?:\w+://[^/]*)?(/[^?]+/)")
+        texts = short_texts(site, sample)
+        self.series: list[str] = sample["series"].to_list()
+        self.folders = sample["url"].str.extract(r"^(?:\w+://[^/]*)?(/[^?]+/)").to_list()
         self.phrases = phrases = Phrases(texts["text"], _languages(sample))
         self.rows = texts["row"].to_numpy().astype(np.int32)[phrases.text]
         places = positions(texts["place"], pl.Series(list(PLACES)))[phrases.text]

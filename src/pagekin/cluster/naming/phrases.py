@@ -95,15 +95,15 @@ class Phrases:
         return np.arange(self._offsets[phrase], self._offsets[phrase + 1])
 
     def stems(self, phrase: int) -> list[str]:
-        return [self._stems[piece] for piece in self._span(self._offsets[phrase])]
+        start = self._start[self._offsets[phrase]]
+        return [self._stems[piece] for piece in self._ids[start : start + self.lengths[phrase]].tolist()]
 
-    def spelling(self, sighting: int) -> str:
-        first, *rest = self._span(sighting)
-        return self._words[first] + "".join(self._pieces[piece] for piece in rest)
-
-    def _span(self, sighting: int) -> list[int]:
-        start = self._start[sighting]
-        return self._ids[start : start + self.lengths[self.phrase[sighting]]].tolist()
+    def spellings(self, phrase: int, sightings: Ints) -> list[str]:
+        """How a phrase is written in each of some of its sightings."""
+        spans = self._ids[self._start[sightings, None] + np.arange(self.lengths[phrase])].tolist()
+        return [
+            self._words[first] + "".join([self._pieces[piece] for piece in rest]) for first, *rest in spans
+        ]
 
 
 def _ngrams(hashes: Array, meaningful: Array, clause: Ints) -> tuple[Ints, Ints, Array, Array]:
