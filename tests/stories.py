@@ -1,6 +1,7 @@
 """One story, of two people, a bot and an asset, as each log format tells it."""
 
 from datetime import UTC, datetime
+from urllib.parse import quote_plus
 
 from samples import BROWSER
 
@@ -74,6 +75,14 @@ RECOGNISED = {
     '"headers":{{"user-agent":"{agent}","content-type":"image/png"}}}},"res":{{"statusCode":200}}}}',
     "CloudFront JSON": '{{"date":"2026-06-01","time":"10:0{m}:00","x-edge-location":"FRA2","c-ip":"{ip}",'
     '"cs-uri-stem":"{twice}","cs-uri-query":"{query}","sc-status":"200","cs(User-Agent)":"{escaped}"}}',
+    "Akamai": '{{"reqTimeSec":"{epoch}.000","cliIP":"{ip}","statusCode":"200","reqHost":"example.org",'
+    '"reqMethod":"GET","reqPath":"{bare}","queryStr":"{query}","UA":"{form}"}}',
+    "Vercel": '{{"host":"build{m}.vercel.app","timestamp":{epoch}999,"path":"/[slug]","type":"stdout",'
+    '"proxy":{{"timestamp":{epoch}000,"method":"GET","host":"example.org","path":"{url}",'
+    '"userAgent":["{agent}"],"statusCode":200,"clientIp":"{ip}"}}}}',
+    "Azure Application Gateway": '{{"timeStamp":"' + ISO + 'Z","properties":{{"clientIP":"{ip}",'
+    '"originalRequestUriWithArgs":"{url}","requestUri":"{path}","userAgent":"{agent}","httpStatus":200,'
+    '"originalHost":"example.org","host":"backend{m}.example.net"}}}}',
     "Cloudflare": '{{"ClientIP":"{ip}","ClientRequestMethod":"GET","ClientRequestURI":"{url}",'
     '"ClientRequestUserAgent":"{agent}","EdgeResponseStatus":200,"EdgeStartTimestamp":{epoch}000000000}}',
 }
@@ -111,6 +120,7 @@ def told(template):
         url = f"{path}?{query}" if query else path
         spellings = {"plus": agent.replace(" ", "+"), "escaped": agent.replace(" ", "%20")}
         spellings |= {"twice": path.replace("%", "%25"), "go": url.replace("&", "\\u0026")}
+        spellings |= {"bare": path[1:], "form": quote_plus(agent)}
         values = {
             "m": m,
             "ip": ip,

@@ -98,6 +98,25 @@ TABLES = {
             ("page", 1741986360, "/b"),
         ]
     ),
+    "posthog.csv": "*.event,*.distinct_id,*.timestamp,*.properties.$current_url\n"
+    "$pageview,7,1741986300,/a\n$autocapture,7,1741986310,/a\n$pageview,7,1741986360,/b\n",
+    "posthog-batch.csv": "event,distinct_id,timestamp,properties\n"
+    '$pageview,7,1741986300,"{""$referrer"":""$direct"",""$current_url"":""https://example.org/a""}"\n'
+    '$pageview,7,1741986360,"{""$current_url"":""https:\\/\\/example.org\\/b""}"\n',
+    "snowplow.csv": "domain_userid,collector_tstamp,derived_tstamp,event,page_url\n"
+    "7,1741986400,1741986300,page_view,/a\n7,1741986400,1741986360,page_view,/b\n",
+    "amplitude.jsonl": "\n".join(
+        json.dumps(
+            {
+                "device_id": "7",
+                "event_type": "[Amplitude] Page Viewed",
+                "event_time": time,
+                "path": "/2/httpapi",
+            }
+            | {"event_properties": {"[Amplitude] Page Location": f"https://example.org/{page}"}}
+        )
+        for time, page in [(1741986300, "a"), (1741986360, "b")]
+    ),
     "bigquery.jsonl": "\n".join(map(json.dumps, GA4)),
     "array.json": json.dumps(
         [{"visitor": 7, "time": 1741986300 + 60 * n, "url": f"/{p}"} for n, p in enumerate("ab")], indent=1

@@ -20,8 +20,8 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "time": (
         "EdgeStartTimestamp", "StartUTC", "time_iso8601", "time_local", "event_timestamp", "timestamp",
         "datetime", "event_time", "created_at", "viewed_at", "time", "ts", "msec", "start_time",
-        "date_hour_minute", "Date + hour and minute", "collector_tstamp", "server_time", "timestamp(ms)",
-        "reqTimeSec", "started_at", "TimeGenerated",
+        "date_hour_minute", "Date + hour and minute", "derived_tstamp", "collector_tstamp", "server_time",
+        "timestamp(ms)", "reqTimeSec", "started_at", "TimeGenerated", "TimeGenerated [UTC]",
     ),
     "date": ("date", "date-local", "day", "event_date"),
     "method": (
@@ -29,11 +29,13 @@ FIELDS: dict[str, tuple[str, ...]] = {
     ),
     "url": (
         "ClientRequestURI", "originalRequestUriWithArgs", "url_original", "url_full", "http_target",
-        "reqPath", "PathAndQuery", "x-envoy-original-path", "request_uri", "RequestPath", "page_location",
-        "page_url", "request_url", "url", "cs-uri-stem", "cs-uri", "uri", "ClientRequestPath", "page_path",
-        "url_path", "path", "pathname", "page", "current_url", "Page path + query string",
+        "PathAndQuery", "x-envoy-original-path", "request_uri", "RequestPath", "page_location",
+        "[Amplitude] Page Location", "page_url", "request_url", "url", "current_url",
+        "properties.$current_url", "Page path + query string", "cs-uri-stem", "cs-uri", "uri",
+        "ClientRequestPath", "page_path", "url_path", "path", "pathname", "page",
         "Page path and screen class", "document_uri",
     ),
+    "bare_path": ("reqPath",),  # Akamai's, which lacks its first slash
     "query": ("cs-uri-query", "query_string", "args", "url_query", "queryStr", "query"),
     "request": ("request", "request_line"),  # as in "GET /page HTTP/1.1"
     "status": (
@@ -41,11 +43,12 @@ FIELDS: dict[str, tuple[str, ...]] = {
         "http_status", "http_status_code", "response_code", "status", "response",
     ),
     "host": (
-        "ClientRequestHost", "RequestHost", "x-host-header", "cs-host", "http_host", "vhost", "virtual_host",
-        "host", "server_name", "hostname", "domain", "authority", "reqHost",
+        "ClientRequestHost", "RequestHost", "x-host-header", "cs-host", "originalHost", "http_host", "vhost",
+        "virtual_host", "host", "server_name", "hostname", "domain", "authority", "reqHost",
     ),
     "referrer": (
-        "ClientRequestReferer", "Referer", "page_referrer", "referrer_url", "referer_url", "referrer",
+        "ClientRequestReferer", "Referer", "page_referrer", "referrer_url", "referer_url",
+        "[Amplitude] Previous Page Location", "referrer", "properties.$referrer",
     ),
     "referrer_host": ("referrer_domain", "referring_domain", "referer_host", "refr_urlhost"),
     "referrer_path": ("referrer_path", "refr_urlpath"),
@@ -67,10 +70,12 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "event": ("event_name", "event"),
     "event_type": ("event_type", "hit_type"),
     "event_params": ("event_params",),  # GA4's list of keys and values
+    "properties": ("properties",),  # PostHog's, as JSON text
     "serial": ("view", "event_id", "hit_number", "uuid", "message_id", "id"),
     "search": ("from_search",),
 }
 # fmt: on
+URL_FIELDS = ("url", "request", "bare_path", "event_params", "properties")  # a request needs one of these
 # A request header is named with one of these before it.
 HEADER_PREFIXES = ("http", "cs", "request")
 HEADERS = ("forwarded", "referrer", "agent", "host", "purpose", "destination")

@@ -8,17 +8,13 @@ import polars as pl
 
 from pagekin.errors import PagekinError
 from pagekin.io.tables import read_batches
-from pagekin.logs.field_names import FIELDS, HEADER_PREFIXES, HEADERS
+from pagekin.logs.field_names import FIELDS, HEADER_PREFIXES, HEADERS, URL_FIELDS
 from pagekin.logs.input.blocks import Span
 from pagekin.logs.parse.detect import Parsed
 from pagekin.logs.parse.records import complete, time_text, with_headers
 from pagekin.logs.parse.times import NUMERIC_DAY
 
-_REQUIRED = (
-    ("url", "request", "event_params"),
-    ("time", "date"),
-    ("visitor", "session", "client", "forwarded"),
-)
+_REQUIRED = (URL_FIELDS, ("time", "date"), ("visitor", "session", "client", "forwarded"))
 _ALIASES = FIELDS | {
     field: [prefix + name for name in FIELDS[field] for prefix in ("", *HEADER_PREFIXES)] for field in HEADERS
 }

@@ -9,7 +9,7 @@ import polars as pl
 
 from pagekin._utils.frames import patched
 from pagekin.io.tables.columns import plain_name
-from pagekin.logs.field_names import field_of
+from pagekin.logs.field_names import URL_FIELDS, field_of
 from pagekin.logs.parse.records import best, complete, with_headers
 
 Path = tuple[str, ...]
@@ -20,7 +20,9 @@ _SAMPLE, _SHAPES = 64, 512
 _RARE_KEYS = ("efer", "orwarded", "urpose", "ocation")  # which may be the only difference between two shapes
 _MAX_DEPTH = 6  # ECS, the deepest of the usual schemas, has four levels, and a shipper adds one or two
 # Objects that only group a request's fields, and those that describe something else.
-_NEUTRAL = re.compile(r"(?:http)?(?:req|request)?(?:headers?)?|properties|attributes|fields|context|page")
+_NEUTRAL = re.compile(
+    r"(?:http)?(?:req|request)?(?:headers?)?|(?:event)?properties|attributes|fields|context|page"
+)
 _FOREIGN = re.compile(
     r"(?:server|upstream|backend|origin|service|destination|dest|dst|target|local|node|lb|edge)(?:url)?"
     r"|host|agent|observer|log|file|process|container|docker|kubernetes|k8s|cloud|resource|labels|tls|ssl"
@@ -38,7 +40,7 @@ def read_json(choices: Mapping[str, str], time_format: str | None, given: pl.Laz
     given = given.with_columns(text.strip_chars_end(" ,\r"))
     lines = given.filter(text.starts_with("{"), text.ends_with("}")).collect(engine="streaming").rechunk()
     sources = _sources(_paths(lines["text"]), choices) if len(lines) else {}
-    if not any(name.startswith(("url", "request", "event_params")) for name in sources.values()):
+    if not any(name.startswith(URL_FIELDS) for name in sources.values()):
         return lines.clear()
     schema = _schema(sources)
     try:
@@ -82,6 +84,11 @@ def _sources(paths: list[Path], choices: Mapping[str, str]) -> dict[Path, str]:
     found = {path: meaning for path in paths if (meaning := _meaning(path))}
     if {field for field, _, _ in found.values()} >= {"status", "client"}:
         found = {path: meaning for path, meaning in found.items() if meaning[0] not in _ANALYTICS}
+    # An unknown object with both a client and a URL is the request. What stands beside it is its handler's.
+    held = {(path[:-1], field) for path, (field, unknown, _) in found.items() if unknown}
+    for path, (field, _, rank) in found.items():
+        if {(path[:-1], "client"), (path[:-1], "url")} <= held:
+            found[path] = field, -1, rank
     for name, field in choices.items():
         # A choice is a whole path or, failing that, the end of one.
         ends = {path: [plain_name("".join(path[at:])) for at in range(len(path))] for path in paths}

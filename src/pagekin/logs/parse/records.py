@@ -1,7 +1,10 @@
 """What every reader does last: one column a field, and only the rows that are requests."""
 
+from urllib.parse import unquote_plus
+
 import polars as pl
 
+from pagekin._utils.frames import once_each, patched
 from pagekin.logs.parse.times import parse_times
 
 # What exports write where a visitor is not known. \N is NULL in MySQL's, PostgreSQL's and ClickHouse's dumps.
@@ -73,6 +76,16 @@ def _unpacked(fields: pl.DataFrame) -> pl.DataFrame:
     if "edge" in fields:  # CloudFront percent-encodes what was encoded already
         twice = pl.selectors.by_name("url", "query", "referrer", require_all=False)
         fields = fields.with_columns(twice.str.replace_all("%25([0-9A-Fa-f]{2})", "%$1"))
+    if "bare_path" in fields:  # Akamai also encodes headers as a form's values are
+        fields = fields.with_columns(
+            *(once_each(fields[name], _form_decoded) for name in ("agent", "referrer") if name in fields),
+            url=pl.coalesce(column("url"), "/" + pl.col("bare_path").replace("-", "").str.strip_prefix("/")),
+        )
+    if "properties" in fields and "url" not in fields:
+        keys = {"url": "$current_url", "referrer": "$referrer"}
+        fields = fields.with_columns(
+            pl.col("properties").str.json_path_match(f"$['{key}']").alias(name) for name, key in keys.items()
+        )
     if "event_params" in fields:
         keys = {"url": "page_location", "referrer": "page_referrer"}
         value = {
@@ -91,6 +104,13 @@ def _unpacked(fields: pl.DataFrame) -> pl.DataFrame:
         )
         fields = fields.with_columns(event=pl.coalesce(numbered, column("event"), column("event_type")))
     return fields
+
+
+def _form_decoded(values: pl.Series) -> pl.Series:
+    """Text with a plain slash has not been encoded, or only in part."""
+    return patched(
+        values, ~values.str.contains("/"), lambda some: pl.Series(map(unquote_plus, some), dtype=pl.String)
+    )
 
 
 def time_text(fields: pl.DataFrame) -> pl.Series:
