@@ -116,7 +116,8 @@ def _descend(
             step(batches[at])
         summed_weights += weights
         summed_intercepts += intercepts
-    return summed_weights / SNAPSHOTS, summed_intercepts / SNAPSHOTS
+    summed_weights /= SNAPSHOTS
+    return summed_weights, summed_intercepts / SNAPSHOTS
 
 
 def _step(

@@ -74,7 +74,7 @@ def pruned(weights: Matrix | Floats, frequency: Floats, most: int) -> Matrix:
 
     This bounds a model's size whatever the corpus. Rounded weights are exact as float16, and compress well.
     """
-    table = sparse.csr_array(weights)
+    table = _as_sparse(weights) if isinstance(weights, np.ndarray) else weights
     if table.nnz > most:
         importance = np.abs(table.data) * np.repeat(np.sqrt(frequency), np.diff(table.indptr))
         sample = importance[:: 1 + table.nnz // 100_000]
@@ -116,6 +116,18 @@ def total(tables: Iterable[Table]) -> Table:
 
 def dense(matrix: Matrix | Floats) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _as_sparse(table: Floats) -> Matrix:
+    """Several times as fast as `csr_array(table)` where few values are 0."""
+    rows, width = table.shape
+    columns, starts = (
+        np.tile(np.arange(width, dtype=np.int32), rows),
+        np.arange(rows + 1, dtype=np.int32) * width,
+    )
+    matrix = sparse.csr_array((table.flatten(), columns, starts), table.shape)
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def _like(counts: Matrix, values: Floats) -> Matrix:
