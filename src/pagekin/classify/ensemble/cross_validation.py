@@ -101,7 +101,10 @@ def _fit_fold(corpus: Corpus, groups: dict[str, Matrix], fold: Fold) -> _FittedF
     svm = fit_svm(corpus.features, targets, total(groups.values()).T.tocsr(), counts)
     scorers = Scorers.learn(corpus, targets, counts, groups, svm)
     batch, cut = corpus.batch(np.append(fold.held, rows_of(targets)[:SEEN])), len(fold.held)
-    scores = scorers.scores(batch)
+    # Of weights too many to be dense, a model keeps so few that its scores shift, and would mislead what was
+    # fitted to the unpruned ones.
+    as_saved = scorers.pruned(corpus, counts.sum(axis=1)) if sparse.issparse(svm[0]) else scorers
+    scores = as_saved.scores(batch)
     return _FittedFold(
         scorers,
         {name: table[:cut] for name, table in scores.items()},
