@@ -3,7 +3,8 @@ import pytest
 from samples import prose, write
 
 from pagekin.errors import PagekinError
-from pagekin.pages import Template, read_pages
+from pagekin.pages import Template, links, read_pages
+from pagekin.pages.sources import documents
 from pagekin.settings import Settings
 
 
@@ -185,3 +186,17 @@ def test_pages_closed_by_robots_txt_are_not_indexable():
 
 def test_pages_without_text_are_called_out():
     assert "Scripts are not run" in read({"/a": "<div id=app></div>"}).summary["warnings"][0]
+
+
+def test_a_menu_of_every_page_is_kept_on_a_few_pages_only(monkeypatch):
+    monkeypatch.setattr(links, "LONG_MENU", 20)
+    monkeypatch.setattr(links, "BATCH", 50)
+    monkeypatch.setattr(documents, "BATCH_BYTES", 1)
+    urls = ["/tea", *(f"/tea/{n:02}" for n in range(30))]
+    menu = "<nav>" + "".join(f"<a href={url}>Page</a>" for url in [*urls, "/shop"]) + "</nav>"
+    pages = {url: f"{menu}<p>{prose('tea', n)} <a href=/tea/07>Oolong</a>" for n, url in enumerate(urls)}
+    found = read(pages).links.cast({"key": pl.String})
+    inbound = dict(found["key"].value_counts().iter_rows())
+    assert inbound["/shop"] == inbound["/tea/29"] == links.WITNESSES
+    assert inbound["/tea"] == inbound["/tea/07"] == 30  # the folder's front page, and a link in the text
+    assert found.equals(read(dict(reversed(pages.items()))).links.cast({"key": pl.String}))

@@ -18,21 +18,16 @@ MENU_SHARE = 0.5  # a judgement: a page to which this share of all pages link is
 def page_graph(inventory: Inventory, references: References, server: Server) -> pl.DataFrame:
     """A row for each HTML page that the settings want. See `Audit.pages`."""
     documents, targets = inventory.documents, references.targets
-    source, page, length = pl.col("source"), pl.col("page"), pl.col("length")
-    links = references.links.select(
-        source,
-        "role",
-        *targets.select("page", "is_external")[references.links["target"]],
-        letters=pl.col("text").cat.len_bytes(),
-    ).filter(pl.col("role").is_in([LINK, FRAME]))
-    edges = links.filter(page != source)
+    page, length = pl.col("page"), pl.col("length")
+    edges = [_edges(_followed(part, targets)) for part in references.parts]
     homes, scripted = _homes(inventory, server), _scripted(inventory, server)
-    depths, parents = _breadth_first(edges, homes, scripted, len(documents))
-    cited = edges.group_by(page).agg(source.n_unique())
-    menu = cited.filter(source >= MENU_SHARE * documents["length"].count())["page"]
-    is_menu = page.is_in(menu.implode()).fill_null(False)
-    in_menus = links.filter(is_menu).group_by(source).agg(page.n_unique())
-    is_onward = ~is_menu & page.is_in(depths.is_not_null().arg_true().implode())
+    depths, parents = _breadth_first(pl.concat(edges), homes, scripted, len(documents))
+    cited = sum(np.bincount(some["page"], minlength=len(documents)) for some in edges)
+    in_menu = pl.Series(cited >= MENU_SHARE * documents["length"].count())
+    outgoing = pl.concat(
+        _outgoing(_followed(part, targets), in_menu, depths.is_not_null()) for part in references.parts
+    )
+    linked = pl.concat(some["page"].filter(some["is_link"]).unique() for some in edges)
 
     def among(pages: pl.Series | list[int]) -> pl.Expr:
         return page.is_in(pl.Series(pages, dtype=pl.UInt32).unique().implode())
@@ -45,22 +40,52 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
         depth=depths,
         parent=documents["url"].gather(parents),
         is_home=among(homes),
-        is_linked=among(edges["page"].filter(edges["role"] == LINK)),
+        is_linked=among(linked),
         is_indexed=~is_stub & ~is_copy.fill_null(False) & ~inventory.closed(),
         is_scripted=among(scripted),
         has_scripts=pl.col("roles").list.contains(SCRIPT),
-        has_menu=among(in_menus.filter(page > 1)["source"]),
-        # A link to what is served from elsewhere on the site leads on too.
-        leads_on=among(links.filter(page.ne_missing(source), ~pl.col("is_external"))["source"]),
-        refers_on=among(links.filter(pl.col("is_external") | is_onward)["source"]),
     )
-    letters = pl.col("letters")
-    linked = links.group_by(page=source).agg(
-        linked=(letters * ~is_menu).sum(), menu=(letters * is_menu).sum()
+    pages = pages.join(outgoing, on="page", how="left").with_columns(
+        pl.col("linked", "menu").fill_null(0), pl.col("has_menu", "leads_on", "refers_on").fill_null(False)
     )
-    pages = pages.join(linked, on="page", how="left").with_columns(pl.col("linked", "menu").fill_null(0))
     pages = pages.drop_nulls(["key", "length"]).sort("key", pl.col("depth").is_null(), "page")
     return pages.unique("key", keep="first", maintain_order=True).drop("page")
+
+
+def _followed(references: pl.DataFrame, targets: pl.DataFrame) -> pl.DataFrame:
+    """The references that take a visitor somewhere, with their target's `page` and their words' `letters`."""
+    links = references.filter(pl.col("role").is_in([LINK, FRAME]))
+    leads_to = targets.select("page", "is_external")[links["target"]]
+    return links.select("source", "role", *leads_to, letters=pl.col("text").cat.len_bytes())
+
+
+def _edges(links: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct `source` and other `page`, by source, and whether a link joins them, not just a frame."""
+    pair = pl.col("source").cast(pl.UInt64) * (1 << 32) + pl.col("page")
+    links = links.select("source", "page", is_link=pl.col("role") == LINK).filter(
+        pl.col("page") != pl.col("source")
+    )
+    return links.sort("source", ~pl.col("is_link")).filter(pair.is_first_distinct())
+
+
+def _outgoing(links: pl.DataFrame, in_menu: pl.Series, is_reached: pl.Series) -> pl.DataFrame:
+    """What each `page`'s own links say of it, as `Audit.pages` has that."""
+    page, letters, is_menu, is_external = map(pl.col, ("page", "letters", "is_menu", "is_external"))
+    links = links.with_columns(is_menu=in_menu.gather(links["page"]).fill_null(False))
+    links = links.select(
+        "source",
+        in_menu=pl.when(is_menu).then(page),
+        # A link to what is served from elsewhere on the site leads on too.
+        leads_on=page.ne_missing(pl.col("source")) & ~is_external,
+        refers_on=is_external | (~is_menu & is_reached.gather(links["page"]).fill_null(False)),
+        linked=letters * ~is_menu,
+        menu=letters * is_menu,
+    )
+    return links.group_by(page="source").agg(
+        pl.col("leads_on", "refers_on").any(),
+        pl.col("linked", "menu").sum(),
+        has_menu=pl.col("in_menu").min() != pl.col("in_menu").max(),
+    )
 
 
 def _homes(inventory: Inventory, server: Server) -> list[int]:

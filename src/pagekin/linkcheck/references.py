@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
+import numpy as np
 import polars as pl
 
 from pagekin.linkcheck.inventory import Inventory
@@ -15,6 +16,7 @@ from pagekin.urls.identity import UrlRules, compiled
 from pagekin.urls.resolve import identified, resolved
 
 SHELL_LETTERS = 20  # a judgement: a page with less, such as "Loading...", is only a shell for its script
+LINKS_AT_ONCE = 500_000  # bounds the copies that are made, where every page has a long menu
 _ANSWERS = {"state": pl.String, "page": pl.UInt32, "reason": pl.String, "keeps_fragment": pl.Boolean}
 
 
@@ -23,26 +25,32 @@ class References:
     """The references in a site's pages, and the answer for each URL that they name.
 
     Attributes:
+        parts: `links` in parts of whole pages, for work that would copy them all.
         links: A row for each reference, by `source` (a page): `href`, `text`, `role`, `fragment` (or null)
             and `target` (a row of `targets`). Those such as mailto: are left out. Strings are categorical.
         targets: A row for each distinct URL: `target`, `address`, `is_external`, the fields of `Answer`, and
             `is_doubted`: the source does not show it to be alive, and the settings do not exempt it.
     """
 
-    links: pl.DataFrame
+    parts: list[pl.DataFrame]
     targets: pl.DataFrame
+
+    @property
+    def links(self) -> pl.DataFrame:
+        return pl.concat(self.parts, rechunk=False)
 
 
 def follow_references(inventory: Inventory, server: Server, settings: Settings) -> References:
-    links, addresses = _resolved_links(inventory.documents)
+    parts, addresses = _resolved_links(inventory.documents)
     answers = [server.answer(url) for url in addresses]
     targets = addresses.to_frame("address").with_row_index("target").hstack(_table(answers))
     state = pl.col("state")
     targets = targets.with_columns(is_external=state == State.EXTERNAL.value)
     doubted = targets.filter(state != State.ALIVE.value, ~pl.col("is_external") | settings.external)
     doubted = doubted.filter(~_exempt(doubted, inventory.rules, settings.elsewhere))
-    wanted = links["target"].filter(inventory.documents["key"].is_not_null().gather(links["source"]))
-    doubted = doubted.filter(pl.col("target").is_in(wanted.unique().implode()))
+    is_wanted = inventory.documents["key"].is_not_null()
+    wanted = pl.concat(links["target"].filter(is_wanted.gather(links["source"])).unique() for links in parts)
+    doubted = doubted.filter(pl.col("target").is_in(wanted.implode()))
     targets = targets.with_columns(is_doubted=pl.col("target").is_in(doubted["target"].implode()))
 
     # What a stopped crawl did not reach is not asked for either.
@@ -55,7 +63,7 @@ def follow_references(inventory: Inventory, server: Server, settings: Settings) 
         found = probe(asked["address"], inventory.notes.crawled, settings.crawl_minutes)
         probed = _table([found[url] for url in asked["address"]]).with_columns(asked["target"])
         targets = targets.update(probed, on="target")
-    return References(links, targets)
+    return References(parts, targets)
 
 
 def missing_anchors(references: References, documents: pl.DataFrame) -> pl.DataFrame:
@@ -86,30 +94,39 @@ def _first_line(fragment: str) -> str:
     return re.sub(r"^(L?\d+)-L?\d+$", r"\1", unquote(fragment))
 
 
-def _resolved_links(documents: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """`References.links`, and the distinct URLs that they lead to.
+def _resolved_links(documents: pl.DataFrame) -> tuple[list[pl.DataFrame], pl.Series]:
+    """`References.parts`, and the distinct URLs that they lead to.
 
     A menu's links are written from each page's own folder. With their leading "../" steps taken first, they
     are the same for all pages, and are resolved once.
     """
-    links = documents.select(source="page", href="hrefs", text="texts", role="roles")
-    links = links.explode("href", "text", "role").filter(pl.col("href") != "")
     bases, levels = _ancestors(documents["base"])
-    hrefs = _taken_apart(links["href"].unique(), levels)
-    spelling = (
-        links["href"]
-        .to_physical()
-        .replace_strict(hrefs["href"].to_physical(), hrefs["spelling"], return_dtype=pl.UInt32)
-    )
+    part = documents["hrefs"].list.len().fill_null(0).cum_sum() // LINKS_AT_ONCE
+    lists = documents.select(source="page", href="hrefs", text="texts", role="roles", part=part)
+    parts = [
+        some.explode("href", "text", "role").filter(pl.col("href") != "")
+        for some in lists.partition_by("part", include_key=False) or [lists.drop("part")]
+    ]
+    hrefs = _taken_apart(pl.concat(links["href"].unique() for links in parts).unique(), levels)
     # Each base and rest is numbered by the first row that has it.
-    base = _first_rows(bases).gather(hrefs["level"].gather(spelling) * len(documents) + links["source"])
-    pairs = base.cast(pl.UInt64) * len(hrefs) + _first_rows(hrefs["rest"]).gather(spelling)
-    distinct = pairs.unique().sort()
-    size = max(len(hrefs), 1)
+    base_numbers, rest_numbers, size = _first_rows(bases), _first_rows(hrefs["rest"]), max(len(hrefs), 1)
+    spellings = np.zeros(hrefs["href"].to_physical().to_numpy().max(initial=0) + 1, np.uint32)
+    spellings[hrefs["href"].to_physical().to_numpy()] = hrefs["spelling"]
+
+    def spelled(links: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+        """Each link's row of `hrefs`, and a number for its base and rest together."""
+        spelling = pl.Series(spellings[links["href"].to_physical().to_numpy()])
+        base = base_numbers.gather(hrefs["level"].gather(spelling) * len(documents) + links["source"])
+        return spelling, base.cast(pl.UInt64) * size + rest_numbers.gather(spelling)
+
+    distinct = pl.concat(spelled(links)[1].unique() for links in parts).unique().sort()
     addresses = resolved(hrefs["rest"].gather(distinct % size), bases.gather(distinct // size))
-    target = (addresses.rank("dense") - 1).gather(distinct.search_sorted(pairs))
-    links = links.with_columns(hrefs["fragment"].gather(spelling), target=target)
-    return links.drop_nulls("target"), addresses.drop_nulls().unique().sort()
+    targets = addresses.rank("dense") - 1
+    for at, links in enumerate(parts):
+        spelling, pairs = spelled(links)
+        target = targets.gather(distinct.search_sorted(pairs))
+        parts[at] = links.with_columns(hrefs["fragment"].gather(spelling), target=target).drop_nulls("target")
+    return parts, addresses.drop_nulls().unique().sort()
 
 
 def _ancestors(bases: pl.Series) -> tuple[pl.Series, int]:

@@ -8,11 +8,15 @@ from collections.abc import Callable
 
 import polars as pl
 
+from pagekin._utils.frames import positions
 from pagekin.pages.base_url import Locator
 from pagekin.pages.template import OFTEN, Template
 from pagekin.urls.resolve import resolved
 
 BATCH = 250_000  # links. A judgement: the cost of each call does not show, and the copies stay small.
+# Judgements. A page with more template links than this lists the site's contents, which shows that each
+# page can be reached and no more. So many of those pages keep their link to any one target.
+LONG_MENU, WITNESSES = 500, 10
 _CLIMB = r"^(?:\.\./)+"
 
 
@@ -56,18 +60,29 @@ def site_links(
         )
     spellings = pl.concat(batch["spelling"].unique() for batch in batches).drop_nulls().unique()
     targets = _targets(spellings, pages, aliases, locator).with_columns(pl.col("key", "url").cast(strings))
-    links = []
+    links, fronts = [], _folder_fronts(pages["key"])
     while batches:
-        links.append(_distinct(batches.pop().join(targets, on="spelling", maintain_order="left")))
-    return pl.concat(links, rechunk=False)
+        batch = _distinct(batches.pop().join(targets, on="spelling", maintain_order="left"))
+        is_long = pl.col("template").sum().over("source") > LONG_MENU
+        leads_up = pl.col("page").eq_missing(fronts.gather(batch["source"]))
+        links.append(_thinned(batch.with_columns(spare=pl.col("template") & is_long & ~leads_up)))
+    return _thinned(pl.concat(links)).drop("spare")
 
 
-def by_source(links: pl.DataFrame) -> pl.DataFrame:
-    """`Pages.links`, from `site_links`. They are sorted a column at a time, which leaves `links` empty."""
-    links.drop_in_place("page")
-    links.drop_in_place("around")
-    order = links.select(pl.arg_sort_by("source", maintain_order=True)).to_series()
-    return pl.DataFrame([links.drop_in_place(name).gather(order) for name in links.columns])
+def _folder_fronts(keys: pl.Series) -> pl.Series:
+    """The number of the front page of each page's folder, or -1."""
+    keys = keys.str.strip_chars_end("/")
+    return pl.Series(positions(keys.str.extract("^(.*)/"), keys))
+
+
+def _thinned(links: pl.DataFrame) -> pl.DataFrame:
+    """Of the `spare` links to each target, only those from the first few pages."""
+    if not links["spare"].any():
+        return links
+    sources = pl.col("source").bottom_k(WITNESSES)
+    last = links.filter("spare").group_by("key").agg(last=sources.max())
+    links = links.join(last, on="key", how="left", maintain_order="left")
+    return links.filter(~pl.col("spare") | (pl.col("source") <= pl.col("last"))).drop("last")
 
 
 def _logos(batches: list[pl.DataFrame], pages: int) -> pl.Series:

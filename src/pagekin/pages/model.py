@@ -25,7 +25,7 @@ class Pages:
             sitemap names it, so it may be private.
         links: Each page's distinct links within the site: `source` (a row), the target's `key`, `url` and
             `fragment`, `anchor`, `position` (from 0) and `template` (it is only in a menu or the like).
-            The strings are categorical.
+            The strings are categorical. Of a very long menu, only a few pages keep all the links.
         aliases: The `key` of each redirect or duplicate, and the key of its `target`.
         params: Query parameters that name pages on this site, besides the usual ones.
         hosts: Host names that the pages are served from, as far as they show.

@@ -13,7 +13,7 @@ from pagekin._utils.parallel import LOCAL, Workers, together
 from pagekin.pages.aliases import is_stub, one_row_a_key, without_aliases
 from pagekin.pages.base_url import Locator
 from pagekin.pages.kinds import check_overrules, find_kinds, looks_generated
-from pagekin.pages.links import add_batch, by_source, compact, site_links
+from pagekin.pages.links import add_batch, compact, site_links
 from pagekin.pages.model import Pages
 from pagekin.pages.parse.batch import Detail, Parsed, parse_all
 from pagekin.pages.parse.topics_tag import TOPICS, parse_topics
@@ -79,7 +79,7 @@ def read_pages(
             noindex=pl.any_horizontal("noindex", "draft", "part") | _closed(pages, notes),
             unlisted=pl.col("address").is_in(notes.unlisted),
         )
-        links = by_source(links)
+        links = links.drop("page", "around").sort("source", maintain_order=True)
     _warn_if_empty(frame, notes)
     summary = {
         "pages": len(frame),
