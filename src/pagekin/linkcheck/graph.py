@@ -56,7 +56,7 @@ def _followed(references: pl.DataFrame, targets: pl.DataFrame) -> pl.DataFrame:
     """The references that take a visitor somewhere, with their target's `page` and their words' `letters`."""
     links = references.filter(pl.col("role").is_in([LINK, FRAME]))
     leads_to = targets.select("page", "is_external")[links["target"]]
-    return links.select("source", "role", *leads_to, letters=pl.col("text").cat.len_bytes())
+    return links.select("source", "role", *leads_to, letters=pl.col("text").cat.len_chars())
 
 
 def _edges(links: pl.DataFrame) -> pl.DataFrame:

@@ -3,14 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pagekin.pages.parse.body import read_bodies
-from pagekin.pages.parse.elements import Elements, serialized
+from pagekin.pages.parse.elements import serialized
 from pagekin.pages.parse.tree import parse_tree
 
 SENTENCE = "How long the leaves should steep, and in what water, comes"
 
 
 def read(*pages):
-    return read_bodies(Elements([serialized(parse_tree(page.encode(), "text/html")) for page in pages]))
+    return read_bodies([serialized(parse_tree(page.encode(), "text/html")) for page in pages])
 
 
 @pytest.mark.parametrize(

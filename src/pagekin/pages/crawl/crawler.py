@@ -15,8 +15,7 @@ from pagekin.pages.crawl.frontier import Frontier
 from pagekin.pages.crawl.resume import ReplyCache
 from pagekin.pages.crawl.robots import fetch_robots, sitemap_urls, text_of
 from pagekin.pages.crawl.safety import parsed
-from pagekin.pages.parse.head import read_head
-from pagekin.pages.parse.outline import linked_urls
+from pagekin.pages.parse.outline import read_outline
 from pagekin.pages.parse.tree import parse_tree
 from pagekin.pages.sources.documents import GONE, HTML, NOT_FOUND, Notes, Raw, media_type
 from pagekin.settings import Settings
@@ -159,9 +158,9 @@ def _links(url: str, reply: Reply) -> list[httpx.URL | None]:
     tree = parse_tree(reply.body, reply.content_type) if media_type(reply.content_type) == HTML else None
     if tree is None:
         return []
-    head, address = read_head(tree), httpx.URL(url)
+    (head, outline), address = read_outline(tree), httpx.URL(url)
     base = parsed(head.base or "", address) or address
-    hrefs = filter(None, [*linked_urls(tree, head), *head.alternates])
+    hrefs = [*outline.links(), *head.alternates]
     return [parsed(href, base) for href in dict.fromkeys(href.partition("#")[0] for href in hrefs) if href]
 
 

@@ -14,9 +14,9 @@ from pagekin._utils import progress
 from pagekin._utils.parallel import Result, Workers
 from pagekin.pages.parse import markdown, marks
 from pagekin.pages.parse.body import Bodies, read_bodies
-from pagekin.pages.parse.elements import Elements, serialized
+from pagekin.pages.parse.elements import serialized
 from pagekin.pages.parse.head import Head, read_head
-from pagekin.pages.parse.outline import outline_table, read_outlines
+from pagekin.pages.parse.outline import Outline, outline_table, read_outline
 from pagekin.pages.parse.tree import parse_tree
 from pagekin.pages.sources.documents import (
     HTML,
@@ -102,11 +102,12 @@ def map_batches(
 
 def parse(batch: pl.DataFrame, detail: Detail) -> Parsed:
     """A source's batch."""
-    batch = batch.with_row_index("source")
+    batch, outlines = batch.with_row_index("source"), detail is Detail.OUTLINES
     given = batch.filter(pl.col("content_type").is_not_null())
-    read = [_read(*row) for row in zip(contents(given), given["content_type"], given["url"], strict=True)]
-    elements = Elements([document.html for document in read])
-    bodies = read_bodies(elements, wording=detail >= Detail.WORDING) if read else _no_bodies()
+    rows = zip(contents(given), given["content_type"], given["url"], strict=True)
+    read = [_read(content, header, url, outlines) for content, header, url in rows]
+    pages = [document.html for document in read]
+    bodies = read_bodies(pages, wording=detail >= Detail.WORDING) if pages else _no_bodies()
     said = _frame(read, _DOCUMENT).hstack(_frame([document.head for document in read], _HEAD))
     documents = _documents(batch, said.with_columns(given["source"]), bodies)
     if detail is Detail.TEXT:
@@ -114,35 +115,29 @@ def parse(batch: pl.DataFrame, detail: Detail) -> Parsed:
     source = pl.lit(given["source"]).gather("page").alias("source")
     blocks = _hashed(bodies.blocks.with_columns(source))
     links = _in_context(bodies.links.with_columns(source), blocks, documents["is_source"])
-    outlines = pl.DataFrame()
-    if detail is Detail.OUTLINES:
-        is_built = [bool(document.html) and not document.is_source for document in read]
-        outlines = read_outlines([document.head for document in read], elements).with_columns(given["source"])
-        outlines = outline_table(batch, outlines.filter(pl.Series(is_built, dtype=pl.Boolean)))
+    by_row = dict(zip(given["source"], (document.outline for document in read), strict=True))
     return Parsed(
         documents,
         pl.concat([blocks, _hashed(_plain_blocks(documents))]).filter(pl.col("size") > 0),
         pl.concat([links, _listed_links(batch)], how="diagonal"),
-        outlines,
+        outline_table(batch, list(map(by_row.get, range(len(batch))))) if outlines else pl.DataFrame(),
     )
 
 
 def parse_outlines(batch: pl.DataFrame) -> pl.DataFrame:
     """`Parsed.outlines` alone, which is all that the link check needs."""
-    sources, heads, pages = [], [], []
-    for source, (body, header) in enumerate(zip(contents(batch), batch["content_type"], strict=True)):
-        if media_type(header) == HTML and (tree := parse_tree(body, header)) is not None:
-            sources.append(source)
-            heads.append(read_head(tree))
-            pages.append(serialized(tree))
-    outlines = read_outlines(heads, Elements(pages))
-    return outline_table(batch, outlines.with_columns(source=pl.Series(sources, dtype=pl.UInt32)))
+
+    def outline(content: bytes, content_type: str) -> Outline | None:
+        tree = parse_tree(content, content_type) if media_type(content_type) == HTML else None
+        return None if tree is None else read_outline(tree)[1]
+
+    return outline_table(batch, list(map(outline, contents(batch), batch["content_type"])))
 
 
 @cache
 def _no_bodies() -> Bodies:
     """For a table of plain texts, which need not pay the fixed cost of reading a batch of HTML."""
-    return read_bodies(Elements([]))
+    return read_bodies([])
 
 
 @dataclass
@@ -153,12 +148,13 @@ class _Document:
     head: Head = field(default_factory=Head)
     html: bytes = b""
     text: str | None = None
+    outline: Outline | None = None
     fault: str | None = None
     is_source: bool = False
     templated: bool = False
 
 
-def _read(content: bytes, content_type: str, url: str | None) -> _Document:
+def _read(content: bytes, content_type: str, url: str | None, outline: bool) -> _Document:
     if len(content) > MAX_PAGE_BYTES:
         return _Document(url, fault=TOO_LARGE)
     media, source = media_type(content_type), None
@@ -170,9 +166,9 @@ def _read(content: bytes, content_type: str, url: str | None) -> _Document:
         content, content_type = source.html.encode(), f"{HTML}; charset=utf-8"
     if (tree := parse_tree(content, content_type)) is None:
         return _Document(url, fault="nested too deeply")
-    head = read_head(tree)
+    head, found = read_outline(tree) if outline and source is None else (read_head(tree), None)
     if source is None:
-        return _Document(url, head, serialized(tree))
+        return _Document(url, head, serialized(tree), outline=found)
     return _Document(
         source.publish(head, url), head, serialized(tree), is_source=True, templated=source.templated
     )

@@ -1,5 +1,6 @@
 """What a batch of pages shows: each one's own text in blocks, its headings, links and breadcrumbs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import polars as pl
 
 from pagekin._utils.arrays import Ints
 from pagekin.pages.parse.blocks import read_blocks
-from pagekin.pages.parse.elements import RAW_TAGS, Elements, Flags, attribute, has, is_tag
+from pagekin.pages.parse.elements import Elements, Flags, attribute, has, is_tag
 from pagekin.pages.parse.headings import read_headings
 from pagekin.pages.parse.navigation import Navigation
 
@@ -16,7 +17,7 @@ IGNORE = "data-pagekin-ignore"
 MAX_ANCHOR = 200  # characters. A judgement: past this, a link holds a whole teaser.
 SEARCH_BYTES = 2_000  # a judgement: a page with more has something to say besides its search box
 
-_UNSEEN = f"{RAW_TAGS} head title template svg select textarea dialog annotation rt rp"
+_UNSEEN = "head title template svg select textarea dialog annotation rt rp"
 _HREF = pl.col("tag").str.extract(' (?:href|src)="([^"]*)"').fill_null("")
 _PERMALINK = r"^[^\p{L}\p{N}]$"  # a sign such as ¶, as the whole of a link within its page
 _RESULTS = r'(?i) (?:id|class)="[^"]*result| id="[^"]*search| type="search"'
@@ -41,8 +42,9 @@ class Bodies:
     links: pl.DataFrame
 
 
-def read_bodies(elements: Elements, *, wording: bool = True) -> Bodies:
-    """Without `wording`, there are no anchors, marks or heading ids."""
+def read_bodies(pages: Sequence[bytes], *, wording: bool = True) -> Bodies:
+    """Read pages as `serialized` gives them. Without `wording`: no anchors, marks or heading ids."""
+    elements = Elements(pages)
     ignored = elements.inside(elements.where(None, has(f' {IGNORE}="') & ~is_tag("html body")))
     unseen = ignored | elements.inside(elements.where(_UNSEEN))
     links = elements.where("a area frame", has(' href="[^"]') | is_tag("frame"))
@@ -67,7 +69,7 @@ def read_bodies(elements: Elements, *, wording: bool = True) -> Bodies:
             "block": pl.Series(row[leaving]).replace(-1, None),
         }
     )
-    facts = pl.select(page=pl.int_range(elements.pages, dtype=pl.UInt32))
+    facts = pl.select(page=pl.int_range(len(pages), dtype=pl.UInt32))
     parts = [
         read_headings(elements, hidden, ids=wording),
         navigation.breadcrumbs(),

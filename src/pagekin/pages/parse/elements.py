@@ -29,13 +29,10 @@ BLOCK_TAGS = (
     f"{HEADING_TAGS} html body div section table form ul ol dl menu main nav header footer aside p li dt "
     "dd tr th td caption summary legend pre br hr blockquote article address center figcaption"
 )
-# Elements whose content is neither escaped nor shown, and those whose content is shown but not escaped.
-RAW_TAGS = "script style noscript iframe noembed noframes"
-_LITERAL_TAGS = (b"xmp", b"plaintext")
-# Those, and comments. The groups are an element's start tag, name and content.
+# Comments, and elements whose content is written without escapes. Only the last two show theirs.
 _RAW = re.compile(
-    rb"<(?=[!?sinxp])(?:!--.*?(?:-->|$)|[!?][^>]*>?|((%b)(?: [^>]*)?>)(.*?)(?:</\2>|$))"
-    % b"|".join([*RAW_TAGS.encode().split(), *_LITERAL_TAGS]),
+    rb"<(?=[!?sinxp])(?:!--.*?(?:-->|$)|[!?][^>]*>?"
+    rb"|(script|style|noscript|iframe|noembed|noframes|xmp|plaintext)(?: [^>]*)?>(.*?)(?:</\1>|$))",
     re.DOTALL,
 )
 _ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&nbsp;": "\xa0"}
@@ -47,19 +44,17 @@ _MAX_PIECES = 200  # of text, between tags. A judgement: more than any link or h
 
 
 def serialized(tree: LexborHTMLParser) -> bytes:
-    """A tree as `Elements` takes it: without comments, or what is in `RAW_TAGS`."""
-    assert tree.root is not None
-    html = (tree.root.html or "").encode()
+    """A tree's body, as `Elements` takes it."""
+    html = ((tree.body or tree).html or "").encode()  # a frameset has no body
     for mark in map(str.encode, marks.INLINE):
         html = html.replace(mark, b"")
-    return _RAW.sub(_emptied, html)
+    return _RAW.sub(_shown, html)
 
 
-def _emptied(raw: re.Match[bytes]) -> bytes:
-    start, name, content = raw.groups()
-    if name in _LITERAL_TAGS:
-        return content.replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
-    return b"<%b</%b>" % (start, name) if name else b""
+def _shown(raw: re.Match[bytes]) -> bytes:
+    if raw[1] not in (b"xmp", b"plaintext"):
+        return b""
+    return raw[2].replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
 
 
 @cache
@@ -99,11 +94,10 @@ class Elements:
     Conditions and values are expressions on a tag: `is_tag`, `has` and `attribute`.
 
     Attributes:
-        pages: How many there are.
         text: The text after each tag. Shape (tags,), as are the rest.
         page: The page that each tag is on.
         end: For a start tag, its end tag. The element holds `text[start:end]`.
-        stripped: The same without white space at its ends, and `letters` its length in bytes.
+        letters: The bytes of each text, without white space at its ends.
     """
 
     def __init__(self, pages: Sequence[bytes]) -> None:
@@ -118,11 +112,9 @@ class Elements:
         self._name_numbers, names = number(name)
         self._names = names.to_list()
         self._closes = tag.str.starts_with("/").to_numpy()
-        starts = np.flatnonzero(self.flags(_NEW_PAGE))
-        self.pages, counts = len(pages), np.diff(starts, append=len(tags))
+        counts = np.diff(np.flatnonzero(self.flags(_NEW_PAGE)), append=len(tags))
         self.page = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)
-        self.stripped = self.text.str.strip_chars()
-        self.letters = self.stripped.str.len_bytes().to_numpy().astype(np.int32)
+        self.letters = self.text.str.strip_chars().str.len_bytes().to_numpy().astype(np.int32)
         step = np.where(self._closes, -1, 1) * ~self._are_named(f"{_VOID} {_NEW_PAGE}")
         steps = step.astype(np.int8).take(self._rows)
         self._starts = np.flatnonzero(~self._closes.take(self._rows))
@@ -158,7 +150,7 @@ class Elements:
 
     def attributes(self, elements: Ints, value: pl.Expr) -> pl.Series:
         """`values` that are attributes, with their escapes undone."""
-        return unescaped(self.values(elements, value))
+        return _unescaped(self.values(elements, value))
 
     def meet(self, elements: Ints, condition: pl.Expr) -> Flags:
         """Whether each element's start tag meets `condition`."""
@@ -188,16 +180,14 @@ class Elements:
         )
         return self._by_level[places - 1]
 
-    def texts(self, elements: Ints, hidden: Flags | None = None) -> pl.Series:
+    def texts(self, elements: Ints, hidden: Flags) -> pl.Series:
         """Each element's text on one line, without what is `hidden`."""
         sizes = np.clip(self.end[elements] - elements, 1, _MAX_PIECES)
         firsts = np.cumsum(sizes) - sizes
         tags = np.repeat(elements - firsts, sizes) + np.arange(sizes.sum())
         before = self._breaks[tags].astype(np.uint8)
         before[firsts] = 2
-        shown = tags < np.repeat(self.end[elements], sizes)
-        if hidden is not None:
-            shown &= ~hidden[tags]
+        shown = ~hidden[tags] & (tags < np.repeat(self.end[elements], sizes))
         text = self.text.gather(tags).scatter(np.flatnonzero(~shown), "")
         return as_lines(joined(pl.Series(["", " ", NEW_LINE]).gather(before) + text))
 
@@ -232,8 +222,8 @@ def _cut(pages: Sequence[bytes]) -> tuple[pl.Series, pl.Series]:
         if mended != list(pages):
             return _cut(mended)
     tags, text = table.rechunk()
-    return tags, unescaped(text.fill_null(""))
+    return tags, _unescaped(text.fill_null(""))
 
 
-def unescaped(text: pl.Series) -> pl.Series:
+def _unescaped(text: pl.Series) -> pl.Series:
     return patched(text, text.str.contains("&", literal=True), lambda some: some.str.replace_many(_ESCAPES))

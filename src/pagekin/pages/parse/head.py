@@ -1,20 +1,19 @@
 """What a page declares about itself: its title, language, base, canonical URL and robots rules."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+HEAD_TAGS = ("meta", "link", "base", "title", "noscript")
 # A refresh after more than 5 seconds leaves time to read the page, so it is not taken as a redirect.
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 @dataclass
 class Head:
-    """URLs are as the page writes them. `alternates` are its translations, and `up` is the page above it.
-
-    `noscript` is the markup for browsers that run no scripts, which the parser leaves as text.
-    """
+    """URLs are as the page writes them. `alternates` are its translations, and `up` is the page above it."""
 
     title: str | None = None
     lang: str | None = None
@@ -25,13 +24,14 @@ class Head:
     redirect: str | None = None
     up: str | None = None
     alternates: list[str] = field(default_factory=list)
-    noscript: str = ""
 
 
-def read_head(tree: LexborHTMLParser) -> Head:
+def read_head(tree: LexborHTMLParser, nodes: Iterable[LexborNode] | None = None) -> Head:
+    """`nodes` hold every element of `HEAD_TAGS`, if the caller has walked the tree already."""
     assert tree.root is not None
     head = Head(lang=tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
-    for node in tree.css("meta, link, base, title, noscript"):
+    without_scripts = ""
+    for node in tree.css(", ".join(HEAD_TAGS)) if nodes is None else nodes:
         if (tag := node.tag) == "meta":
             _read_meta(head, node.attributes)
         elif tag == "link":
@@ -39,11 +39,11 @@ def read_head(tree: LexborHTMLParser) -> Head:
         elif tag == "base":
             head.base = head.base or node.attrs.get("href")
         elif tag == "noscript":
-            head.noscript += node.text()
+            without_scripts += node.text()
         elif tag == "title" and not head.title and not _is_in_svg(node):
             head.title = node.text().strip()
     # A script's redirect, as Javadoc writes one. Without the canonical it may lead to a "no scripts" notice.
-    if head.canonical and "refresh" in head.noscript.lower() and f'{head.canonical}"' in head.noscript:
+    if head.canonical and "refresh" in without_scripts.lower() and f'{head.canonical}"' in without_scripts:
         head.redirect = head.canonical
     return head
 

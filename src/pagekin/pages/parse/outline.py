@@ -1,164 +1,167 @@
-"""What a link check needs of pages: the ids that each defines and the URLs that it refers to."""
+"""What a link check needs of a page: the ids that it defines and the URLs that it refers to."""
 
 import re
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from pagekin._utils.arrays import Ints
-from pagekin.pages.parse.elements import Elements, attribute, has, is_tag, serialized, unescaped
-from pagekin.pages.parse.head import Head, read_head
+from pagekin.pages.parse.head import HEAD_TAGS, Head, read_head
 from pagekin.pages.sources.documents import media_type
 
 # What a page does with a URL. Visitors follow links; the browser loads the rest with the page.
 LINK, FRAME, IMAGE, SCRIPT, STYLE, FILE = "link", "frame", "image", "script", "style sheet", "file"
 ROLES = pl.Enum([LINK, FRAME, IMAGE, SCRIPT, STYLE, FILE])
 
-_LOADING = "img input script link iframe frame source video audio track embed object"
+_LINKING = frozenset({"a", "area"})
+_LOADING = {
+    "img",
+    "script",
+    "link",
+    "iframe",
+    "frame",
+    "source",
+    "video",
+    "audio",
+    "track",
+    "embed",
+    "object",
+}
 _ROLE_OF_TAG = {"img": IMAGE, "input": IMAGE, "script": SCRIPT, "iframe": FRAME, "frame": FRAME}
-_RELATION = r'(?i) rel="(?:[^"]*\s)?(?:{})[\s"]'
-_LOADING_RELATIONS = "stylesheet|icon|apple-touch-icon|mask-icon|manifest|preload|modulepreload"
+_UNSEEN = ("script", "style", "noscript")
+_WANTED = _LINKING | {*_LOADING, *_ROLE_OF_TAG, *_UNSEEN, *HEAD_TAGS}
 _REFERS = re.compile("href|src|refresh", re.IGNORECASE)
+_LOADING_RELATIONS = {"icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload"}
 # A candidate's URL runs to white space, and may hold commas (HTML, "Parsing a srcset attribute").
-_SRCSET_URL = r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)"
-_HEAD = pl.Schema(dict.fromkeys(["title", "base", "canonical"], pl.String) | {"noindex": pl.Boolean})
-_STRINGS = pl.Categorical()  # menus repeat hrefs and their words
+_SRCSET_URL = re.compile(r"[\s,]*(\S*[^\s,])(?:,|\s[^,]*|$)")
+_SEPARATOR = "\0"  # the parser leaves none in attributes or text
 
 
-def read_outlines(heads: Sequence[Head], elements: Elements) -> pl.DataFrame:
-    """A row for each page.
+class Outline(NamedTuple):
+    """`ids`, `hrefs`, `texts` and `roles` are lists joined by NUL, which Polars takes in far faster."""
 
-    Returns:
-        `title`, `base`, `canonical`, `redirect` and `noindex`. The `length` of its visible text in bytes,
-        and a `digest` of its text, which its copies share. Its `ids`. Each distinct reference once, in the
-        lists `hrefs`, `texts` (its first words) and `roles`.
+    title: str | None = None
+    base: str | None = None
+    canonical: str | None = None
+    redirect: str | None = None
+    noindex: bool = False
+    length: int | None = None  # characters of visible text
+    digest: int | None = None  # of all its text, which its copies share
+    ids: str | None = None
+    hrefs: str | None = None
+    texts: str | None = None
+    roles: str | None = None
+
+    def links(self) -> list[str]:
+        """The URLs of other pages that it links to or frames, as written."""
+        pairs = zip((self.hrefs or "").split(_SEPARATOR), (self.roles or "").split(_SEPARATOR), strict=True)
+        return [href for href, role in pairs if role in (LINK, FRAME)]
+
+
+_LISTS = ("ids", "hrefs", "texts", "roles")
+_OUTLINE = pl.Schema(
+    dict.fromkeys(Outline._fields, pl.String)
+    | {"noindex": pl.Boolean, "length": pl.UInt32, "digest": pl.UInt32}
+)
+
+
+@dataclass
+class _Collected:
+    links: dict[str, str] = field(default_factory=dict)  # the words of each href
+    files: dict[tuple[str, str], str] = field(default_factory=dict)  # the words of each href and role
+    names: list[str] = field(default_factory=list)  # of <a name> anchors
+    unseen: int = 0  # characters of scripts and styles
+    redirect: str | None = None
+
+
+def read_outline(tree: LexborHTMLParser) -> tuple[Head, Outline]:
+    """The head, and each distinct reference once with its first words. `tree` is not changed."""
+    assert tree.root is not None
+    found = _Collected()
+    head = _collect(tree, found)
+    links, files = found.links, found.files
+    text = tree.root.text(strip=True)
+    if found.redirect:
+        links.setdefault(found.redirect, "")
+    return head, Outline(
+        *(head.title, head.base, head.canonical, found.redirect, head.noindex),
+        length=max(len(text) - len(head.title or "") - found.unseen, 0),
+        digest=zlib.crc32(text.encode()),
+        ids=_SEPARATOR.join([node.id or "" for node in tree.css("[id]")] + found.names),
+        hrefs=_SEPARATOR.join([*links, *(href for href, _ in files)]),
+        texts=_SEPARATOR.join([*links.values(), *files.values()]),
+        roles=_SEPARATOR.join([LINK] * len(links) + [role for _, role in files]),
+    )
+
+
+def outline_table(batch: pl.DataFrame, outlines: Sequence[Outline | None]) -> pl.DataFrame:
+    """A row for each document of a source's `batch`, whose outline is None unless it is HTML.
+
+    The columns are `url`, `media` (its media type), `is_file`, `refreshes` (its redirect is in its HTML), and
+    the fields of `Outline`, as real lists. Menus repeat `hrefs` and `texts`, so those are categorical.
     """
-    redirects = pl.Series("redirect", [head.redirect for head in heads], pl.String)
-    ids, references = _ids(elements), _references(elements)
-    if trees := {page: tree for page, head in enumerate(heads) if (tree := _without_scripts(head))}:
-        owners, inner = pl.Series(list(trees), dtype=pl.UInt32), Elements([*map(serialized, trees.values())])
-        owned = pl.lit(owners).gather("page").alias("page")
-        references = pl.concat([references, _references(inner).with_columns(owned)])
-        refreshes = [heads[page].redirect or read_head(tree).redirect for page, tree in trees.items()]
-        redirects = redirects.scatter(owners, pl.Series(refreshes, dtype=pl.String))
-    outlines = pl.DataFrame({name: [getattr(head, name) for head in heads] for name in _HEAD}, _HEAD)
-    outlines = outlines.with_columns(redirects, *_text_measures(elements)).with_row_index("page")
-    moves = outlines.select("page", hrefs=pl.col("redirect").cast(_STRINGS)).drop_nulls()
-    moves = moves.with_columns(texts=pl.lit("", _STRINGS), roles=pl.lit(LINK, ROLES))
-    for part in (ids, _first_of_each(pl.concat([references, moves]))):
-        outlines = outlines.join(
-            part.group_by("page").agg(pl.all()), on="page", how="left", maintain_order="left"
-        )
-    return outlines.drop("page").with_columns(pl.col("ids", "hrefs", "texts", "roles").fill_null([]))
-
-
-def outline_table(batch: pl.DataFrame, outlines: pl.DataFrame) -> pl.DataFrame:
-    """A row for each document of a source's `batch`, given the `outlines` of some by their row, `source`.
-
-    It adds `url`, `media` (its media type), `is_file` and `refreshes` (its redirect is in its HTML).
-    """
-    rows = pl.select(source=pl.int_range(len(batch), dtype=pl.UInt32))
-    read = rows.join(outlines, on="source", how="left", maintain_order="left").drop("source")
+    rows = [outline or Outline() for outline in outlines]
+    read = pl.DataFrame(dict(zip(_OUTLINE, zip(*rows, strict=True), strict=False)), _OUTLINE)
     media = {header: media_type(header) for header in batch["content_type"].drop_nulls().unique()}
+    read = read.with_columns(pl.col(_LISTS).str.split(_SEPARATOR))
     return read.with_columns(
         batch["url"],
+        pl.col("hrefs", "texts").cast(pl.List(pl.Categorical)),
+        pl.col("roles").cast(pl.List(ROLES), strict=False),
         refreshes=pl.col("redirect").is_not_null(),
         title=pl.coalesce(batch["title"], "title"),
         redirect=pl.coalesce(batch["redirect"], "redirect"),
-        noindex=pl.col("noindex").fill_null(False) | batch["noindex"].fill_null(False),
+        noindex=pl.col("noindex") | batch["noindex"].fill_null(False),
         media=batch["content_type"].replace_strict(media, default=None, return_dtype=pl.String),
         is_file=batch["folder"].is_not_null(),
     )
 
 
-def linked_urls(tree: LexborHTMLParser, head: Head) -> list[str | None]:
-    """Where one page leads, as written: its links, frames and refresh. A crawl cannot wait for a batch."""
-    found = [node.attrs.get("href") for node in tree.css("a, area")]
-    found += [node.attrs.get("src") for node in tree.css("frame, iframe")]
-    inner = _without_scripts(head)
-    return [*found, head.redirect, *(linked_urls(inner, read_head(inner)) if inner else ())]
+def _collect(tree: LexborHTMLParser, found: _Collected) -> Head:
+    """One walk in Python is quicker than a selector for each kind of tag."""
+    assert tree.root is not None
+    links, others = found.links, []
+    for node in [node for node in tree.root.traverse() if node.tag in _WANTED]:
+        if node.tag in _LINKING:
+            attributes = node.attributes
+            if (href := attributes.get("href")) and not links.get(href):
+                links[href] = node.text().strip() or _label(node.css_first("[alt]") or node)
+            if "name" in attributes:
+                found.names.append(attributes["name"] or "")
+        else:
+            others.append(node)
+    head = read_head(tree, others)
+    found.redirect = found.redirect or head.redirect
+    for node in others:
+        _add_files(node, found.files)
+        if (tag := node.tag) in _UNSEEN:
+            found.unseen += len(text := node.text(strip=True))
+            if tag == "noscript" and _REFERS.search(text):  # parsed with scripting on, its tags are text
+                _collect(LexborHTMLParser(text), found)
+    return head
 
 
-def _without_scripts(head: Head) -> LexborHTMLParser | None:
-    return LexborHTMLParser(head.noscript) if _REFERS.search(head.noscript) else None
+def _add_files(node: LexborNode, files: dict[tuple[str, str], str]) -> None:
+    """Add the URL and role of each file that an element loads, with the element's words."""
+    get, tag = node.attributes.get, node.tag or ""
+    if tag == "link":
+        relations = (get("rel") or "").lower().split()
+        role = STYLE if "stylesheet" in relations else FILE
+        found = [(get("href"), role)] if role == STYLE or _LOADING_RELATIONS.intersection(relations) else []
+    else:
+        found = [(get("data" if tag == "object" else "src"), _ROLE_OF_TAG.get(tag, FILE))]
+    if poster := get("poster"):
+        found.append((poster, IMAGE))
+    if srcset := get("srcset"):
+        found += [(url, IMAGE) for url in _SRCSET_URL.findall(srcset)]
+    for href, role in found:
+        if href and not href.startswith("data:"):
+            files[href, role] = get("alt") or get("title") or ""
 
 
-def _text_measures(elements: Elements) -> list[pl.Series]:
-    shown = elements.letters * ~elements.inside(elements.where("title template"))
-    ends = np.cumsum(np.bincount(elements.page, elements.letters, elements.pages)).astype(int)
-    text = memoryview(elements.stripped.str.join("").cast(pl.Binary).item())
-    digests = [zlib.crc32(text[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-    return [
-        pl.Series("length", np.bincount(elements.page, shown, elements.pages)).cast(pl.UInt32),
-        pl.Series("digest", digests, pl.UInt32),
-    ]
-
-
-def _real(elements: Elements, names: str | None, condition: pl.Expr) -> Ints:
-    """`elements.where`, but not in a <template>, whose content is a pattern for a script to fill in."""
-    found = elements.where(names, condition)
-    if len(templates := elements.where("template")):
-        return found[~elements.inside(templates)[found] | np.isin(found, templates)]
-    return found
-
-
-def _ids(elements: Elements) -> pl.DataFrame:
-    """Each `page` and one of its `ids`. The name of an <a> serves as one."""
-    holders = {"id": _real(elements, None, has(' id="')), "name": _real(elements, "a area", has(' name="'))}
-    return pl.concat(
-        pl.DataFrame({"page": elements.page[some], "ids": elements.attributes(some, attribute(name))})
-        for name, some in holders.items()
-    )
-
-
-def _references(elements: Elements) -> pl.DataFrame:
-    """Each `page` and one of its `hrefs`, `texts` and `roles`, with repeats."""
-    links = _real(elements, "a area", has(' href="[^"]'))
-    texts = elements.texts(links)
-    wordless = links[(texts == "").to_numpy()]
-    if len(wordless):
-        pictures = elements.first_inside(wordless, elements.where(None, has(' alt="')))
-        label = _first_given("alt", "aria-label", "title")
-        labels = elements.attributes(np.where(pictures >= 0, pictures, wordless), label)
-        texts = texts.scatter(np.searchsorted(links, wordless), labels)
-    hrefs = elements.attributes(links, attribute("href")).cast(_STRINGS)
-    found = pl.DataFrame({"page": elements.page[links], "hrefs": hrefs, "texts": texts.cast(_STRINGS)})
-    return pl.concat([found.with_columns(roles=pl.lit(LINK, ROLES)), _files(elements)])
-
-
-def _files(elements: Elements) -> pl.DataFrame:
-    """The references to what the browser loads with a page."""
-    loaders = _real(elements, _LOADING, ~is_tag("link") | has(_RELATION.format(_LOADING_RELATIONS)))
-    file = (
-        pl.when(is_tag("link")).then(attribute("href"))
-        .when(is_tag("object")).then(attribute("data"))
-        .otherwise(attribute("src"))
-    )  # fmt: skip
-    role = pl.col("name").replace_strict(_ROLE_OF_TAG, default=FILE)
-    role = pl.when(has(_RELATION.format("stylesheet"))).then(pl.lit(STYLE)).otherwise(role)
-    candidates = attribute("srcset").fill_null("").str.extract_all(_SRCSET_URL)
-    pictures = pl.concat_list(
-        attribute("poster"), candidates.list.eval(pl.element().str.extract(_SRCSET_URL))
-    )
-    said = pl.struct(hrefs=file, texts=_first_given("alt", "title"), roles=role, pictures=pictures)
-    tags = elements.values(loaders, said).struct.unnest().with_columns(page=elements.page[loaders])
-    others = tags.select("page", hrefs="pictures", texts="texts", roles=pl.lit(IMAGE)).explode("hrefs")
-    found = pl.concat([tags.select(others.columns), others])
-    found = found.filter(pl.col("hrefs") != "", ~pl.col("hrefs").str.starts_with("data:"))
-    return found.with_columns(unescaped(found["hrefs"]), unescaped(found["texts"])).cast(
-        {"hrefs": _STRINGS, "texts": _STRINGS, "roles": ROLES}
-    )
-
-
-def _first_given(*names: str) -> pl.Expr:
-    """The first of these attributes that is not empty, or ""."""
-    return pl.coalesce(*(attribute(name).replace("", None) for name in names), pl.lit(""))
-
-
-def _first_of_each(references: pl.DataFrame) -> pl.DataFrame:
-    """Of a page's references to one URL in one role, the first that has words."""
-    references = references.sort(pl.col("texts") == "", maintain_order=True)
-    return references.unique(["page", "hrefs", "roles"], keep="first", maintain_order=True)
+def _label(node: LexborNode) -> str:
+    attributes = node.attrs
+    return attributes.get("alt") or attributes.get("aria-label") or attributes.get("title") or ""
