@@ -73,6 +73,24 @@ def test_a_wrong_baseline_is_an_error():
     )
 
 
+@pytest.mark.parametrize(
+    ("option", "name", "text"),
+    [
+        ("--out", "prices.csv", "url,price\n/a,3"),
+        ("--redirects", "redirects.csv", "from,to\n/a,/b"),
+        ("--junit", "report.xml", '<testsuites name="pytest tests"/>'),
+        ("--junit", "pagekin.toml", 'title = "Tea"'),
+    ],
+)
+def test_an_output_replaces_only_its_own_kind(option, name, text):
+    build()
+    before = Path(write(name, text)).read_bytes()
+    assert "would be lost" in pagekin("check", "site", option, name, status=1).err
+    assert Path(name).read_bytes() == before
+    for _ in range(2):
+        pagekin("check", "site", option, f"new-{name}")
+
+
 def test_analyze_takes_its_own_advice_as_a_baseline():
     build("gone")
     analyze = ("analyze", "--pages", "site", "--out", "out")

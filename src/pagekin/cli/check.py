@@ -1,4 +1,7 @@
 import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -7,7 +10,8 @@ from pagekin._utils.wording import counted
 from pagekin.advice import BROKEN, KINDS, STRUCTURAL
 from pagekin.cli import gate, gate_reports, options
 from pagekin.cli.terminal import progress_bars, say, warn
-from pagekin.io.atomic import check_output, replacing
+from pagekin.errors import PagekinError
+from pagekin.io.atomic import check_output, check_replaceable, replacing
 from pagekin.settings import Settings
 
 if TYPE_CHECKING:
@@ -44,15 +48,9 @@ def command(
     """
     gated = _gated(settings)
     from pagekin.advice.structural import check_site
-    from pagekin.io.tables import output_format, write_table
+    from pagekin.io.tables import write_table
 
-    for path in filter(None, (out, redirects)):
-        output_format(path)
-    written = [os.path.realpath(path) for path in (out, redirects, junit) if path]
-    if len(set(written)) < len(written):
-        raise click.UsageError("--out, --redirects and --junit must name different files.")
-    for path in filter(None, (out, redirects, junit)):
-        check_output(path, source, None if path == out else baseline)
+    _check_outputs(source, baseline, out, redirects, junit)
     with progress_bars():
         check = check_site(source, settings, baseline=baseline)
     failing, errors = gate.failing(check.new, gated), gate.could_not_run(check.unchecked, gated)
@@ -72,6 +70,39 @@ def command(
         [*check.warnings, *gate.lack_sentences({k: v for k, v in check.unchecked.items() if k not in errors})]
     )
     gate.close(check.new, check.unchecked, gated)
+
+
+def _check_outputs(
+    source: str, baseline: str | None, out: str | None, redirects: str | None, junit: str | None
+) -> None:
+    """Each output may replace an earlier one of its kind and no other file, and `out` may be the baseline."""
+    from pagekin.io.tables import output_format
+
+    for path in filter(None, (out, redirects)):
+        output_format(path)
+    written = [os.path.realpath(path) for path in (out, redirects, junit) if path]
+    if len(set(written)) < len(written):
+        raise click.UsageError("--out, --redirects and --junit must name different files.")
+    for path in filter(None, (out, redirects, junit)):
+        check_output(path, source, None if path == out else baseline)
+    if out and out != baseline:
+        check_replaceable(out, "a table of faults", partial(_has_columns, ["kind", "url", "reason"]))
+    if redirects:
+        check_replaceable(
+            redirects, "a table of likely fixes", partial(_has_columns, ["url", "fix", "evidence"])
+        )
+    if junit:
+        check_replaceable(junit, "pagekin's JUnit XML", gate_reports.is_junit_xml)
+
+
+def _has_columns(names: Sequence[str], path: Path) -> bool:
+    from pagekin.io.tables import read_batches
+
+    try:
+        next(read_batches(path, dict.fromkeys(names, ()), required=names), None)
+    except PagekinError:
+        return False
+    return True
 
 
 def _gated(settings: Settings) -> list[str]:

@@ -58,6 +58,12 @@ def junit_xml(
     return _NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode", xml_declaration=True)).encode()
 
 
+def is_junit_xml(path: Path) -> bool:
+    """Whether `junit_xml` wrote the file, and not a test runner."""
+    with path.open("rb") as file:
+        return b'<testsuites name="pagekin"' in file.read(200)
+
+
 def github_annotations(faults: "pl.DataFrame", failing: "pl.DataFrame", source: str) -> Iterator[str]:
     """Workflow commands: errors for what fails the gate, then warnings for the rest."""
     rest = faults.join(failing, on="id", how="anti", maintain_order="left")

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,6 +39,16 @@ def check_output(out: PathLike, *inputs: object) -> None:
         if any(place.is_relative_to(path.resolve()) for place in places):
             raise PagekinError(
                 f"{out} is inside the input {path}, and would be lost. Write to another place."
+            )
+
+
+def check_replaceable(out: PathLike, expected: str, is_expected: Callable[[Path], bool]) -> None:
+    """Refuse to write over a file that holds something other than `expected`, an earlier output."""
+    path = Path(out)
+    with writing_to(path):
+        if path.is_file() and path.stat().st_size and not is_expected(path):
+            raise PagekinError(
+                f"{out} is not {expected}, and would be lost. Delete it, or name another file."
             )
 
 
