@@ -1,6 +1,7 @@
 """The link check on crawls, web archives and other sites, all served on loopback."""
 
 import io
+import socket
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,24 @@ def test_other_sites_are_asked_politely_and_only_on_request(serve):
     assert other.asked.count("/ok") == 1 and not {"/x", "/skipped", "/?token=1"} & set(other.asked)
     assert other.times[-1] - other.times[0] >= 0.015 * (len(other.times) - 1)
     assert "Could not check 4 linked URLs on other sites" in check.warnings[0]
+
+
+def test_a_name_in_a_private_network_is_not_asked(serve, monkeypatch):
+    inner, real = serve({}), socket.getaddrinfo
+
+    def resolved(host, port, *more, **options):
+        # The guard asks with no port. A connection, were one made, would reach the test's own server.
+        if host == b"wiki.test" and port is None:
+            return [(0, 0, 0, "", ("192.0.2.7", 0))]
+        return real("127.0.0.1", port, *more, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolved)
+    hidden = inner.url.replace("127.0.0.1", "wiki.test")
+    other = serve({"/old": moved(f"{hidden}/b")})
+    write("site/index.html", links(f"{hidden}/a", f"{other.url}/old"))
+    check = check_site("site", Settings(external=True))
+    assert inner.asked == [] and "/old" in other.asked
+    assert check.faults.is_empty() and "Could not check 2 linked URLs" in check.warnings[0]
 
 
 def test_a_site_that_asks_for_a_long_wait_is_left_alone(serve):

@@ -1,4 +1,5 @@
 import gzip
+import socket
 import time
 from pathlib import Path
 
@@ -96,9 +97,25 @@ def test_robots_txt_and_sitemaps_on_another_origin_get_no_password(serve):
         ("http://localhost/", None, True),
         ("http://[2001:db8::1]/", None, False),
         ("ftp://example.net/", None, False),
+        ("https://wiki.test/", None, False),
+        ("https://wiki.test/", "https://example.org/", False),
+        ("https://wiki.test/", "http://localhost/", False),
+        ("https://wiki.test/", "http://192.0.2.1/", True),
+        ("https://both.test/", None, False),
+        ("https://home.test/", "https://example.org/", False),
+        ("https://near.test/", "https://wiki.test/", False),
     ],
 )
-def test_where_a_site_may_send_a_request(url, start, allowed):
+def test_where_a_site_may_send_a_request(url, start, allowed, monkeypatch):
+    public, private = "93.184.215.14", "192.0.2.7"
+    names = {"wiki.test": [private], "both.test": [public, private], "near.test": ["fe80::7"]}
+    names |= {"example.net": [public], "example.org": [public]}
+    names |= {"localhost": ["127.0.0.1"], "home.test": ["::ffff:127.0.0.1"]}
+
+    def resolved(host, *_, **__):
+        return [(0, 0, 0, "", (address, 0)) for address in names.get(host.decode(), [host.decode()])]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolved)
     assert may_reach(httpx.URL(url), start and httpx.URL(start)) == allowed  # no request is made
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import httpx
 from protego import Protego
@@ -62,17 +63,20 @@ class _Prober:
         self.client, self.start, self.deadline = client, start, deadline
         self.stopped = threading.Event()
         self._servers: dict[httpx.URL, _Server] = {}
+        self._may_reach = cache(partial(may_reach, start=start))  # one look-up for each origin
 
     def answers(self, hrefs: list[str]) -> dict[str, Answer]:
         return {href: self._answer(parsed(href, httpx.URL("https:"))) for href in hrefs}
 
     def _answer(self, url: httpx.URL | None) -> Answer:
         for _ in range(MAX_HOPS):
-            if url is None or self.stopped.is_set() or may_act(url) or not may_reach(url, self.start):
+            if url is None or self.stopped.is_set() or may_act(url):
                 return _UNKNOWN
             is_own = self.start is not None and same_origin(url, self.start)
             if not is_own and f".{url.host}".endswith(_EXAMPLES):
                 return Answer(State.ALIVE)
+            if time.monotonic() >= self.deadline or not self._may_reach(url.join("/")):
+                return _UNKNOWN
             reply = self._server(url, is_own).ask(url)
             if (reply.fault or "").startswith(NO_CONNECTION) and not is_own:
                 return Answer(State.DEAD, reason=f"{UNREACHABLE} ({reply.fault}).")

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import socket
 from urllib.parse import parse_qsl
 
 import httpx
@@ -37,16 +38,15 @@ def may_act(url: httpx.URL) -> bool:
 def may_reach(url: httpx.URL, start: httpx.URL | None) -> bool:
     """Whether a site may send pagekin to `url`. `start` is where it was crawled, or None for files.
 
-    A private or link-local address is reached only on the crawled host, and loopback only by a site that is
-    on this machine.
+    A host is judged by the addresses that it resolves to. Loopback is reached only by a site on this machine,
+    a private network only by a site in one, and a link-local address only if it is the crawled host.
     """
     if url.scheme not in ("http", "https") or not url.host:
         return False
-    address = _address(url.host)
-    if address is None or address.is_global or (start and url.host == start.host):
+    if start and url.host == start.host:
         return True
-    home = _address(start.host) if start else address
-    return address.is_loopback and home is not None and home.is_loopback
+    inner = _scopes(url) - {"global"}
+    return not inner or inner <= (_scopes(start) if start else {"loopback"}) - {"link_local"}
 
 
 def same_origin(a: httpx.URL, b: httpx.URL) -> bool:
@@ -61,8 +61,19 @@ def parsed(href: str, base: httpx.URL) -> httpx.URL | None:
         return None
 
 
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def _scopes(url: httpx.URL) -> set[str]:
+    """The kinds of network that the host is in. Empty if it does not resolve, as a request will find."""
     try:
-        return ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
-    except ValueError:
-        return None
+        found = socket.getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
+    except OSError:
+        return set()
+    return {_scope(ipaddress.ip_address(address[0])) for *_, address in found}
+
+
+def _scope(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> str:
+    address = getattr(address, "ipv4_mapped", None) or address
+    if address.is_loopback or address.is_unspecified:
+        return "loopback"
+    if address.is_link_local:
+        return "link_local"
+    return "global" if address.is_global else "private"
