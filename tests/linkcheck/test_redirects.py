@@ -1,6 +1,7 @@
 """Hosts' redirect files, in the forms that their documentation gives."""
 
 import json
+from pathlib import Path
 
 import pytest
 from samples import write
@@ -133,4 +134,25 @@ def test_the_files_of_another_project_are_not_read(dead):
     write("site/.git/HEAD")
     write("netlify.toml", TOML)
     write("site/new.html")
+    assert dead("<a href=/old>x</a>") == ["/old"]
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("vercel.json", "[" * 100_000),
+        ("firebase.json", '{"hosting": {"redirects": [{"source": "/old", "destination": ["/"]}]}}'),
+        ("netlify.toml", '[[redirects]]\nfrom = "/old"\nstatus = inf'),
+        ("site/.htaccess", "RedirectMatch /o{99999999999} /"),
+    ],
+    ids=["deep", "list for a target", "endless status", "endless pattern"],
+)
+def test_a_malformed_file_is_a_warning(dead, file, text):
+    write(file, text)
+    assert dead("<a href=/old>x</a>") == ["/old"]
+    assert Path(file).name in check_site("site").warnings[0]
+
+
+def test_a_rule_that_multiplies_the_path_ends(dead):
+    write("site/.htaccess", "RedirectMatch ^/o(.*)$ /o$1$1$1$1")
     assert dead("<a href=/old>x</a>") == ["/old"]

@@ -21,6 +21,8 @@ _READERS = {
     "firebase.json": firebase_json,
 }
 _NO_SUCH_PATH = "zq7/no/such/page"
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, re.error)
+MAX_PATH = 8190  # Apache's LimitRequestLine. It stops a rule that multiplies the path at each hop.
 
 
 class Match(NamedTuple):
@@ -43,7 +45,7 @@ class HostRules:
 
     def matches(self, path: str) -> Iterator[Match]:
         """The rules that match a decoded path, in the order in which the host tries them."""
-        if not self._by_lead:
+        if not self._by_lead or len(path) > MAX_PATH:
             return
         leads = {path[: slash.start()] for slash in re.finditer("/|$", path)}
         for _, file, rule in sorted(one for lead in leads for one in self._by_lead.get(lead, ())):
@@ -66,7 +68,7 @@ class HostRules:
                     else htaccess(text, posixpath.join("/", folder, ""))
                 )
                 yield from ((path, rule) for rule in rules)
-            except (ValueError, LookupError, TypeError, AttributeError, re.error) as error:
+            except _MALFORMED as error:
                 self.warnings.append(
                     f"Could not read all the redirects in {path} ({type(error).__name__}: {error}), "
                     "so links that they keep alive may be reported as broken."

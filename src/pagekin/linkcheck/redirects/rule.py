@@ -28,6 +28,10 @@ class Rule:
     lead: str = ""
     folder: str = ""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.target, str | None):
+            raise TypeError(f"the target {self.target!r} is not text")
+
     def match(self, path: str) -> re.Match[str] | None:
         return self.pattern.search(path[len(self.folder) :]) if path.startswith(self.folder) else None
 
