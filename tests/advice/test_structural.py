@@ -230,3 +230,12 @@ def test_visitors_show_hidden_links_and_buried_pages():
     structure = Structure.of_site(read_site(visits((4, "-", "/tea/1", "/clicked"), (12, "-", "/c")), "site"))
     assert [one.urls for one in navigation.orphans(structure)] == [["/lost.html"]]
     assert [(one.urls, "4 clicks" in one.reason) for one in navigation.buried(structure)] == [(["/c"], True)]
+
+
+def test_check_takes_the_users_kinds():
+    healthy("/tea/a", "/tea/b")
+    page("/tea/a", title="Members")
+    page("/tea/b", title="Members")
+    page("/lost")
+    assert [kind for kind, _ in found()] == ["duplicate_title", "duplicate_title", "orphan"]
+    assert found(kinds={"^/tea/[ab]": "list", "/lost": "stray"}) == []

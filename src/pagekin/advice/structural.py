@@ -66,7 +66,7 @@ def check_site(
     inventory = read_inventory(source, settings, workers)
     result = audit(inventory, settings)
     dead = broken_links.without_traffic(result.dead)
-    found, unchecked = run_checks(page_checks(Structure.of_audit(result)))
+    found, unchecked = run_checks(page_checks(Structure.of_audit(result).with_kinds(settings.kinds)))
     faults = dismissals.keep(advice_table([*broken_links.broken(dead), *found]))
     unchecked = dict.fromkeys(BROKEN if result.lacks else (), result.lacks or "") | unchecked
     # A dismissal that matches nothing here may well match what only `analyze` looks for.

@@ -1,13 +1,15 @@
 """What the structural checks read: the link check's result, with whatever else is known of the pages."""
 
 import posixpath
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
 from pagekin.advice.finding import Unchecked
 from pagekin.linkcheck.audit import Audit
+from pagekin.pages.kinds import ARTICLE, overruled
 from pagekin.urls.identity import UrlRules
 from pagekin.urls.resolve import identified
 
@@ -89,6 +91,12 @@ class Structure:
         return cls(
             pages.with_columns(pl.col("is_content") & pl.col("is_written")).drop("is_written"), plain.lacks
         )
+
+    def with_kinds(self, overrules: Mapping[str, str]) -> Self:
+        """With the pages that the user's `[kinds]` call generated taken out of the content."""
+        pages = self.pages.select("key", "url", kind=pl.lit(ARTICLE), series=pl.lit(""))
+        is_content = self.pages["is_content"] & ~overruled(pages, overrules)["generated"]
+        return replace(self, pages=self.pages.with_columns(is_content))
 
     def whole(self) -> pl.DataFrame:
         """`pages`, for a check that needs them all."""
