@@ -110,3 +110,18 @@ def test_one_label_goes_to_each_doubtful_group_before_two_go_to_one():
     groups = np.repeat([0, 1, 2, 3], [5, 4, 1, 5])
     graph = sparse.csr_array((groups == groups[:, None]) * (1 - np.eye(15)) * 0.9)
     assert groups[cover(graph, np.array([0.9, 0.8, 1, 0.01])[groups], 3)].tolist() == [0, 1, 2]
+
+
+def test_the_chosen_label_column_is_asked_only_of_the_labelled_table(files):
+    KNOWN.rename({"label": "intent"}).write_csv("known.csv")
+    write("next.csv", "row,label", "2,garden")
+    write("classes.csv", "label", "tea", "chess", "garden")
+    more = "--unlabelled", "new.jsonl", "--labels", "next.csv", "--classes", "classes.csv"
+    learned = pagekin("train", "known.csv", "--column", "label=intent", *more, "--out", "model")
+    assert "3 classes from 9 labelled" in learned.err
+
+
+def test_suggestions_that_were_not_filled_in_are_refused(files):
+    pagekin("suggest", "model", "new.jsonl", "--out", "next.csv")
+    refusal = pagekin("train", "new.jsonl", "--labels", "next.csv", "--out", "model", status=1)
+    assert "Fill in its label column" in refusal.err

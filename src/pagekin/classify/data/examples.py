@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,6 +17,7 @@ from pagekin.classify.data.label_files import Labels, read_label_files
 from pagekin.errors import PagekinError
 from pagekin.io import run_folder
 from pagekin.io.atomic import PathLike
+from pagekin.io.tables.columns import choices
 from pagekin.pages import Notes, documents
 from pagekin.pages.sources.dispatch import Source, source_name
 from pagekin.settings import DEFAULTS, Settings
@@ -87,10 +88,14 @@ def read_examples(
 
     The `labels` of a test set were meant for the training set too, so only those that name its URLs count.
     """
-    listed = None if classes is None else read_class_list(classes)
+    listed = None if classes is None else read_class_list(classes, settings.column)
     everything, warnings = [*sources, *([] if unlabelled is None else [unlabelled])], list[str]()
-    found = read_documents(everything, settings, workers, warnings)
-    found = found.with_columns(pl.when(pl.col("source") < len(sources)).then("label"))
+    found = read_documents(sources, settings, workers, warnings)
+    if unlabelled is not None:
+        # Its labels are ignored, so it need not have the column that was chosen for them.
+        columns = [choice for choice in settings.column if "label" not in choices([choice])]
+        more = read_documents([unlabelled], replace(settings, column=columns), workers, warnings)
+        found = pl.concat([found, more.with_columns(pl.col("source") + len(sources), label=None)])
     found, named = with_given_labels(found, labels, settings, warnings, is_test)
 
     parts, by_folder = [found.clear()], False

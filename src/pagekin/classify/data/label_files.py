@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import polars as pl
@@ -41,12 +43,13 @@ class LabelFile:
 
     @classmethod
     def read(cls, source: Source, settings: Settings) -> Self:
-        name, required = source_name(source), [("url", "row"), ("label", "labels")]
-        table = read_table(source, _FIELDS, required, settings.column)  # type: ignore[arg-type]
+        name, table = source_name(source), _read(source, settings)
         row = (
             table["row"].str.replace(r"\.0+$", "").str.replace_all(r"[,\s]", "").cast(pl.UInt32, strict=False)
         )
         table = table.with_columns(row, label=_chosen(table)).drop_nulls("label")
+        if table.is_empty():
+            raise PagekinError(f"No row of {name} has a label. Fill in its label column, and save it.")
         if table["url"].is_null().all() and table["row"].is_null().all():
             raise PagekinError(f"No row of {name} has both a label and a url or row number.")
         return cls(name, table.select("url", "row", "label", "terms"), table["row"].is_not_null().any())
@@ -119,6 +122,18 @@ def read_label_files(labels: Labels, settings: Settings) -> list[LabelFile]:
             "labels", table.with_columns(url=nothing, terms=nothing).drop_nulls("label"), False, len(cells)
         )
     ]
+
+
+def _read(source: Source, settings: Settings) -> pl.DataFrame:
+    """An answers file has its own columns, whichever the user chose for the documents' table."""
+    read = partial(read_table, source, _FIELDS, [("url", "row"), ("label", "labels")])
+    try:
+        return read(settings.column)
+    except PagekinError:
+        with suppress(PagekinError):
+            if settings.column and (answers := read())["row"].is_not_null().any():
+                return answers
+        raise
 
 
 def _gathered(pairs: pl.DataFrame) -> pl.DataFrame:

@@ -37,6 +37,9 @@ NOVELTY_DOCUMENTS = 6_000  # a centroid hardly moves after that
 # them. Chosen on half of the Wikispeedia articles, filed by ODP's short descriptions.
 LONGER = 3
 MIN_CHARS = 800
+# With only a name or one example for each class, nothing is held out to calibrate on, and the probabilities
+# run high. Chosen by the Brier score on the training parts of WebKB, 20 Newsgroups and ODP.
+UNCHECKED_TEMPERATURE = 2.0
 
 
 def fit_ensemble(
@@ -67,7 +70,9 @@ def fit_ensemble(
         if validation is not supervised and not supervised.can_validate:  # only pseudo-labels can set a cut
             targets, places = validation.folds[0].learned, np.arange(len(documents)) % FOLDS / FOLDS
         lean, scores = _without_idle_views(corpus, validation)
-        probabilities, truth = validation.stacker.probabilities(scores), validation.truth
+        stacker, truth = validation.stacker, validation.truth
+        stacker = stacker if truth.shape[0] else stacker.tempered(UNCHECKED_TEMPERATURE)
+        probabilities = stacker.probabilities(scores)
         scorers, novelty, reranker = together(
             lambda: validation.scorers(lean),
             lambda: _novelty(corpus, targets, places),
@@ -83,7 +88,7 @@ def fit_ensemble(
         max_chars=max(int(longest), MIN_CHARS),
         vocabularies=corpus.vocabularies,
         scorers=scorers,
-        stacker=validation.stacker,
+        stacker=stacker,
         reranker=reranker,
         novelty=novelty,
         relevance=relevance,

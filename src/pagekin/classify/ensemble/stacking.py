@@ -1,7 +1,7 @@
 """Stacking (Wolpert, 1992): a softmax over the scorers' held-out scores gives calibrated probabilities."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -56,6 +56,11 @@ class Stacker:
             found = minimize(lambda at: _loss(at, units, scores, truth, start, l2), start, STEPS, bounds)
             weights, bias[tested] = np.split(found * units, sizes[:1])
         return cls(dict(zip(held, (weights / divisors).tolist(), strict=True)), bias)
+
+    def tempered(self, temperature: float) -> Self:
+        """The same ranking, less sure."""
+        weights = {name: weight / temperature for name, weight in self.weights.items()}
+        return replace(self, weights=weights, bias=self.bias / temperature)
 
     def logits(self, scores: Mapping[str, Floats]) -> Floats:
         return sum((self.weights[name] * table for name, table in scores.items()), self.bias)
