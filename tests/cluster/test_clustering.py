@@ -162,6 +162,17 @@ def test_a_series_is_one_topic_and_draws_no_other_page_in():
     assert run.clusters.filter(pages=24)["label"].item().lower().endswith("release notes")
 
 
+def test_short_texts_are_not_leftovers_for_being_short():
+    pick = random.Random(0)
+    subjects = [made_up_words(pick, 400) for _ in range(12)]
+    texts = {
+        f"/{number}-{n}": " ".join(pick.choices(words, k=8))
+        for number, words in enumerate(subjects)
+        for n in range(150)
+    }
+    assert pagekin.analyze(pages=table(texts)).pages["cluster"].null_count() < 0.05 * len(texts)
+
+
 def test_leftovers_are_unplaced_as_mixed():
     """A chain of pages, each of which shares one word with the next, is connected but has no subject."""
     pick = random.Random(3)

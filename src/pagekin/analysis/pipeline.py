@@ -107,10 +107,10 @@ def _analyze(
     # BLAS sums in an order that depends on its thread count, and results must not.
     with threadpool_limits(1, "blas"):
         content = read_content(site, workers)
-        site.clickstream.count(workers=workers)
-        clustering, candidates = side_by_side(
+        clustering, candidates, _ = side_by_side(
             partial(cluster_site, site, content, settings, carry_over.earlier(site, previous)),
             partial(find_candidates, site),
+            lambda: site.clickstream.count(workers=workers),
         )
         found, before = (site, content, clustering), (previous.site, previous.redirects) if previous else ()
         recommender, levels, links, advice, related, positions = side_by_side(

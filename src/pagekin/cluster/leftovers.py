@@ -13,6 +13,9 @@ from pagekin.cluster.naming.mentions import Mentions
 
 # Chosen by reading the clusters of a dozen real sites.
 LEAST_SUBJECT = 0.19  # the cohesion of a cluster's text, plus the score of its best name
+# Short texts are less alike, whatever their subject, so no more is asked than this share of the median
+# cluster's cohesion. Checked on the training parts of ODP's descriptions and 20 Newsgroups.
+USUAL_SHARE = 0.75
 CHANCE_WORKS = 5  # a few works share something by chance, so a cluster of this many needs twice as much
 # Judgements.
 HYSTERESIS = 0.25  # how far that falls for a cluster that was placed before, and rises for one that was not
@@ -23,10 +26,12 @@ def leftovers(labels: Labels, evidence: Evidence, mentions: Mentions, previous: 
     """Which clusters are neither alike in their text, nor described by any phrase, nor visited together."""
     members = one_hot(labels).T.tocsr()
     sizes = members.sum(axis=1)
-    least = LEAST_SUBJECT * (1 + CHANCE_WORKS / sizes)
+    if not len(sizes):
+        return np.zeros(0, bool)
+    cohesion = _cohesion(members, evidence.content.vectors)
+    least = min(LEAST_SUBJECT, USUAL_SHARE * np.median(cohesion)) * (1 + CHANCE_WORKS / sizes)
     if previous is not None:
         least *= 1 + HYSTERESIS * (1 - 2 * (members @ (previous >= 0)) / sizes)
-    cohesion = _cohesion(members, evidence.content.vectors)
     found = (
         (cohesion < least)
         & (sizes <= LARGEST_SHARE * sizes.sum())

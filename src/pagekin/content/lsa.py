@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from pagekin._utils.parallel import LOCAL
 from pagekin._utils.sparse import document_frequency, unit_rows
+from pagekin.content.features import Features
 from pagekin.content.neighbours import Vectors
 from pagekin.content.seeds import Seeds, random_vectors
 
@@ -18,17 +19,16 @@ LEAST_VARIANCE = 1e-5  # of the first axis's: anything less is float32 rounding
 SLICE = 36  # columns of a dense factor that are multiplied at once, so that they stay in the cache
 
 
-def latent_vectors(features: csr_array, seeds: Seeds) -> Vectors:
+def latent_vectors(features: Features, seeds: Seeds) -> Vectors:
     """The rows of `features` on its leading singular vectors, at unit length."""
     fitted = np.sort(np.argsort(seeds)[:MOST_FITTED])
-    sample = features[fitted]
+    sample = features.take(fitted)
     frequency = document_frequency(sample)
     common = np.sort(np.argsort(-frequency, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(frequency))])
     if not len(common):
-        return np.zeros((features.shape[0], 1), np.float32)
+        return np.zeros((len(seeds), 1), np.float32)
     axes = _right_singular_vectors(sample[:, common], seeds[fitted])
-    blocks = (features[at : at + MOST_FITTED][:, common] for at in range(0, features.shape[0], MOST_FITTED))
-    return np.vstack([unit_rows(_product(block, axes)) for block in blocks])
+    return np.vstack([unit_rows(_product(block[:, common], axes)) for block in features.blocks()])
 
 
 def _right_singular_vectors(matrix: csr_array, seeds: Seeds) -> Vectors:

@@ -47,7 +47,6 @@ def nearest_by_terms(terms: csr_array, k: int) -> csr_array:
     weighs most, so that a common one does not pair everything with everything.
     """
     queries, n = unit_rows(top_per_row(terms, TERMS_PER_PAGE)), terms.shape[0]
-    del terms  # the caller's copy, on a large site, is a gigabyte
     per_term = int(np.clip(PAIRS_BY_TERMS // max(queries.nnz, 1), k, PAGES_PER_TERM))
     offers = top_per_row(queries.T.tocsr(), per_term)
     starts = range(0, max(n, 1), BLOCK_ROWS)

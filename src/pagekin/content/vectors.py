@@ -1,6 +1,6 @@
 """What each work says, as terms, vectors and neighbours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -11,17 +11,16 @@ from scipy.sparse import csr_array
 from pagekin._utils.arrays import Ints, starts_of
 from pagekin._utils.parallel import LOCAL, Workers
 from pagekin._utils.progress import stage
-from pagekin._utils.sparse import document_frequency, keep, top_per_row, unit_rows, with_values
+from pagekin._utils.sparse import keep, top_per_row, unit_rows
 from pagekin.content.counts import count_works
+from pagekin.content.features import Features
 from pagekin.content.lsa import latent_vectors
-from pagekin.content.neighbours import Vectors, nearest, nearest_by_terms
+from pagekin.content.neighbours import TERMS_PER_PAGE, Vectors, nearest, nearest_by_terms
 from pagekin.content.seeds import Seeds, seeds_of
 from pagekin.content.topic_tags import designers_topics
 from pagekin.site.model import Site
 from pagekin.text import tfidf
-from pagekin.text.terms import idf
 
-OPENING_WEIGHT = 0.6  # beside 1 for the whole text, and 1 for the designer's topics (chosen on Wikispeedia)
 NEIGHBOURS = 30  # chosen on Wikispeedia, 20 Newsgroups and ODP
 LARGE_SITE = 100_000  # works, past which memory matters: half as many neighbours are kept
 MOST_UNSUPPLIED = 30_000  # bounds the time and memory that a log's long tail of URLs can take
@@ -62,14 +61,14 @@ def read_content(site: Site, workers: Workers = LOCAL) -> Content:
         seeds, terms = seeds_of(site), tfidf(counts.whole)
         tail = _long_tail(site.works, seeds)
         rows = np.flatnonzero(~tail & ~site.works["generated"].to_numpy())
-        openings, tags = counts.openings[rows], unit_rows(designers_topics(site.works))[rows]
+        parts = counts.whole, counts.openings, unit_rows(designers_topics(site.works))
         k = NEIGHBOURS if len(rows) <= LARGE_SITE else NEIGHBOURS // 2
-        found = latent_vectors(
-            _features(_mild_tfidf(counts.whole[rows]), _mild_tfidf(openings), tags), seeds[rows]
-        )
+        features = Features.of(*parts, rows)
+        found = latent_vectors(replace(features, mild=True), seeds[rows])
         vectors = np.zeros((len(seeds), found.shape[1]), np.float32)
         vectors[rows] = found
-        by_terms = nearest_by_terms(_features(terms[rows], tfidf(openings), tags), k // 2)
+        weightiest = [top_per_row(block, TERMS_PER_PAGE) for block in features.blocks()]
+        by_terms = nearest_by_terms(sparse.vstack(weightiest, format="csr"), k // 2)
         graphs = (_among_all(graph, rows, len(seeds)) for graph in (nearest(found, k), by_terms))
         return Content(terms, counts.stems, counts.words, vectors, next(graphs), next(graphs), tail, seeds)
 
@@ -85,21 +84,6 @@ def _long_tail(works: pl.DataFrame, seeds: Seeds) -> NDArray[np.bool_]:
     tail = np.zeros(len(works), bool)
     tail[logged[np.lexsort((seeds[logged], -visitors[logged]))[MOST_UNSUPPLIED:]]] = True
     return tail
-
-
-def _mild_tfidf(counts: csr_array) -> csr_array:
-    """TF-IDF with the root of the IDF, as broad subjects show in common words."""
-    rarity = np.sqrt(idf(document_frequency(counts), counts.shape[0]))
-    return unit_rows(with_values(counts, np.log1p(counts.data) * rarity[counts.indices]))
-
-
-def _features(whole: csr_array, openings: csr_array, tags: csr_array) -> csr_array:
-    """The three side by side, without the values that only one work has."""
-    blocks = [
-        keep(block, (document_frequency(block) > 1)[block.indices]) for block in (whole, openings, tags)
-    ]
-    blocks[1].data *= OPENING_WEIGHT
-    return sparse.hstack(blocks, format="csr", dtype=np.float32)
 
 
 def _among_all(graph: csr_array, rows: Ints, works: int) -> csr_array:

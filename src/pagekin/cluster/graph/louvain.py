@@ -4,13 +4,14 @@ Many nodes move at once, so that each round is a few sparse products.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.parallel import LOCAL
-from pagekin._utils.sparse import keep, one_hot, row_argmax, row_max, rows_of, with_values
+from pagekin._utils.sparse import VALUES_AT_ONCE, keep, one_hot, row_argmax, row_max, rows_of, with_values
 from pagekin.cluster.graph.layers import Graph, inner_edges
 from pagekin.cluster.labels import Labels, renumbered
 from pagekin.content.seeds import draw
@@ -78,8 +79,21 @@ def _leiden(graph: Graph, labels: Labels, resolution: float) -> Labels:
 
 def _best_moves(graph: Graph, nodes: Ints, labels: Labels, resolution: float) -> tuple[Labels, Floats]:
     """The best other cluster for each of `nodes`, which may be a new one, and the gain in moving there."""
-    members, own = one_hot(labels), labels[nodes]
-    totals, factors = members.T @ graph.null_factors, graph.null_factors[nodes]
+    members = one_hot(labels)
+    totals = members.T @ graph.null_factors
+    parts = np.array_split(nodes, graph.weights.nnz // VALUES_AT_ONCE + 1)
+    found = LOCAL.map(partial(_best_targets, graph, labels, members, totals, resolution), parts)
+    targets, best, staying = map(np.concatenate, zip(*found, strict=True))
+    alone = best <= 0
+    targets[alone] = len(totals) + np.arange(alone.sum())
+    return targets, best.clip(0) - staying
+
+
+def _best_targets(
+    graph: Graph, labels: Labels, members: csr_array, totals: Floats, resolution: float, nodes: Ints
+) -> tuple[Labels, Floats, Floats]:
+    """For each of `nodes`: the best other cluster, the node's modularity there, and that where it is."""
+    own, factors = labels[nodes], graph.null_factors[nodes]
     ties = graph.weights[nodes] @ members
     rows = rows_of(ties)
     home = ties.indices == own[rows]
@@ -89,10 +103,7 @@ def _best_moves(graph: Graph, nodes: Ints, labels: Labels, resolution: float) ->
     ties = keep(ties, ~home & (ties.data > staying[rows]))  # the rest lose even before the null model
     expected = np.einsum("ij,ij->i", factors[rows_of(ties)], totals[ties.indices])
     ties = with_values(ties, ties.data - resolution * expected)
-    targets, best = row_argmax(ties), row_max(ties)
-    alone = best <= 0
-    targets[alone] = len(totals) + np.arange(alone.sum())
-    return targets, best.clip(0) - staying
+    return row_argmax(ties), row_max(ties), staying
 
 
 def _compatible(factors: Floats, targets: Labels, gains: Floats, resolution: float) -> Ints:
@@ -107,11 +118,14 @@ def _compatible(factors: Floats, targets: Labels, gains: Floats, resolution: flo
 
 def _copies(graph: Graph, runs: Sequence[int]) -> Graph:
     """Disjoint copies of `graph`, each with other seeds. No cluster spans two, so each is a run."""
+    seeds = draw(graph.seeds, np.array(runs)[:, None]).ravel()
+    if len(runs) == 1:
+        return Graph(graph.weights, graph.null_factors, seeds)
     weights, copy = graph.weights, np.arange(len(runs), dtype=np.int32)[:, None]
     columns = (weights.indices + copy * len(graph)).ravel()
     starts = np.append(weights.indptr[:1], weights.indptr[1:] + copy * weights.nnz)
     return Graph(
         csr_array((np.tile(weights.data, len(runs)), columns, starts), shape=(len(runs) * len(graph),) * 2),
         np.tile(graph.null_factors, (len(runs), 1)),
-        draw(graph.seeds, np.array(runs)[:, None]).ravel(),
+        seeds,
     )
