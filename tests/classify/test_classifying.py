@@ -220,3 +220,10 @@ def test_a_cluster_gives_the_same_answers(model, monkeypatch):
     loopback = {"protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(processes=False, n_workers=2, **loopback) as client:
         assert answers(model, *NEW, workers=Workers(client)).equals(answers(model, *NEW))
+
+
+def test_tied_terms_do_not_depend_on_the_rest_of_the_batch():
+    model = train(labelled(tea=["kettle teapot"] * 3, chess=["pawn rook"] * 3))
+    texts = ["kettle teapot", "teapot kettle"]
+    alone = [classify_documents(model, [text])["terms"].item().to_list() for text in texts]
+    assert classify_documents(model, texts)["terms"].to_list() == alone

@@ -31,7 +31,7 @@ class TermSets:
 
     @classmethod
     def of(cls, tokens: Tokens) -> Self:
-        return cls(_marks(tokens.counts()), tokens.vocabulary)
+        return cls(_marks(tokens.counts_by_appearance()), tokens.vocabulary)
 
     def widened(self, thesauri: Iterable[Thesaurus]) -> Self:
         """W(d): each set with the terms that the thesauri give for its own."""

@@ -99,13 +99,23 @@ class Tokens:
         return replace(self, ids=self.ids[kept], starts=np.searchsorted(kept, self.starts).astype(np.int32))
 
     def counts(self) -> Matrix:
-        """How often each text holds each word: texts × vocabulary."""
+        """How often each text holds each word: texts × vocabulary, with sorted columns."""
         return sparse.vstack([chunk._counts() for chunk in self.chunks()], format="csr")
+
+    def counts_by_appearance(self) -> Matrix:
+        """`counts`, more slowly, with each row's cells in an order that its own text sets.
+
+        Ties and rounding within a row then fall the same way, whatever other texts share the vocabulary.
+        """
+        size, ones = len(self.vocabulary), np.ones(len(self.ids), np.float32)
+        repeated = sparse.csr_array((ones, self.ids, self.starts), (len(self), size))
+        return repeated @ sparse.eye_array(size, dtype=np.float32, format="csr")  # sums the repeats
 
     def _counts(self) -> Matrix:
         # A cell's key is its row's bits and then its column's. The narrower the keys, the faster they sort.
         shape, bits = (len(self), len(self.vocabulary)), len(self.vocabulary).bit_length()
-        rows = np.arange(len(self) + 1, dtype=np.int32 if len(self) << bits < 2**31 else np.int64) << bits
+        kind = np.int32 if len(self) << bits < 2**31 else np.int64
+        rows: Ints = np.left_shift(np.arange(len(self) + 1), bits).astype(kind)
         cells, counts = np.unique(self.each(rows[:-1]) | self.ids, return_counts=True)
         columns, starts = cells & (1 << bits) - 1, np.searchsorted(cells, rows)
         return sparse.csr_array(

@@ -126,7 +126,7 @@ def read_label_files(labels: Labels, settings: Settings) -> list[LabelFile]:
 
 def _read(source: Source, settings: Settings) -> pl.DataFrame:
     """An answers file has its own columns, whichever the user chose for the documents' table."""
-    read = partial(read_table, source, _FIELDS, [("url", "row"), ("label", "labels")])
+    read = partial(read_table, source, _FIELDS, [("url", "row"), ("label", "labels")])  # type: ignore[arg-type]
     try:
         return read(settings.column)
     except PagekinError:

@@ -51,7 +51,10 @@ class EnsembleClassifier:
     def predict(self, documents: pl.DataFrame) -> Prediction:
         documents = documents.with_columns(pl.col("text").str.head(self.max_chars))
         fields = read_fields(documents, self.language)
-        features, body, columns = vectorize(Counted.each(fields.terms), self.vocabularies)
+        counted = {
+            name: Counted(tokens, tokens.counts_by_appearance()) for name, tokens in fields.terms.items()
+        }
+        features, body, columns = vectorize(counted, self.vocabularies)
         terms = fields.body.terms.vocabulary
         thesauri = dict.fromkeys(self.views) | {
             name: e.thesaurus for name, e in self.scorers.expansions.items()
