@@ -182,6 +182,12 @@ def test_a_misspelt_link_to_a_redirect_is_dead_under_analyze_too():
     assert dead([])[0]["url"].to_list() == ["/old/"]
 
 
+def test_a_stale_canonical_does_not_keep_a_moved_page_alive():
+    healthy("/tea/old")
+    page("/tea/new", head='<link rel=canonical href="/tea/old">')
+    assert dead([])[0]["url"].to_list() == ["/tea/old"]
+
+
 def test_a_page_deleted_since_it_was_logged_is_dead():
     healthy()
     Path("site/tea/3.html").unlink()

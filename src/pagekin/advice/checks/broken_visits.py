@@ -93,8 +93,9 @@ def _lives_elsewhere(site: Site) -> pl.Expr:
     ordered = (served + "/").sort()
     nearest = pl.concat([ordered, pl.Series([""])]).gather(ordered.search_sorted(absent, "left"))
     folders = [*absent.filter(nearest.str.head(absent.str.len_chars()) == absent), *site.audit.asset_folders]
-    # An alias that is no page of the source is a redirect that the log saw.
-    redirects = site.aliases.join(site.audit.pages, on="key", how="anti")["key"]
+    # An alias that is no page of the source is a logged redirect, or a canonical, which may be stale.
+    visited = site.aliases.filter(site.pages["views"].gather(site.aliases["page"]) > 0)
+    redirects = visited.join(site.audit.pages, on="key", how="anti")["key"]
     is_served = key.is_in(pl.concat([served, redirects]).implode()) | pl.col("absent_folder").is_in(folders)
     is_lost = key.is_in(pl.concat([pages.filter("gone")["key"], _errors(site)["key"]]).implode())
     return is_served.fill_null(False) & ~is_lost & (pl.col("kind") != "broken_anchor")
