@@ -79,6 +79,15 @@ def test_a_web_archive_answers_for_what_it_recorded():
     assert sorted(check.faults["url"]) == ["/gone", "/no.png"] and "/unasked" in check.warnings[0]
 
 
+def test_a_preview_that_links_to_the_live_site_does_not_pass_unread(serve):
+    live = "https://example.org"
+    canonical = f'<link rel=canonical href="{live}/">'
+    site = serve({"/": canonical + links(f"{live}/a", f"{live}/b"), "/a": links("/"), "/b": links("/")})
+    assert "lead to the live site, example.org" in pagekin("check", site.url, status=1).err
+    site.pages["/"] = canonical + links("/a", "/b", f"{live}/a", f"{live}/shop")
+    assert "in 3 pages" in pagekin("check", site.url).out
+
+
 def test_other_sites_are_asked_politely_and_only_on_request(serve):
     other = serve({"/ok": "", "/no-head": "", "/old": moved("/ok"), "/lost": moved("/gone")})
     other.pages |= {

@@ -84,6 +84,8 @@ class _Crawl:
         self.notes = frontier.notes
         self.fetched: list[str] = []
         self.requests = self.failures = 0
+        self.live_host: str | None = None  # of the first page's canonical, if this server is a preview
+        self.live_paths: set[str] = set()  # that links name on that host
 
     def run(self) -> Iterator[Raw]:
         pending: deque[tuple[str, Future[Reply]]] = deque()
@@ -108,7 +110,7 @@ class _Crawl:
             self.cache.clear()
         if not self.fetched:
             raise PagekinError(f"Found no pages at {self.frontier.start}: {_why_none(first, stop)}")
-        if stop:
+        if stop := stop or self._why_cut_off():
             self.notes.partial = True
             self.notes.warnings.append(f"The crawl stopped after {len(self.fetched):,} pages: {stop}")
 
@@ -134,11 +136,28 @@ class _Crawl:
                 self.notes.skip(reason, url, reply.status)
         else:
             self.fetched.append(url)
-            for link in _links(url, reply):
-                self.frontier.add(link)
+            self._follow(*_links(url, reply))
             yield Raw(
                 url, reply.body, reply.content_type, noindex=reply.noindex, content_language=reply.language
             )
+
+    def _follow(self, canonical: httpx.URL | None, links: list[httpx.URL]) -> None:
+        if len(self.fetched) == 1 and canonical and canonical.host != self.frontier.start.host:
+            self.live_host = canonical.host
+        for link in links:
+            self.frontier.add(link)
+            if link.host == self.live_host:
+                self.live_paths.add(link.path)
+
+    def _why_cut_off(self) -> str | None:
+        """A preview whose links are written with the live site's host leads nowhere on its own origin."""
+        missed = self.live_paths - {httpx.URL(url).path for url in self.fetched}
+        if len(missed) <= len(self.fetched):
+            return None
+        return (
+            f"its links lead to the live site, {self.live_host}. "
+            "Give the built folder, or build the site for the address that is crawled."
+        )
 
     def _why_stop(self, reply: Reply, more: bool) -> str | None:
         if reply.fault == OUT_OF_TIME and self.fetcher.refused_wait:
@@ -154,14 +173,16 @@ class _Crawl:
         return None
 
 
-def _links(url: str, reply: Reply) -> list[httpx.URL | None]:
+def _links(url: str, reply: Reply) -> tuple[httpx.URL | None, list[httpx.URL]]:
+    """A page's canonical URL, and those that it leads to."""
     tree = parse_tree(reply.body, reply.content_type) if media_type(reply.content_type) == HTML else None
     if tree is None:
-        return []
+        return None, []
     (head, outline), address = read_outline(tree), httpx.URL(url)
     base = parsed(head.base or "", address) or address
     hrefs = [*outline.links(), *head.alternates]
-    return [parsed(href, base) for href in dict.fromkeys(href.partition("#")[0] for href in hrefs) if href]
+    links = (parsed(href, base) for href in dict.fromkeys(href.partition("#")[0] for href in hrefs) if href)
+    return parsed(head.canonical, base) if head.canonical else None, list(filter(None, links))
 
 
 def _why_none(first: Reply | None, stop: str | None) -> str:
