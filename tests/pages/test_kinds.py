@@ -44,7 +44,12 @@ def site():
             ),
         },
         "series": {f"v{n}.html": page(f"Kettle 1.{n} notes", prose("chess", n)) for n in range(5)},
-        "source": {"code.html": page("kettle.brew", CODE), "Urn.txt": "Urn", "brew.txt": "brew(); x = {};"},
+        "source": {
+            "code.html": page("kettle.brew", CODE),
+            "own.html": page("kettle._lid", CODE),
+            "Urn.txt": "Urn",
+            "brew.txt": "brew(); x = {};",
+        },
         "search": {
             "find.html": page("Search", "<div id=results></div>"),
             "s/1.html": "<div id=Results>Loading",

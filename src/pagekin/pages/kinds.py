@@ -132,7 +132,7 @@ def _is_source() -> pl.Expr:
     listing = (pl.col("listing") > LISTING_SHARE * pl.col("size")) & (pl.col("prose") == 0)
     listing &= pl.col("size") - pl.col("listing") < pl.col("linked") + STUB_BYTES
     # A post may be a few words and some code too, but it has a title in words.
-    listing &= title.str.contains(r"(?i)^$|\w[./][a-z]|\bsource\b")
+    listing &= title.str.contains(r"(?i)^$|\w[./][a-z_]|\bsource\b")
     text = pl.when(listing | (_is_file_beside_pages() & (pl.col("linked_from") > 0))).then("text")
     is_code = text.str.count_matches("[{}();=_]") > CODE_PUNCTUATION * text.str.len_bytes()
     is_twin = pl.col("twin") & (pl.col("media") != HTML)
