@@ -27,6 +27,9 @@ def test_the_file_is_read_as_people_type_it():
         ("method = 'best'", "one of graph, card, paper"),
         ("host = [1]", "quoted strings"),
         ("alpha = ", "line 1"),
+        ("alpha =\xa00.5", r"alpha =<U\+00A0>0.5"),
+        (r'exclude = ["\.pdf"]', "single quotes"),
+        ("[names]\ntitle = 'Tea'", r"title is under \[names\]"),
     ],
 )
 def test_a_bad_setting_is_named(text, message):

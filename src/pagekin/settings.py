@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -73,8 +74,12 @@ class Settings:
         """Read a `pagekin.toml`. Keys may be spelled with hyphens or underscores."""
         known = [spec.name for spec in dataclasses.fields(cls)]
         try:
-            table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-            values = {key.replace("-", "_").lower(): value for key, value in table.items()}
+            table = _parsed(Path(path).read_text(encoding="utf-8-sig"))
+            values = {_field_name(key): value for key, value in table.items()}
+            for name, inner in values.items():
+                for key in inner if isinstance(inner, dict) else ():
+                    if _field_name(key) in known:
+                        raise PagekinError(f"{key} is under [{name}]. Move it above the first [heading].")
             if unknown := sorted(values.keys() - known):
                 if unknown[0] in ("logs", "pages", "out", "previous", "scheduler", "scratch"):
                     raise PagekinError(f"{unknown[0]!r} is not a setting. Give it on the command line.")
@@ -83,8 +88,24 @@ class Settings:
             return cls(**values)
         except UnicodeDecodeError as error:
             raise PagekinError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-        except (OSError, tomllib.TOMLDecodeError, PagekinError) as error:
+        except (OSError, PagekinError) as error:
             raise PagekinError(f"In {path}: {error}") from error
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """An error quotes its line, as the cause is often a curly quote or a no-break space."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+        shown = "".join(one if one.isprintable() else f"<U+{ord(one):04X}>" for one in line.expandtabs())
+        hint = " Put a pattern in 'single quotes', where \\ is plain." if "\\" in line else ""
+        raise PagekinError(f"{error}, in `{shown}`.{hint}") from error
+
+
+def _field_name(key: str) -> str:
+    return key.replace("-", "_").lower()
 
 
 def _as_type(name: str, value: object, kind: Any) -> object:
