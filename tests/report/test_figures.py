@@ -62,6 +62,8 @@ def test_topics_and_the_pages_in_none_add_up_to_the_site(show, files):
     unplaced = files.pages["cluster"].null_count()
     placed = f"{len(files.pages) - unplaced} fall into {len(files.clusters)} topics, and {unplaced} into none"
     assert placed in text(page, ".lede")
+    generated = len(files.pages.filter(unplaced="generated"))
+    assert (f"of which {generated} are lists" in text(page, ".lede")) == (generated > 1)
     assert sum(bars(page, "What visitors come for").values()) == pytest.approx(100, abs=2)
     go(page, "topics")
     sums = [sum(number(row[column]) for row in rows(page)) for column in (1, 2, 3)]

@@ -18,13 +18,15 @@ function siteInWords() {
     : `the ${count(size, "page")} in the log`;
   const fall = `${size - NO_TOPIC.pages === 1 ? "falls" : "fall"} into ${count(topics.length, "topic")}`;
   const inNone = link(topicAddress(NO_TOPIC), `${number(NO_TOPIC.pages)} into none`);
+  const generated = NO_TOPIC.reasons.find((reason) => reason.unplaced === "generated")?.pages ?? 0;
+  const byDesign = generated > 1 && `, of which ${number(generated)} are lists and other generated pages`;
   const [first, second] = topicsByDemand.map((topic) => [
     link(topicAddress(topic), el("bdi", topic.label)),
     ` (${demandShare(demand(topic))})`,
   ]);
   return [
     NO_TOPIC.pages > 0
-      ? [`Of ${whole}, ${number(size - NO_TOPIC.pages)} ${fall}, and `, inNone, ". "]
+      ? [`Of ${whole}, ${number(size - NO_TOPIC.pages)} ${fall}, and `, inNone, byDesign, ". "]
       : `${capitalised(whole)} ${fall}. `,
     byVisits ? "Visitors come most often for " : "The largest is ",
     [first, second && [", followed by ", second], ". "],
