@@ -77,6 +77,19 @@ def test_text_that_starts_like_a_zlib_stream(start):
     assert views(write("log", start, *told(COMBINED))) == VIEWS
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        '{"level":"info","request":{"id":7},"status":{"ok":true}}',
+        '{"time_iso8601":{"s":1},"remote_addr":"192.0.2.50","request":"GET /x HTTP/1.1"}',
+        '{"ts":1780308000,"request":{"client_ip":"192.0.2.50","uri":"/x.css"},"status":200}',
+    ],
+)
+@pytest.mark.parametrize("times", [1, 20])
+def test_json_records_of_another_kind_cost_nothing(other, times):
+    assert views(write("log", *[other] * times, *told(RECOGNISED["nginx JSON"]))) == VIEWS
+
+
 def test_a_w3c_header_holds_across_reads(monkeypatch):
     monkeypatch.setattr(blocks, "_READ_BYTES", 150)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 300)

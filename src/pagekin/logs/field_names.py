@@ -75,7 +75,12 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "search": ("from_search",),
 }
 # fmt: on
-URL_FIELDS = ("url", "request", "bare_path", "event_params", "properties")  # a request needs one of these
+# A request has one field of each of these.
+REQUIRED = (
+    ("url", "request", "bare_path", "event_params", "properties"),
+    ("time", "date"),
+    ("visitor", "session", "client", "forwarded"),
+)
 # A request header is named with one of these before it.
 HEADER_PREFIXES = ("http", "cs", "request")
 HEADERS = ("forwarded", "referrer", "agent", "host", "purpose", "destination")

@@ -8,13 +8,12 @@ import polars as pl
 
 from pagekin.errors import PagekinError
 from pagekin.io.tables import read_batches
-from pagekin.logs.field_names import FIELDS, HEADER_PREFIXES, HEADERS, URL_FIELDS
+from pagekin.logs.field_names import FIELDS, HEADER_PREFIXES, HEADERS, REQUIRED
 from pagekin.logs.input.blocks import Span
 from pagekin.logs.parse.detect import Parsed
 from pagekin.logs.parse.records import complete, time_text, with_headers
 from pagekin.logs.parse.times import NUMERIC_DAY
 
-_REQUIRED = (URL_FIELDS, ("time", "date"), ("visitor", "session", "client", "forwarded"))
 _ALIASES = FIELDS | {
     field: [prefix + name for name in FIELDS[field] for prefix in ("", *HEADER_PREFIXES)] for field in HEADERS
 }
@@ -33,7 +32,7 @@ class TableRows:
 
 def table_blocks(table: Span, columns: Sequence[str], time_format: str | None) -> Iterator[TableRows]:
     def batches() -> Iterator[pl.DataFrame]:
-        return read_batches(table.url if table.frame is None else table.frame, _ALIASES, _REQUIRED, columns)
+        return read_batches(table.url if table.frame is None else table.frame, _ALIASES, REQUIRED, columns)
 
     day_first, held = None, []
     for batch in batches():

@@ -1,15 +1,18 @@
 """Fields from JSON log lines. A value is known by its whole path: `client.ip` is not `server.ip`."""
 
+import contextlib
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import lru_cache
 
 import polars as pl
 
 from pagekin._utils.frames import patched
 from pagekin.io.tables.columns import plain_name
-from pagekin.logs.field_names import URL_FIELDS, field_of
+from pagekin.logs.field_names import REQUIRED, field_of
 from pagekin.logs.parse.records import best, complete, with_headers
 
 Path = tuple[str, ...]
@@ -39,8 +42,7 @@ def read_json(choices: Mapping[str, str], time_format: str | None, given: pl.Laz
     text = pl.col("text").str
     given = given.with_columns(text.strip_chars_end(" ,\r"))
     lines = given.filter(text.starts_with("{"), text.ends_with("}")).collect(engine="streaming").rechunk()
-    sources = _sources(_paths(lines["text"]), choices) if len(lines) else {}
-    if not any(name.startswith(URL_FIELDS) for name in sources.values()):
+    if not (sources := _shared_sources(_kinds(lines["text"]), choices)):
         return lines.clear()
     schema = _schema(sources)
     try:
@@ -54,21 +56,41 @@ def read_json(choices: Mapping[str, str], time_format: str | None, given: pl.Laz
     return complete(with_headers(fields), time_format)
 
 
-def _paths(lines: pl.Series) -> list[Path]:
-    """Every path in use, learned from lines of each shape: their number of keys, and which rare ones."""
+def _kinds(lines: pl.Series) -> list[frozenset[Path]]:
+    """The paths of each kind of record, commonest first.
+
+    They are learned from an even sample, and from lines of each shape (so many keys, and which rare ones).
+    """
     marks = [lines.str.count_matches('":', literal=True)]
     marks += [lines.str.contains(key, literal=True) for key in _RARE_KEYS]
     shapes = pl.DataFrame({str(n): mark for n, mark in enumerate(marks)}).hash_rows()
     rows = (shapes.is_first_distinct() | shapes.is_last_distinct()).arg_true().head(2 * _SHAPES)
-    found: set[Path] = set()
-    for line in (*lines.gather(rows), *lines.gather_every(len(lines) // _SAMPLE + 1)):
-        try:
-            found.update(_leaves(json.loads(line), ()))
-        except (ValueError, RecursionError):
-            continue
-    # Where a key holds now text and now an object, the object is read.
-    objects = {path[:depth] for path in found for depth in range(len(path))}
-    return sorted(path for path in found - objects if "".join(path).isprintable())
+    kinds: Counter[frozenset[Path]] = Counter()
+    for weight, sample in enumerate((lines.gather(rows), lines.gather_every(len(lines) // _SAMPLE + 1))):
+        for line in sample:
+            with contextlib.suppress(ValueError, RecursionError):
+                kinds[frozenset(_leaves(json.loads(line), ()))] += weight
+    return sorted(kinds, key=lambda paths: (-kinds[paths], sorted(paths)))
+
+
+def _shared_sources(kinds: Iterable[frozenset[Path]], choices: Mapping[str, str]) -> dict[Path, str]:
+    """The sources of all kinds of request that can be read together.
+
+    A kind that would take a source from a commoner one is left out, and its lines are read on a later try.
+    """
+    known: frozenset[Path] = frozenset()
+    sources: dict[Path, str] = {}
+    for paths in kinds:
+        if not paths <= known and _is_request(_sources(paths, choices)):
+            together = _sources(known | paths, choices)
+            if sources.keys() <= together.keys():
+                known, sources = known | paths, together
+    return sources
+
+
+def _is_request(sources: Mapping[Path, str]) -> bool:
+    fields = {name.partition("__")[0] for name in sources.values()}
+    return all(fields.intersection(options) for options in REQUIRED)
 
 
 def _leaves(value: object, path: Path) -> Iterator[Path]:
@@ -76,11 +98,14 @@ def _leaves(value: object, path: Path) -> Iterator[Path]:
         yield path
     elif len(path) < _MAX_DEPTH:
         for key, inner in value.items():
-            yield from _leaves(inner, (*path, key))
+            if key.isprintable():
+                yield from _leaves(inner, (*path, key))
 
 
-def _sources(paths: list[Path], choices: Mapping[str, str]) -> dict[Path, str]:
+def _sources(used: Set[Path], choices: Mapping[str, str]) -> dict[Path, str]:
     """A ranked column name (see `Layout`) for each path that holds a field."""
+    # Where a key holds now text and now an object, the object is read.
+    paths = sorted(used - {path[:depth] for path in used for depth in range(len(path))})
     found = {path: meaning for path in paths if (meaning := _meaning(path))}
     if {field for field, _, _ in found.values()} >= {"status", "client"}:
         found = {path: meaning for path, meaning in found.items() if meaning[0] not in _ANALYTICS}
@@ -107,6 +132,7 @@ def _sources(paths: list[Path], choices: Mapping[str, str]) -> dict[Path, str]:
     }
 
 
+@lru_cache(maxsize=4096)  # a judgement: more paths than a log has
 def _meaning(path: Path) -> tuple[str, int, int] | None:
     """The field that a path's longest known end names, how many unknown objects hold it, and its rank."""
     keys = [plain_name(part) for key in path for part in key.split(".")]

@@ -56,8 +56,8 @@ _HEADS = (
     ("", r"^[^ ]+ - [^ ]+ \[", Fixed("time", -28, 26, opening="client")),  # nearly every log, and the fastest
     ("", r"^[^ ]+ - [^ ]+ \[", r"^(?P<client>[^ ]+) - [^ ]+ "),
     ("forwarded ", rf"^{_LIST} - ", rf"^(?P<forwarded>{_LIST}) - [^ ]+ "),
-    ("virtual-host ", rf"^(?:{_HOST}) {_ADDRESS} - ", rf"^(?P<host>[^ ]+) (?P<client>{_ADDRESS}) - [^\[]+ "),
-    ("virtual-host ", r"^[^ ]+:[0-9]+ [^ ]+ - ", r"^(?P<host>[^ ]+) (?P<client>[^ ]+) - [^\[]+ "),
+    ("virtual-host ", rf"^(?:{_HOST}) {_ADDRESS} - ", rf"^(?P<host>[^ ,]+) (?P<client>{_ADDRESS}) - [^\[]+ "),
+    ("virtual-host ", r"^[^ ]+:[0-9]+ [^ ]+ - ", r"^(?P<host>[^ ,]+) (?P<client>[^ ]+) - [^\[]+ "),
     ("OVH ", r"^[^ ]+ [^ ]+\.[a-z]+ [^ ]+ \[", r"^(?P<client>[^ ]+) (?P<host>[^ ]+) [^ ]+ "),
     ("", rf"^{_ADDRESS} (?:-|[A-Za-z]\w*) [^\[\"]+ \[", r"^(?P<client>[^ ]+) [^\[]+ "),  # ident, spaced user
 )
