@@ -23,8 +23,8 @@ COST = 1.0  # the SVM's C
 SMOOTHING = 0.5  # see `term_weights.log_ratios`
 MIN_SCALE = 0.25  # so that a feature with equal rates still counts
 INTERCEPT_SCALE = 0.1  # the intercept is a feature that every document has, with this scale
-BATCH = 512  # documents; more get in each other's way, and need more passes
-MAX_PASSES = 4  # more gained nothing
+BATCH_ROWS, BATCH_CELLS = 512, 64_000  # at most: more get in each other's way, and need more passes
+MAX_PASSES = 4  # more gained little
 SNAPSHOTS = 4  # of the weights during the last pass, whose mean evens out the mini-batches' noise
 # The rest are judgements. A large matrix repeats itself, so passes stop after about this many cells.
 CELLS_READ = 30_000_000
@@ -47,10 +47,11 @@ def fit_svm(
         counts: `term_weights.class_counts` of the targets.
     """
     groups, rows = members.shape[1], np.flatnonzero(np.diff(targets.indptr))
-    count = max(-(-len(rows) // BATCH), min(MIN_BATCHES, len(rows)))
-    batches = list(LOCAL.map(partial(_MiniBatch.of, matrix), np.array_split(rows, count)))
     frequency = counts.sum(axis=1)
-    affordable = CELLS_READ // int(frequency.sum() + 1)
+    cells = int(frequency.sum()) + 1
+    count = min(max(len(rows) // BATCH_ROWS + 1, cells // BATCH_CELLS + 1, MIN_BATCHES), len(rows))
+    batches = list(LOCAL.map(partial(_MiniBatch.of, matrix), np.array_split(rows, count)))
+    affordable = CELLS_READ // cells
     passes = max(min(affordable, MAX_PASSES), MIN_PASSES, MIN_STEPS // count)
     own, shared = term_weights.log_ratios(counts, SMOOTHING)
     # A group of several classes takes the sum of their own parts.
