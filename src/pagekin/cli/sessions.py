@@ -48,7 +48,8 @@ def _tune_process() -> None:
     # No matrix is multiplied here, and NumPy's idle threads would spin while the logs are read.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each block of lines should reuse the memory of the last: faulting it in again takes a tenth of the
-    # time. Polars' allocator reuses only within an arena, and makes four for each core.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{max(CORES // 2, 1)}")
+    # time. Polars' jemalloc reuses only within an arena, for half a second, and nothing over 8 MB.
+    reuse = f"narenas:{max(CORES // 2, 1)},dirty_decay_ms:5000,oversize_threshold:0"
+    os.environ.setdefault("_RJEM_MALLOC_CONF", reuse)
     # glibc's keeps up to twice the largest piece yet freed, if that is under 32 MB (see mallopt(3)).
     bytes(30 << 20)

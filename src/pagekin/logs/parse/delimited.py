@@ -44,47 +44,46 @@ def changed_where(needed: pl.Expr, change: Callable[[pl.Expr], pl.Expr]) -> pl.E
 
 def _split(pieces: Sequence[Piece], separator: str, lines: pl.LazyFrame) -> pl.DataFrame:
     """Replace each line's `text` by its fields, and whether it `fits`: it has the right parts."""
-    # From the referrer on, a line is mostly the same as others, and is split once for all of them.
-    own = pieces.index("referrer") if "referrer" in pieces[1:] else len(pieces)
-    pieces, shared = pieces[:own], pieces[own:]
-    # A pattern in the last place is given all the rest of the line, but a field only its own part.
-    count = own + bool(shared or is_field(pieces[-1]))
-    parts = [_TEXT.struct[at] for at in range(count)]
-    columns = {"rest": parts[own]} if shared else {}
-    checks = [parts[own if shared else own - 1].is_not_null()]
-    patterns: list[tuple[str, str]] = []
-    for piece, part in zip(pieces, parts, strict=False):
-        if isinstance(piece, Fixed):
-            columns[piece.field] = part.str.slice(piece.start, piece.length)
-            if piece.opening:
-                words = part.str.splitn(" ", 2).struct
-                columns[piece.opening] = words[0]
-                checks.append(words[1].str.starts_with("- "))
-        elif piece and is_field(piece):
-            columns[piece] = part
-        elif piece:
-            patterns.append((name := f"part {len(patterns)}", piece))
-            columns[name] = part
-    # Streamed, each run of lines goes through all these steps while it is in the processor's cache.
-    lines = lines.with_columns(_TEXT.str.splitn(separator, count))
-    lines = lines.select(pl.exclude("text"), **columns, fits=pl.all_horizontal(checks))
-    fields = lines.collect(engine="streaming").rechunk()
-    for name, pattern in patterns:
-        fields = fields.drop(name).hstack(_once_each(fields[name], partial(_groups, pattern)))
-    if shared:
-        rest = _once_each(
-            fields["rest"], lambda each: _split(shared, separator, each.to_frame("text").lazy())
-        )
+    if "referrer" in pieces[1:]:
+        # From the referrer on, a line is mostly the same as others, and is split once for all of them.
+        own = pieces.index("referrer")
+        fields = _fields((*pieces[:own], "rest"), separator, own + 1, lines)
+        split_rest = partial(_split, pieces[own:], separator)
+        rest = _once_each(fields["rest"], lambda each: split_rest(each.to_frame("text").lazy()))
         return fields.drop("rest").with_columns(*rest.drop("fits"), fields["fits"] & rest["fits"])
+    # A pattern in the last place is given all the rest of the line, but a field only its own part.
+    fields = _fields(pieces, separator, len(pieces) + is_field(pieces[-1]), lines)
     # An agent in place of the referrer means that the fields are in another order.
     fits = fields["fits"]
     for referrer in (column for column in fields if column.name.startswith("referrer")):
         fits &= ~referrer.str.starts_with("Mozi").fill_null(False)
     # Most logs have no forwarded address, and each column has a cost.
-    unused = (
-        one.name for one in fields if one.name.startswith("forwarded__") and one.null_count() == len(one)
-    )
-    return fields.drop(unused).with_columns(fits)
+    forwarded = (column for column in fields if column.name.startswith("forwarded__"))
+    return fields.drop(one.name for one in forwarded if one.null_count() == len(one)).with_columns(fits)
+
+
+def _fields(pieces: Sequence[Piece], separator: str, count: int, lines: pl.LazyFrame) -> pl.DataFrame:
+    """Cut `text` into `count` parts, and read each of `pieces` from its part."""
+    parts = [_TEXT.struct[at] for at in range(len(pieces))]
+    columns, patterns, checks = {}, {}, [parts[-1].is_not_null()]
+    for at, (piece, part) in enumerate(zip(pieces, parts, strict=True)):
+        if isinstance(piece, Fixed):
+            columns[piece.field] = part.str.slice(piece.start, piece.length)
+            if piece.opening:
+                words = part.str.splitn(" ", 2).struct
+                columns[piece.opening] = words[0]
+                checks.append(words[1].str.starts_with("- "))  # any other start is another layout's
+        elif piece and is_field(piece):
+            columns[piece] = part
+        elif piece:
+            columns[f"part {at}"], patterns[f"part {at}"] = part, piece
+    # Streamed, each run of lines goes through all these steps while it is in the processor's cache.
+    lines = lines.with_columns(_TEXT.str.splitn(separator, count))
+    lines = lines.select(pl.exclude("text"), **columns, fits=pl.all_horizontal(checks))
+    fields = lines.collect(engine="streaming").rechunk()
+    for name, pattern in patterns.items():
+        fields = fields.drop(name).hstack(_once_each(fields[name], partial(_groups, pattern)))
+    return fields
 
 
 def _groups(pattern: str, part: pl.Series) -> pl.DataFrame:
