@@ -163,10 +163,7 @@ def _phrases(batches: Sequence[Counted], terms: pl.Series) -> tuple[pl.Series, F
         if (room := room - len(part.ids)) <= 0:
             break
     sample, width = Tokens.concat(parts), 1 + len(terms)
-    # Here a pair is numbered within terms × terms, which leaves room in 64 bits for its document's number.
-    pairs = _before(sample.ids, sample.starts).astype(np.int64) * width + sample.ids
-    cells = np.unique_counts(pairs * len(sample) + sample.each(np.arange(len(sample)))).values
-    pairs, frequency = np.unique_counts(cells // len(sample))
+    pairs, frequency = np.unique_counts(np.concatenate([_distinct_pairs(c, width) for c in sample.chunks()]))
     first, second = np.divmod(pairs[frequency > 1], width)
     frequency, uses = frequency[frequency > 1], np.bincount(sample.ids, minlength=width)
     chance = uses[first] * uses[second] / max(len(sample.ids), 1)
@@ -174,3 +171,10 @@ def _phrases(batches: Sequence[Counted], terms: pl.Series) -> tuple[pl.Series, F
     # The commonest are kept, and all or none of those that are equally common.
     phrase &= frequency > np.sort(np.append(frequency[phrase], np.zeros(MAX_PAIRS + 1)))[-MAX_PAIRS - 1]
     return pl.Series(_pair_keys(first, second)[phrase]), idf(frequency[phrase], len(sample))
+
+
+def _distinct_pairs(texts: Tokens, width: int) -> Ints:
+    """Each text's pairs of columns once, as `first * width + second`."""
+    pairs = _before(texts.ids, texts.starts).astype(np.int64) * width + texts.ids
+    cells = pairs * len(texts) + texts.each(np.arange(len(texts)))
+    return np.unique_counts(cells).values // len(texts)  # plain `unique` hashes, which is slower here
