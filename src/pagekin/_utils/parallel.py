@@ -23,7 +23,8 @@ _PROCESS_SETTINGS = {
     "OPENBLAS_NUM_THREADS": "1",
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000",
+    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:5000,oversize_threshold:0",
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # or one large page is taken for a leak, with a warning
 }
 
 

@@ -56,10 +56,9 @@ def rows_of(matrix: Matrix) -> NDArray[np.int32]:
 
 def keep(matrix: Matrix, wanted: NDArray[np.bool_]) -> Matrix:
     """A CSR matrix with only the stored values marked `wanted`."""
-    starts = np.zeros(len(wanted) + 1, matrix.indptr.dtype)
-    np.cumsum(wanted, dtype=starts.dtype, out=starts[1:])
-    starts = starts[matrix.indptr]
-    return sparse.csr_array((matrix.data[wanted], matrix.indices[wanted], starts), shape=matrix.shape)
+    kept = np.flatnonzero(wanted)
+    starts = np.searchsorted(kept, matrix.indptr).astype(matrix.indptr.dtype)
+    return sparse.csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
 
 
 def row_max(matrix: Matrix) -> Array:

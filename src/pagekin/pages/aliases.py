@@ -34,9 +34,15 @@ def one_row_a_key(pages: pl.DataFrame, notes: Notes) -> pl.DataFrame:
         | ((pl.col("title") == "") & (pl.col("text") != pl.col("first_text"))),
     )
     if len(lost):
+        has_queries = lost["address"].str.contains("?", literal=True).any()
         notes.warnings.append(
-            f"Left out {len(lost):,} of the pages, such as {lost['url'][0]}, that have the URL of another "
-            "but other content. If a query parameter tells them apart, name it with --keep-param."
+            f"Left out {len(lost):,} of the pages, such as {lost['address'][0]}, that have other content than "
+            "another page with that URL. "
+            + (
+                "If a query parameter tells them apart, name it with --keep-param."
+                if has_queries
+                else "a.html, a/ and a/index.html count as one page."
+            )
         )
     notes.count("same URL as another", int((~pages["kept"]).sum()))
     return pages.filter("kept")

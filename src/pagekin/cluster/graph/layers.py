@@ -65,15 +65,20 @@ class Graph:
 
     def modularity(self, labels: Labels, resolution: float) -> float:
         """The weight inside clusters, less `resolution` times what is expected there. Not normalised."""
-        inside = self.weights.data[labels[rows_of(self.weights)] == labels[self.weights.indices]]
+        inside = self.weights.data[np.flatnonzero(_within_clusters(self.weights, labels))]
         expected = np.square(one_hot(labels).T @ self.null_factors).sum()
         return float(inside.sum(dtype=np.float64) - resolution * expected)
 
 
 def inner_edges(weights: csr_array, labels: Labels) -> csr_array:
     """Only the edges inside clusters."""
-    own = labels[rows_of(weights)]
-    return keep(weights, (own == labels[weights.indices]) & (own >= 0))
+    return keep(weights, _within_clusters(weights, labels))
+
+
+def _within_clusters(weights: csr_array, labels: Labels) -> Mask:
+    """Whether each stored edge has both ends in one cluster."""
+    own = np.repeat(labels, np.diff(weights.indptr))
+    return (own == labels[weights.indices]) & (own >= 0)
 
 
 def without_nodes(weights: csr_array, excluded: Mask) -> csr_array:
