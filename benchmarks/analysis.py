@@ -10,6 +10,7 @@ import big_site
 import logs
 import polars as pl
 import wikispeedia
+from manuals import manuals
 from sklearn.metrics import adjusted_mutual_info_score
 from timing import PAGEKIN, Job
 
@@ -122,14 +123,7 @@ def six_pages(folder: Path) -> None:
 def jobs(data: Path, work: Path) -> list[Job]:
     six = (*PAGEKIN, "analyze", "--pages", work / "six", "--out", work / "six-out")
     nasa = (*PAGEKIN, "analyze", data / "logs" / "nasa-1995.log.gz", "--out", work / "nasa-out")
-    manual = (
-        *PAGEKIN,
-        "analyze",
-        "--pages",
-        (data / "openjdk-17-doc").resolve(),
-        "--out",
-        work / "openjdk-out",
-    )
+    manual = (*PAGEKIN, "analyze", "--out", work / "manual-out", "--pages")
     shop = (*PAGEKIN, "analyze", work / "urls.log.zst", "--out", work / "urls-out")
     write_shop = partial(logs.write_views, work / "urls.log.zst", count=2_000_000, urls=2_000_003)
     return [
@@ -137,7 +131,7 @@ def jobs(data: Path, work: Path) -> list[Job]:
         Job("Six pages", "pagekin", six, partial(six_pages, work / "six")),
         Job("`demo`", "pagekin", (*PAGEKIN, "demo", "--out", work / "demo")),
         Job("NASA's log alone", "pagekin", nasa),
-        Job("OpenJDK manual", "pagekin", manual),
+        *(Job(name, "pagekin", (*manual, folder)) for name, folder in manuals(data)),
         Job("A log of 2M distinct URLs (simulated)", "pagekin", shop, write_shop, large=True),
         *on_wikispeedia(data, work / "wikispeedia"),
         *on_texts(

@@ -1,16 +1,11 @@
-"""`pagekin check` against lychee, both offline and with anchors, on the manual in Debian's openjdk-17-doc.
-
-Install that package, or unpack it and put its `api` folder in the data folder as `openjdk-17-doc`.
-"""
+"""`pagekin check` against lychee on real manuals, both offline and with anchors."""
 
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from manuals import manuals
 from timing import PAGEKIN, Job
-
-INSTALLED = Path("/usr/share/doc/openjdk-17-jre-headless/api")
 
 
 def finding_faults(status: int, *command: object) -> list[object]:
@@ -23,12 +18,9 @@ def last_line(stdout: str) -> str:
 
 
 def jobs(data: Path, work: Path) -> Iterator[Job]:
-    site = next((folder for folder in (data / "openjdk-17-doc", INSTALLED) if folder.is_dir()), None)
-    if site is None:
-        print(f"Skipped the link check. {__doc__}", file=sys.stderr)
-        return
-    task, site = "Check links, OpenJDK manual", site.resolve()
-    yield Job(task, "pagekin", finding_faults(3, *PAGEKIN, "check", site), figures=last_line)
-    options = ("--offline", "--include-fragments", "--no-progress", "--root-dir", site)
-    lychee = finding_faults(2, "lychee", *options, f"{site}/**/*.html")
-    yield Job(task, "lychee", lychee, figures=last_line, needs="lychee")
+    for name, site in manuals(data):
+        task = f"Check links, {name}"
+        yield Job(task, "pagekin", finding_faults(3, *PAGEKIN, "check", site), figures=last_line)
+        options = ("--offline", "--include-fragments", "--no-progress", "--root-dir", site)
+        lychee = finding_faults(2, "lychee", *options, f"{site}/**/*.html")
+        yield Job(task, "lychee", lychee, figures=last_line, needs="lychee")

@@ -1,8 +1,4 @@
-"""HTML to text and links: against the bare parser, from every kind of source, and at 1x, 10x and 100x.
-
-For the OpenJDK manual, install Debian's openjdk-17-doc, or put its `api` folder in the data folder as
-`openjdk-17-doc`.
-"""
+"""HTML to text and links: against the bare parser, from every kind of source, and at 1x, 10x and 100x."""
 
 import io
 import random
@@ -15,16 +11,13 @@ from pathlib import Path
 
 import polars as pl
 import wikispeedia
+from manuals import manuals
 from timing import PAGEKIN, Job
 from warcio.warcwriter import WARCWriter
 
 from pagekin.io.tables import write_table
 
 PEER = Path(__file__).parent / "peers" / "bare_selectolax.py"
-DEBIAN_MANUALS = {
-    "OpenJDK manual": Path("/usr/share/doc/openjdk-17-jre-headless/api"),
-    "Python manual": Path("/usr/share/doc/python3.11/html"),
-}
 BASE = 5_000
 MENU_PAGES = 3_000
 
@@ -101,9 +94,7 @@ def jobs(data: Path, work: Path) -> list[Job]:
         return Job(task, tool, command, prepare, figures=lambda out: out.partition(" to ")[0], large=large)
 
     wiki = work / "wikispeedia"
-    unpacked = (data / "openjdk-17-doc").resolve()
-    manuals = DEBIAN_MANUALS | ({"OpenJDK manual": unpacked} if unpacked.exists() else {})
-    real = [(name, folder, None) for name, folder in manuals.items() if folder.exists()]
+    real = [(name, folder, None) for name, folder in manuals(data)]
     real.append(("Wikispeedia", wiki / "site", partial(wikispeedia.write, data, wiki)))
     found = []
     for name, folder, prepare in real:
@@ -112,7 +103,9 @@ def jobs(data: Path, work: Path) -> list[Job]:
         found += [ours(task, "pagekin", folder, prepare), peer]
     menus = work / "simulated-menus"
     task = f"A menu of every page on each of {MENU_PAGES:,} simulated pages"
-    found.append(ours(task, "pagekin", menus, once(write_menus, menus, MENU_PAGES)))
+    prepare = once(write_menus, menus, MENU_PAGES)
+    analyze = [*PAGEKIN, "analyze", "--pages", menus, "--out", "menus-out"]
+    found += [ours(task, "pagekin pages", menus, prepare), Job(task, "pagekin analyze", analyze, prepare)]
 
     simulated = partial(ours, f"{BASE:,} simulated pages, by source")
     for suffix in ("", ".zip", ".tar.gz", ".warc.gz", ".csv", ".jsonl", ".parquet"):
