@@ -1,4 +1,4 @@
-"""Real sites: the HTML manuals in Debian's packages, installed or put in the data folder under their names."""
+"""Real sites: the HTML manuals in Debian's packages, installed or linked from the data folder."""
 
 import sys
 from collections.abc import Iterator

@@ -36,8 +36,8 @@ def one_row_a_key(pages: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     if len(lost):
         has_queries = lost["address"].str.contains("?", literal=True).any()
         notes.warnings.append(
-            f"Left out {len(lost):,} of the pages, such as {lost['address'][0]}, that have other content than "
-            "another page with that URL. "
+            f"Left out {len(lost):,} of the pages, such as {lost['address'][0]}, that have the URL of "
+            "another but other content. "
             + (
                 "If a query parameter tells them apart, name it with --keep-param."
                 if has_queries
