@@ -50,17 +50,13 @@ def first_equal(hashes: NDArray[np.uint64]) -> NDArray[np.uint32]:
     Hashes are written to a table with no probing, and those that another overwrote go round again.
     This is four times as fast as Polars' `arg_unique` and a join.
     """
-    first = np.empty(len(hashes), np.uint32)
+    bits = len(hashes).bit_length() + 1
+    table, at = np.empty(1 << bits, np.uint32), (hashes >> np.uint64(64 - bits)).view(np.int64)
     # NumPy keeps the last of several writes to one slot, so the rows go backwards.
-    rows, keys = np.arange(len(hashes), dtype=np.uint32)[::-1], hashes[::-1]
-    slots = keys
-    while len(rows):
-        bits = len(rows).bit_length() + 1
-        table, at = np.empty(1 << bits, np.uint32), (slots >> np.uint64(64 - bits)).view(np.int64)
-        table[at] = rows
-        first[rows] = found = table.take(at)
-        missed = np.flatnonzero(hashes.take(found) != keys)
-        rows, keys, slots = rows[missed], keys[missed], slots[missed] * GOLDEN
+    table[at[::-1].copy()] = np.arange(len(hashes), dtype=np.uint32)[::-1].copy()
+    first = table.take(at)
+    if len(missed := np.flatnonzero(hashes.take(first) != hashes)):
+        first[missed] = missed[first_equal(hashes[missed] * GOLDEN)]
     return first
 
 

@@ -1,6 +1,5 @@
 """Where pure functions run: threads, processes, or a Dask cluster."""
 
-import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,26 +10,18 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from pagekin._utils import process
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-# There is a process for each core. Each keeps the memory that one item freed for the next, in glibc's
-# allocator and in Polars' own: faulting it in again took a tenth of the time on the OpenJDK manual.
-_PROCESS_SETTINGS = {
-    "POLARS_MAX_THREADS": "1",
+_PROCESS_SETTINGS = process.allocator_settings(1) | {
+    "POLARS_MAX_THREADS": "1",  # there is a process for each core
     "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
-    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:5000,oversize_threshold:0",
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # or one large page is taken for a leak, with a warning
 }
-
-
-def collect_seldom() -> None:
-    """Our own processes make millions of short-lived objects and few cycles. The default is 700."""
-    gc.set_threshold(100_000)
 
 
 @dataclass(frozen=True)
@@ -54,14 +45,17 @@ class Workers:
         items = iter(items)
         first = list(islice(items, (processes_past or 1) + 1))
         processes = processes_past is not None and len(first) > processes_past
-        if self.client is None and (len(first) < 2 or CORES == 1):
-            yield from map(function, chain(first, items))
+        is_serial = self.client is None and (len(first) < 2 or CORES == 1)
+        items = chain(iter(first), items)
+        del first  # or those items would be held to the end
+        if is_serial:
+            yield from map(function, items)
             return
         ahead = CORES if self.client is None else 2 * max(sum(self.client.nthreads().values()), 1)
         pending: deque[Future[Result]] = deque()
         with self._executor(processes) as executor:
             try:
-                for item in chain(first, items):
+                for item in items:
                     pending.append(executor.submit(function, item))
                     if len(pending) > ahead:
                         yield pending.popleft().result()
@@ -78,7 +72,7 @@ class Workers:
             # Unlike the standard pool, loky needs no `__main__` guard in the caller's script.
             import loky
 
-            return loky.ProcessPoolExecutor(CORES, env=_PROCESS_SETTINGS, initializer=collect_seldom)
+            return loky.ProcessPoolExecutor(CORES, env=_PROCESS_SETTINGS, initializer=process.tune)
         return ThreadPoolExecutor(CORES)
 
 

@@ -2,13 +2,15 @@
 
 import gc
 import importlib
+import os
 import signal
 import sys
 
 import click
 
 from pagekin import __version__
-from pagekin._utils.parallel import collect_seldom
+from pagekin._utils import process
+from pagekin._utils.parallel import CORES
 from pagekin.cli.terminal import fail
 from pagekin.errors import PagekinError
 
@@ -50,7 +52,8 @@ def main() -> None:
     # Leaving by an exception lets drafts and scratch folders be removed.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    collect_seldom()
+    os.environ.update(process.allocator_settings(CORES) | os.environ)
+    process.tune()
     try:
         cli(prog_name="pagekin")
     except (PagekinError, OSError) as error:

@@ -3,7 +3,7 @@ import os
 
 import click
 
-from pagekin._utils.parallel import CORES, Workers
+from pagekin._utils.parallel import Workers
 from pagekin.cli import options
 from pagekin.cli.terminal import progress_bars, say, say_table, warn
 from pagekin.settings import Settings
@@ -20,7 +20,8 @@ def command(logs: tuple[str, ...], out: str, as_json: bool, settings: Settings, 
 
     A LOG is a file, a folder, a table of page views, or - for standard input.
     """
-    _tune_process()
+    # No matrix is multiplied here, and NumPy's idle threads would spin while the logs are read.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from pagekin.io.atomic import check_not_input
     from pagekin.io.tables import output_format
     from pagekin.logs import read_logs
@@ -41,15 +42,3 @@ def command(logs: tuple[str, ...], out: str, as_json: bool, settings: Settings, 
         [("views", summary["views"]), *summary["dropped"].items(), ("all", summary["lines"])],
     )
     say(f"\nSessions: {summary['sessions']:,}. Visitors: {summary['visitors']:,}. The views are in {out}.")
-
-
-def _tune_process() -> None:
-    """Settings that only a process's owner may choose, and only before NumPy and Polars are imported."""
-    # No matrix is multiplied here, and NumPy's idle threads would spin while the logs are read.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Each block of lines should reuse the memory of the last: faulting it in again takes a tenth of the
-    # time. Polars' jemalloc reuses only within an arena, for half a second, and nothing over 8 MB.
-    reuse = f"narenas:{max(CORES // 2, 1)},dirty_decay_ms:5000,oversize_threshold:0"
-    os.environ.setdefault("_RJEM_MALLOC_CONF", reuse)
-    # glibc's keeps up to twice the largest piece yet freed, if that is under 32 MB (see mallopt(3)).
-    bytes(30 << 20)

@@ -29,7 +29,7 @@ def leftovers(labels: Labels, evidence: Evidence, mentions: Mentions, previous: 
     if not len(sizes):
         return np.zeros(0, bool)
     cohesion = _cohesion(members, evidence.content.vectors)
-    least = min(LEAST_SUBJECT, USUAL_SHARE * np.median(cohesion)) * (1 + CHANCE_WORKS / sizes)
+    least = min(LEAST_SUBJECT, USUAL_SHARE * float(np.median(cohesion))) * (1 + CHANCE_WORKS / sizes)
     if previous is not None:
         least *= 1 + HYSTERESIS * (1 - 2 * (members @ (previous >= 0)) / sizes)
     found = (

@@ -22,7 +22,7 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
     edges = [_edges(_followed(part, targets)) for part in references.parts]
     homes, scripted = _homes(inventory, server), _scripted(inventory, server)
     depths, parents = _breadth_first(pl.concat(edges), homes, scripted, len(documents))
-    cited = sum(np.bincount(some["page"], minlength=len(documents)) for some in edges)
+    cited = np.sum([np.bincount(some["page"], minlength=len(documents)) for some in edges], axis=0)
     in_menu = pl.Series(cited >= MENU_SHARE * documents["length"].count())
     outgoing = pl.concat(
         _outgoing(_followed(part, targets), in_menu, depths.is_not_null()) for part in references.parts
