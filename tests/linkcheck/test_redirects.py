@@ -156,3 +156,10 @@ def test_a_malformed_file_is_a_warning(dead, file, text):
 def test_a_rule_that_multiplies_the_path_ends(dead):
     write("site/.htaccess", "RedirectMatch ^/o(.*)$ /o$1$1$1$1")
     assert dead("<a href=/old>x</a>") == ["/old"]
+
+
+def test_a_conditional_rule_for_each_language_ends(dead):
+    rule = "RewriteCond %{{HTTP:Accept-Language}} ^{0}\nRewriteRule ^(.*)$ /{0}/$1 [R,L]"
+    write("site/.htaccess", *map(rule.format, ["de", "en", "es", "fr", "it"]))
+    write("site/fr/tea.html", "<p>Words")
+    assert dead("<a href=/tea>x</a><a href=/gone>x</a>") == ["/gone"]

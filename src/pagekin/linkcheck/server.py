@@ -17,6 +17,9 @@ from pagekin.urls.identity import plain_host
 from pagekin.urls.resolve import page_urls
 
 MAX_HOPS = 20  # the Fetch Standard's limit on redirects
+# A judgement. Later in a chain, a rule that may not apply must lead straight to a file: each one that is
+# tried multiplies the paths to follow.
+OPEN_HOPS = 2
 STUB_LETTERS = 500  # a judgement: a page that says more, and then refreshes, is still a page
 UNREACHABLE = "Its server cannot be reached"
 _CIRCLE = "It redirects in a circle."
@@ -90,7 +93,7 @@ class Server:
             return Answer(State.ALIVE)
         if place in trail or len(trail) > MAX_HOPS:
             return Answer(State.DEAD, reason=_CIRCLE)
-        found = self._file(place) if self.inventory.is_files else self._recorded(place)
+        found = self._held(place)
         trail = (*trail, place)
         for match in self._matches(place.path):
             if ruled := self._by_rule(match, found, trail):
@@ -126,6 +129,9 @@ class Server:
         return Place(
             plain_host(authority) if self._keeps_hosts else "", re.sub("//+", "/", path) or "/", pairs
         )
+
+    def _held(self, place: Place) -> Answer | None:
+        return self._file(place) if self.inventory.is_files else self._recorded(place)
 
     def _file(self, place: Place) -> Answer | None:
         """Hosts add ".html" or a folder's index file, and ignore the query. They never take ".html" away.
@@ -179,9 +185,12 @@ class Server:
         target = _joined(quote(here.path, errors="surrogateescape"), target)
         if self._is_own(target) and self._place(target).path.rstrip("/") == here.path.rstrip("/"):
             return None  # it only adds or removes a slash
-        answer = self._redirected(target, trail, f"{match.file} sends it")
         # A condition may or may not hold, so such a rule can save a link but not break one.
-        return None if answer.state == State.DEAD and (rule.conditional or match.is_fallback) else answer
+        is_tentative = rule.conditional or match.is_fallback
+        if is_tentative and len(trail) > OPEN_HOPS and not self._held(self._place(target)):
+            return None
+        answer = self._redirected(target, trail, f"{match.file} sends it")
+        return None if answer.state == State.DEAD and is_tentative else answer
 
     def _moved_on(self, found: Answer, trail: tuple[Place, ...]) -> Answer:
         if found.page not in self._moved:
