@@ -133,3 +133,9 @@ def test_the_ci_job_in_the_guide(monkeypatch):
     build("gone", "typo")
     assert "::error file=site/index.html" in pagekin(*check, status=3).out
     assert len(ElementTree.parse("links.xml").findall(".//failure")) == 1
+
+
+def test_one_page_of_a_site_shows_no_link_to_be_dead():
+    build()
+    said = pagekin("check", "site/index.html", status=1)
+    assert "the whole site's pages" in said.err and "broken_link" not in said.out

@@ -112,6 +112,7 @@ def _file(name: str, settings: Settings, notes: Notes) -> Iterator[pl.DataFrame]
         return batched(archives.zip_pages(name, notes))
     folder, file = name.rsplit("/", 1) if "://" in name else os.path.split(name)
     if folders.file_type(file):
+        notes.partial = True  # what the page links to was not given
         return batched(folders.folder_pages(folder, [file], notes))
     return _table(name, settings, notes)
 
