@@ -245,3 +245,10 @@ def test_check_takes_the_users_kinds():
     page("/lost")
     assert [kind for kind, _ in found()] == ["duplicate_title", "duplicate_title", "orphan"]
     assert found(kinds={"^/tea/[ab]": "list", "/lost": "stray"}) == []
+
+
+def test_a_source_listing_may_have_the_title_of_its_reference_page():
+    healthy("/tea/api", "/tea/code")
+    page("/tea/api", title="kettle.brew")
+    page("/tea/code", title="kettle.brew", text=f"Source<pre>{'leaves = steep(leaves); ' * 20}</pre>")
+    assert found() == []

@@ -41,7 +41,8 @@ class Audit:
         pages: A row for each HTML page: `key`, `url`, `title`, `digest` (of its text), `depth` (clicks from
             a home page; null if it cannot be reached) and `parent` (the URL before it on that way). `length`,
             `menu` and `linked` count the characters of its text, of its links to the pages in the menu, and
-            of its other links. Also `is_home`, `is_linked`, `is_indexed` (it is open to search engines, and
+            of its other links, and `listing` those of its longest block of code.
+            Also `is_home`, `is_linked`, `is_indexed` (it is open to search engines, and
             no redirect or declared copy), `is_scripted` (a script names it), `has_scripts`, `has_menu` (of
             two pages or more), `leads_on` (to another page of the site) and `refers_on` (to another site, or
             to a reachable page outside the menu).

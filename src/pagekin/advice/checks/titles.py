@@ -6,6 +6,7 @@ import polars as pl
 
 from pagekin.advice.finding import EXAMPLES, Finding, Unchecked
 from pagekin.advice.structure import Structure
+from pagekin.pages.kinds import LISTING_SHARE
 from pagekin.urls.editions import unmarked
 
 
@@ -21,7 +22,8 @@ def duplicate_titles(structure: Structure) -> Iterator[Finding]:
     """Copies, versions, translations and the numbered parts of one list rightly share a title."""
     title, key = pl.col("title"), pl.col("key")
     # A generator gives one title to all its lists of a kind, a few of which may look like articles.
-    is_written = pl.col("is_content") & ~pl.col("is_list")
+    is_listing = pl.col("listing") > LISTING_SHARE * (pl.col("length").cast(pl.Int64) - pl.col("menu"))
+    is_written = pl.col("is_content") & ~pl.col("is_list") & ~is_listing
     pages = _shown(structure).filter(title != "", is_written)
     indexed = structure.pages.filter("is_indexed")
     pages = pages.join(indexed.filter(is_written.mean().over(title) > 1 / 2), on="key", how="semi")

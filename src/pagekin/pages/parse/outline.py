@@ -31,6 +31,7 @@ _LOADING = {
     "object",
 }
 _ROLE_OF_TAG = {"img": IMAGE, "input": IMAGE, "script": SCRIPT, "iframe": FRAME, "frame": FRAME}
+_LISTINGS = "pre, div.fragment"  # the second is Doxygen's
 _UNSEEN = ("script", "style", "noscript")
 _WANTED = _LINKING | {*_LOADING, *_ROLE_OF_TAG, *_UNSEEN, *HEAD_TAGS}
 _REFERS = re.compile("href|src|refresh", re.IGNORECASE)
@@ -49,6 +50,7 @@ class Outline(NamedTuple):
     redirect: str | None = None
     noindex: bool = False
     length: int | None = None  # characters of visible text
+    listing: int | None = None  # characters of its longest block of code
     digest: int | None = None  # of all its text, which its copies share
     ids: str | None = None
     hrefs: str | None = None
@@ -64,7 +66,7 @@ class Outline(NamedTuple):
 _LISTS = ("ids", "hrefs", "texts", "roles")
 _OUTLINE = pl.Schema(
     dict.fromkeys(Outline._fields, pl.String)
-    | {"noindex": pl.Boolean, "length": pl.UInt32, "digest": pl.UInt32}
+    | {"noindex": pl.Boolean, "length": pl.UInt32, "listing": pl.UInt32, "digest": pl.UInt32}
 )
 
 
@@ -89,6 +91,7 @@ def read_outline(tree: LexborHTMLParser) -> tuple[Head, Outline]:
     return head, Outline(
         *(head.title, head.base, head.canonical, found.redirect, head.noindex),
         length=max(len(text) - len(head.title or "") - found.unseen, 0),
+        listing=max((len(node.text(strip=True)) for node in tree.css(_LISTINGS)), default=0),
         digest=zlib.crc32(text.encode()),
         ids=_SEPARATOR.join([node.id or "" for node in tree.css("[id]")] + found.names),
         hrefs=_SEPARATOR.join([*links, *(href for href, _ in files)]),
