@@ -163,3 +163,14 @@ def test_a_conditional_rule_for_each_language_ends(dead):
     write("site/.htaccess", *map(rule.format, ["de", "en", "es", "fr", "it"]))
     write("site/fr/tea.html", "<p>Words")
     assert dead("<a href=/tea>x</a><a href=/gone>x</a>") == ["/gone"]
+
+
+def test_patterns_are_read_as_apache_reads_them(dead):
+    write("site/.htaccess", "RedirectMatch ^/(?<year>[[:digit:]]+)$ /index.html")
+    assert dead("<a href=/2020>x</a><a href=/gone>x</a>") == ["/gone"]
+
+
+def test_a_pattern_that_backtracks_without_end_is_given_up(dead):
+    write("site/.htaccess", r"RewriteRule ^(a|aa)+$ /index.html")
+    assert dead(f"<a href=/{'a' * 80}.html>x</a>") == [f"/{'a' * 80}.html"]
+    assert "takes too long" in check_site("site").warnings[0]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+import regex
+
 from pagekin.linkcheck.redirects.rule import PROGRAM, Rule
 
 _WORD = re.compile(r'"([^"]*)"|((?:\\\s|\S)+)')
@@ -34,11 +36,11 @@ def _redirect(words: list[str], is_pattern: bool) -> Rule:
     source, *rest = words[1:] if has_status else words
     target = rest[0] if rest and not rest[0].startswith("#") else None
     if is_pattern:
-        return Rule(re.compile(source), target, forced=True)
+        return Rule(regex.compile(source), target, forced=True)
     # Redirect matches whole segments, and adds the rest of the path to its target.
     path = unquote(source)
     rest_of_path = "(.*)" if path.endswith("/") else "(/.*)?"
-    pattern = re.compile(f"^{re.escape(path)}{rest_of_path}$")
+    pattern = regex.compile(f"^{re.escape(path)}{rest_of_path}$")
     return Rule(pattern, target and f"{target}$1", forced=True, lead=path.rstrip("/"))
 
 
@@ -54,7 +56,7 @@ def _rewrite(
     elif not re.match(r"/|\w+://", target):
         target = base + target
     yield Rule(
-        re.compile(pattern, re.IGNORECASE if {"nc", "nocase"} & set(names) else 0),
+        regex.compile(pattern, regex.IGNORECASE if {"nc", "nocase"} & set(names) else 0),
         None if is_error else target,
         forced=not tests and (is_error or any(map(_REDIRECT_FLAG.fullmatch, names))),
         conditional=not all(map(_NO_SUCH_FILE.fullmatch, tests)),

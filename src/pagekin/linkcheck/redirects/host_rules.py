@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+import regex
 from w3lib.encoding import html_to_unicode
 
 from pagekin.linkcheck.redirects.apache import htaccess
@@ -21,7 +22,7 @@ _READERS = {
     "firebase.json": firebase_json,
 }
 _NO_SUCH_PATH = "zq7/no/such/page"
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, re.error)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError, regex.error)
 MAX_PATH = 8190  # Apache's LimitRequestLine. It stops a rule that multiplies the path at each hop.
 
 
@@ -48,9 +49,16 @@ class HostRules:
         if not self._by_lead or len(path) > MAX_PATH:
             return
         leads = {path[: slash.start()] for slash in re.finditer("/|$", path)}
-        for _, file, rule in sorted(one for lead in leads for one in self._by_lead.get(lead, ())):
-            if match := rule.match(path):
-                yield Match(file, rule, rule.expand(match), bool(rule.match(f"/{_NO_SUCH_PATH}")))
+        for order, file, rule in sorted(one for lead in leads for one in self._by_lead.get(lead, ())):
+            try:
+                if match := rule.match(path):
+                    yield Match(file, rule, rule.expand(match), bool(rule.match(f"/{_NO_SUCH_PATH}")))
+            except TimeoutError:
+                self._by_lead[rule.lead].remove((order, file, rule))
+                self.warnings.append(
+                    f"Gave up on the pattern {rule.pattern.pattern} in {file}, which takes too long, "
+                    "so links that it keeps alive may be reported as broken."
+                )
 
     def _read(self, files: Mapping[str, bytes]) -> Iterator[tuple[str, Rule]]:
         def precedence(path: str) -> tuple[int, int, str]:

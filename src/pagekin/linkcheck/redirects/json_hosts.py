@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+import regex
+
 from pagekin.linkcheck.redirects.rule import PROGRAM, Rule, literal_lead
 
 _GROUP = r"\((?:\\.|[^()\\]|\((?:\\.|[^()\\]|\([^()]*\))*\))*\)"  # nested up to three deep
@@ -27,7 +29,7 @@ def vercel_json(text: str) -> Iterator[Rule]:
     for route in config.get("routes", ()):  # the older form, in which `src` is a regular expression
         headers = {name.lower(): value for name, value in route.get("headers", {}).items()}
         if "src" in route and (target := headers.get("location") or route.get("dest")):
-            pattern = re.compile("^(?:{})$".format(re.sub(r"\(\?<(?=\w)", "(?P<", route["src"])))
+            pattern = regex.compile(f"^(?:{route['src']})$")
             found = route.get("status", 200) < 400
             yield Rule(pattern, _or_function(target) if found else None, conditional="has" in route)
 
@@ -43,7 +45,7 @@ def firebase_json(text: str) -> Iterator[Rule]:
             glob = unquote(glob if glob.startswith(("/", "*")) else f"/{glob}")
             is_regex = "regex" in entry
             pattern = (
-                re.compile(f"^(?:{entry['regex']})$") if is_regex else _pattern(glob, _GLOB, _GLOB_PARTS)
+                regex.compile(f"^(?:{entry['regex']})$") if is_regex else _pattern(glob, _GLOB, _GLOB_PARTS)
             )
             target, lead = entry.get("destination", PROGRAM), "" if is_regex else literal_lead(glob)
             # With several sites, a rule may belong to another one.
@@ -54,7 +56,7 @@ def _or_function(target: str) -> str:
     return PROGRAM if re.match("/?api(/|$)", target) else target  # Vercel serves functions from /api
 
 
-def _pattern(source: str, tokens: re.Pattern[str], meanings: dict[str, str]) -> re.Pattern[str]:
+def _pattern(source: str, tokens: re.Pattern[str], meanings: dict[str, str]) -> regex.Pattern[str]:
     def translated(token: re.Match[str]) -> str:
         if not token["name"]:
             return token["raw"] or meanings.get(token[0], re.escape(token[0]))
@@ -63,4 +65,4 @@ def _pattern(source: str, tokens: re.Pattern[str], meanings: dict[str, str]) -> 
         optional = "?" if token["repeat"] in ("*", "?") else ""
         return f"(?:{token['slash']}(?P<{token['name']}>{one}{several})){optional}"
 
-    return re.compile(f"^{tokens.sub(translated, source.rstrip('/'))}/?$")
+    return regex.compile(f"^{tokens.sub(translated, source.rstrip('/'))}/?$")

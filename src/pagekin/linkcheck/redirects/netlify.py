@@ -5,6 +5,8 @@ import tomllib
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+import regex
+
 from pagekin.linkcheck.redirects.rule import Rule, literal_lead
 from pagekin.urls.conventions import ORIGIN
 
@@ -39,7 +41,7 @@ def _rule(source: str, target: str, status: int, forced: bool, conditional: bool
     # A trailing slash makes no difference to a match.
     pattern = re.sub(r":([A-Za-z]\w*)|/\*$|.", translated, path.rstrip("/"))
     return Rule(
-        re.compile(f"^{pattern}/?$"),
+        regex.compile(f"^{pattern}/?$"),
         target if status < 400 else None,
         forced and status != 200,
         conditional,

@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 
+import regex
+
+MATCH_SECONDS = 1  # a judgement: a match takes microseconds, unless it backtracks without end
 PROGRAM = ""  # a target: a function or another server answers
 
 _REFERENCE = re.compile(r":(\w+)[*+?]?|\$(\d|[A-Za-z]\w*)")
@@ -21,7 +24,7 @@ class Rule:
         folder: Where an .htaccess file lies.
     """
 
-    pattern: re.Pattern[str]
+    pattern: regex.Pattern[str]
     target: str | None
     forced: bool = False
     conditional: bool = False
@@ -32,10 +35,13 @@ class Rule:
         if not isinstance(self.target, str | None):
             raise TypeError(f"the target {self.target!r} is not text")
 
-    def match(self, path: str) -> re.Match[str] | None:
-        return self.pattern.search(path[len(self.folder) :]) if path.startswith(self.folder) else None
+    def match(self, path: str) -> regex.Match[str] | None:
+        """Raises `TimeoutError` where a server would reach its own limit on backtracking."""
+        if not path.startswith(self.folder):
+            return None
+        return self.pattern.search(path[len(self.folder) :], timeout=MATCH_SECONDS)
 
-    def expand(self, match: re.Match[str]) -> str | None:
+    def expand(self, match: regex.Match[str]) -> str | None:
         """`target`, with what the pattern captured."""
         groups = match.groupdict("") | {str(n): text for n, text in enumerate((match[0], *match.groups("")))}
         return self.target and _REFERENCE.sub(
