@@ -54,7 +54,7 @@ def visits(*walks, start=1):
 def dead(log, pages="site", previous=None):
     site = read_site(log, pages)
     rows = dead_targets(site, previous)
-    return advice_table(broken_links.broken(rows)), broken_links.redirect_list(rows)
+    return advice_table([], broken_links.broken(rows)), broken_links.redirect_list(rows)
 
 
 def test_pages_that_are_meant_to_stand_apart_are_not_faults():

@@ -118,3 +118,9 @@ def test_a_log_alone_is_named_by_the_urls_that_are_public():
     assert names(run)[:3] == ["/17/", "Apollo-13", "Green tea"]
     assert names(run)[3].startswith("Unnamed topic")
     assert "jane" not in str(run.clusters.select("label", "keywords").rows() + run.levels.rows()).lower()
+
+
+def test_a_serials_part_number_is_no_part_of_its_name():
+    parts = {"tea": "Brewing Oolong Part {}: Step {}", "chess": "Rook Endings, Teil {}"}
+    run = analysed(titled(**{key: [title.format(n, n) for n in range(1, 5)] for key, title in parts.items()}))
+    assert names(run) == ["Brewing Oolong", "Rook Endings"]

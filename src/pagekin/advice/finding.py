@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from pagekin._utils.frames import distinct
 from pagekin.advice import BROKEN, KINDS
 
 if TYPE_CHECKING:
@@ -19,6 +20,14 @@ ADVICE = pl.Schema(
     | pl.Schema({"visits": pl.UInt32(), "urls": pl.List(pl.String), "private": pl.Boolean()})
     | dict.fromkeys(["source", "text", "fix", "cause", "cause_text"], pl.String())
 )
+# A `Finding`'s fields, its `kind`, and its `source` in full. `urls` are joined by `URL_BREAK`, as Polars
+# splits a column of strings far faster than it takes in a list for each row.
+FINDINGS = pl.Schema(
+    dict.fromkeys(["kind", "subject", "urls", "reason", "cause_text", "cause_subject"], pl.String())
+    | dict.fromkeys(["source", "text", "fix"], pl.String())
+    | pl.Schema({"visits": pl.UInt32(), "private": pl.Boolean()})
+)
+URL_BREAK = "\0"
 REDIRECTS = pl.Schema(
     {"url": pl.String, "fix": pl.String, "visits": pl.UInt32, "links": pl.UInt32}
     | {"evidence": pl.String, "private": pl.Boolean}
@@ -59,23 +68,40 @@ def finding_id(kind: str, subject: str) -> str:
     return f"{kind}-{hashlib.sha256(subject.encode()).hexdigest()[:ID_DIGITS]}"
 
 
-def advice_table(findings: Iterable[tuple[str, Finding]]) -> pl.DataFrame:
-    """A row for each kind and finding. Causes go by traffic, then dead targets first, then by size."""
+def advice_table(findings: Iterable[tuple[str, Finding]], more: pl.DataFrame | None = None) -> pl.DataFrame:
+    """A row for each kind and finding. Causes go by traffic, then dead targets first, then by size.
+
+    Args:
+        more: Findings that come by the thousand, and so in the columns of `FINDINGS`.
+    """
     rows = [
-        (
-            *(finding_id(kind, one.subject), kind, one.urls[0], one.reason, one.visits, "\0".join(one.urls)),
-            *(one.private, one.urls[0] if one.source is None else one.source or None, one.text, one.fix),
-            *(finding_id(kind, one.cause_subject or one.cause_text or one.subject), one.cause_text),
-        )
+        vars(one)
+        | {
+            "kind": kind,
+            "urls": URL_BREAK.join(one.urls),
+            "source": one.urls[0] if one.source is None else one.source or None,
+        }
         for kind, one in findings
     ]
-    # Polars splits a column of strings far faster than it takes in a list for each row.
-    table = pl.DataFrame(rows, pl.Schema(ADVICE | {"urls": pl.String}), orient="row")
+    table = pl.DataFrame(rows, FINDINGS)
+    if more is not None:
+        table = pl.concat([more.select(FINDINGS.names()).cast(FINDINGS), table])
+    causes = table.select("kind", pl.coalesce("cause_subject", "cause_text", "subject"))
+    each_cause, which = distinct(causes)
+    table = table.with_columns(
+        url=pl.col("urls").str.splitn(URL_BREAK, 2).struct[0],
+        id=_ids(table.select("kind", "subject")),
+        cause=_ids(each_cause).gather(which),
+    ).select(ADVICE.names())
     visits, kind = pl.col("visits").cast(pl.Int64), pl.col("kind").cast(pl.Enum(KINDS))
     size = pl.len().cast(pl.Int64).over("cause")
-    causes = (-visits.sum().over("cause"), ~pl.col("kind").is_in(BROKEN), -size, kind)
-    table = table.sort(*causes, pl.col("url").min().over("cause"), "cause", -visits, "url", "source", "id")
-    return table.with_columns(pl.col("urls").str.split("\0"))
+    order = (-visits.sum().over("cause"), ~pl.col("kind").is_in(BROKEN), -size, kind)
+    table = table.sort(*order, pl.col("url").min().over("cause"), "cause", -visits, "url", "source", "id")
+    return table.with_columns(pl.col("urls").str.split(URL_BREAK))
+
+
+def _ids(kinds_and_subjects: pl.DataFrame) -> pl.Series:
+    return pl.Series(map(finding_id, *(column.to_list() for column in kinds_and_subjects)), dtype=pl.String)
 
 
 class Unchecked(Exception):

@@ -57,7 +57,7 @@ def find_advice(
     if site.audit is None and len(site.views):  # the log alone shows the dead links that people follow
         lacking.remove("broken_link")
     return Advice(
-        advice_table([*broken_links.broken(dead), *found]),
+        advice_table(found, broken_links.broken(dead)),
         broken_links.redirect_list(dead),
         dict.fromkeys(lacking, structure.lacks or "") | unchecked,
         elsewhere_warnings(site),

@@ -67,7 +67,7 @@ def check_site(
     result = audit(inventory, settings)
     dead = broken_links.without_traffic(result.dead)
     found, unchecked = run_checks(page_checks(Structure.of_audit(result).with_kinds(settings.kinds)))
-    faults = dismissals.keep(advice_table([*broken_links.broken(dead), *found]))
+    faults = dismissals.keep(advice_table(found, broken_links.broken(dead)))
     unchecked = dict.fromkeys(BROKEN if result.lacks else (), result.lacks or "") | unchecked
     # A dismissal that matches nothing here may well match what only `analyze` looks for.
     warnings = [*inventory.notes.all_warnings(), *result.warnings]

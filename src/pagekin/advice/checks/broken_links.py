@@ -1,10 +1,8 @@
 """Dead links, anchors and files as findings, and the redirects that would mend them."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
-from pagekin.advice.finding import EXAMPLES, REDIRECTS, Finding
+from pagekin.advice.finding import EXAMPLES, REDIRECTS, URL_BREAK
 from pagekin.urls.editions import unmarked
 from pagekin.urls.private import holds_secret
 
@@ -18,24 +16,21 @@ def without_traffic(dead: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def broken(dead: pl.DataFrame) -> Iterator[tuple[str, Finding]]:
-    """The kind and finding of each row, as `without_traffic` gives them."""
+def broken(dead: pl.DataFrame) -> pl.DataFrame:
+    """A finding for each row that `without_traffic` gives, in the columns of `FINDINGS`."""
     fragment = ("#" + pl.col("fragment")).fill_null("")
     target = pl.col("url") + fragment
     href = pl.col("href").str.replace(r"\?[^#]*", "")  # a query may be personal
     # An editor searches the page for the link as it is written.
     written = pl.when(href != target).then(pl.format(" The {} is written as “{}”.", "role", href))
-    rows = _with_causes(dead).select(
+    return _with_causes(dead).select(
         *("kind", "visits", "cause_text", "cause_subject", "fix", "private"),
         subject=pl.format("{} {}{}", pl.col("source_key").fill_null(""), "key", fragment),
-        target=target,
-        source=pl.col("source").fill_null(""),
+        urls=pl.concat_str(target, "source", separator=URL_BREAK, ignore_nulls=True),
+        source="source",
         reason=pl.col("reason") + written.fill_null(""),
         text=pl.when(pl.col("text") != "").then("text"),
     )
-    for row in rows.iter_rows(named=True):
-        kind, url = row.pop("kind"), row.pop("target")
-        yield kind, Finding(urls=[url, row["source"]] if row["source"] else [url], **row)
 
 
 def _with_causes(dead: pl.DataFrame) -> pl.DataFrame:

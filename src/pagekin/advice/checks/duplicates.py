@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
@@ -92,6 +93,7 @@ def _has_own_subject(page: dict[str, str], other: dict[str, str]) -> bool:
     return any(own[name] - others[name] >= NAME_USES for name in map(str.lower, names))
 
 
+@lru_cache(maxsize=256)  # a page is compared with several others in a row
 def _words(text: str) -> Counter[str]:
     return Counter(re.findall(r"\w+", text))
 

@@ -19,6 +19,7 @@ SHORT_LINE = 120  # a judgement: characters of a first line that is a summary, t
 FEW_TITLES = 3  # a judgement: a title that more pages have is a form; a CamelCase name, a word of its own
 
 _NUMBERING = r"^(?:\p{L}+\s)?(?:[0-9]+|[IVX]+|[A-Z])(?:\.[0-9]+)*\.\s+"  # "Chapter 5. ", "F.12. "
+_INSTALMENT = r"\b(?i:part[ei]?|partie|pt\.|teil|deel|часть|vol\.|episode) (?:\d+|[IVX]+)\b"  # of a serial
 _TEMPLATE_ARGUMENTS = r"<[^<>]*>"  # "Matrix<Scalar, Rows>" is about matrices
 _CAMEL_CASE = r"\b[\p{L}\d]*\p{L}\p{Lu}\p{Ll}{2}[\p{L}\d]*"
 _SENTENCE_END = r"[.!?:。।]\W{0,3}$"
@@ -44,7 +45,11 @@ def short_texts(site: Site, sample: pl.DataFrame) -> pl.DataFrame:
             _list_titles(site, sample),
             _rows(supplied, "heading", pl.col("headings").list.eval(headings).list.head(HEADINGS)),
         ]
-    ).with_columns(pl.col("text").str.replace_all(f"{_NUMBERING}|{_TEMPLATE_ARGUMENTS}", ""))
+    ).with_columns(
+        pl.col("text")
+        .str.replace_all(f"{_NUMBERING}|{_TEMPLATE_ARGUMENTS}", "")
+        .str.replace_all(_INSTALMENT, ":")
+    )
 
     steps = pl.col("key").str.replace(r"^[^/]*/", "").str.replace(r"\?.*|\.\w{2,4}$", "").str.split("/")
     in_urls = pl.concat(

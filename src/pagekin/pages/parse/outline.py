@@ -31,9 +31,8 @@ _LOADING = {
     "object",
 }
 _ROLE_OF_TAG = {"img": IMAGE, "input": IMAGE, "script": SCRIPT, "iframe": FRAME, "frame": FRAME}
-_LISTINGS = "pre, div.fragment"  # the second is Doxygen's
 _UNSEEN = ("script", "style", "noscript")
-_WANTED = _LINKING | {*_LOADING, *_ROLE_OF_TAG, *_UNSEEN, *HEAD_TAGS}
+_WANTED = _LINKING | {*_LOADING, *_ROLE_OF_TAG, *_UNSEEN, *HEAD_TAGS, "pre"}
 _REFERS = re.compile("href|src|refresh", re.IGNORECASE)
 _LOADING_RELATIONS = {"icon", "apple-touch-icon", "mask-icon", "manifest", "preload", "modulepreload"}
 # A candidate's URL runs to white space, and may hold commas (HTML, "Parsing a srcset attribute").
@@ -75,6 +74,7 @@ class _Collected:
     links: dict[str, str] = field(default_factory=dict)  # the words of each href
     files: dict[tuple[str, str], str] = field(default_factory=dict)  # the words of each href and role
     names: list[str] = field(default_factory=list)  # of <a name> anchors
+    listings: list[LexborNode] = field(default_factory=list)
     unseen: int = 0  # characters of scripts and styles
     redirect: str | None = None
 
@@ -91,7 +91,7 @@ def read_outline(tree: LexborHTMLParser) -> tuple[Head, Outline]:
     return head, Outline(
         *(head.title, head.base, head.canonical, found.redirect, head.noindex),
         length=max(len(text) - len(head.title or "") - found.unseen, 0),
-        listing=max((len(node.text(strip=True)) for node in tree.css(_LISTINGS)), default=0),
+        listing=max((len(node.text(strip=True)) for node in found.listings), default=0),
         digest=zlib.crc32(text.encode()),
         ids=_SEPARATOR.join([node.id or "" for node in tree.css("[id]")] + found.names),
         hrefs=_SEPARATOR.join([*links, *(href for href, _ in files)]),
@@ -135,7 +135,9 @@ def _collect(tree: LexborHTMLParser, found: _Collected) -> Head:
             if "name" in attributes:
                 found.names.append(attributes["name"] or "")
         else:
-            others.append(node)
+            (found.listings if node.tag == "pre" else others).append(node)
+    if b"fragment" in tree.raw_html:
+        found.listings += tree.css("div.fragment")  # Doxygen's
     head = read_head(tree, others)
     found.redirect = found.redirect or head.redirect
     for node in others:
