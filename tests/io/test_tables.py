@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from samples import write
 
+from pagekin import documents
 from pagekin.errors import PagekinError
 from pagekin.io import tables
 from pagekin.io.tables import read_batches, read_table, write_table
@@ -164,3 +165,8 @@ def test_a_full_disk_is_named(monkeypatch, name):
     with pytest.raises(PagekinError, match=f"Cannot write {name}.*No space left"):
         write_table(pl.DataFrame({"number": range(100_000)}), name)
     assert not list(Path().iterdir())
+
+
+def test_a_json_key_that_is_no_text_is_passed_over():
+    Path("a.jsonl").write_text('{"url\\ud800": "/a", "text": "tea"}\n', encoding="utf-8")
+    assert next(documents("a.jsonl"))["text"].to_list() == ["tea"]

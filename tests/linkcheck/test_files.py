@@ -181,6 +181,7 @@ def test_what_cannot_be_checked_is_named():
         ("/tea/green-tea.html#Water-Heat", "", "/tea/green-tea.html#water_heat"),
         ("/tea/green-tea.html#pot.old.Kettle", "", "/tea/green-tea.html#pot.Kettle"),
         ("/tea/green-tea.html#steeping-times", "", "/tea/v2.html#steeping-times"),
+        ("www.example.org/cups", "", "https://www.example.org/cups"),
         ("/tea/v3.html", "", None),  # another number is another page
         ("/tea/green-tea.html#to-the-intern", "", None),
         ("/usage.html", "here", None),  # two fit
@@ -195,4 +196,6 @@ def test_likely_fixes(href, text, fix):
     write("site/index.html", f'<a href="{href}">{text}</a><a href=tea/v2.html>here</a>')
     check = check_site("site", Settings(dismiss=["empty_title"]))
     assert check.faults["fix"].to_list() == [fix]
-    assert check.redirects["fix"].to_list() == [fix] * (fix is not None and "#" not in fix)
+    assert check.redirects["fix"].to_list() == [fix] * (
+        fix is not None and "#" not in fix and "//" not in fix
+    )

@@ -39,8 +39,13 @@ def count_works(works: pl.DataFrame, workers: Workers) -> Counts:
     counts = count_terms(parts, pl.concat([texts["lang"]] * 3), workers=workers)
     matrix = _without_stray_languages(counts.matrix, np.tile(_strays(works), 3))
     folders, in_folders = _folders(works)
-    titles, openings, whole = (matrix[at : at + n] for at in range(0, 3 * n, n))
-    openings, whole = (sparse.hstack([titles + part, in_folders], format="csr") for part in (openings, whole))
+    titles = sparse.hstack([matrix[:n], in_folders], format="csr")
+
+    def with_titles(part: csr_array) -> csr_array:
+        part.resize(titles.shape)
+        return titles + part
+
+    openings, whole = with_titles(matrix[n : 2 * n]), with_titles(matrix[2 * n :])
     stems, words = (pl.concat([names, folders]) for names in (counts.terms, counts.words))
     return Counts(openings, whole, stems, words)
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from pagekin._utils.arrays import Floats, Ints
 from pagekin._utils.sparse import document_frequency, keep, unit_rows, with_values
-from pagekin.text.terms import idf
+from pagekin.text.terms import idf, tfidf
 
 OPENING_WEIGHT = 0.6  # beside 1 for the whole text, and 1 for the designer's topics (chosen on Wikispeedia)
 BLOCK_WORKS = 20_000  # bounds the copies that are made. All the rows of a large site take gigabytes.
@@ -54,7 +54,7 @@ class Features:
         rarity = idf(frequency, len(self.works))
         if self.mild:
             return unit_rows(with_values(counts, np.log1p(counts.data) * np.sqrt(rarity)[counts.indices]))
-        return unit_rows(with_values(counts, (1 + np.log(counts.data)) * rarity[counts.indices]))
+        return tfidf(counts, rarity)
 
 
 def _split(rows: Ints) -> list[Ints]:

@@ -16,6 +16,9 @@ from pagekin.pages.parse.outline import LINK
 from pagekin.urls.identity import UrlRules
 
 MAX_TEXT = 200  # characters of a link's words; a link may wrap a whole card
+NO_SCHEME = "link lacks https://"
+# Other suffixes, such as .sh and .md, are as likely a file's.
+_NO_SCHEME = re.compile(r"www\.[\w-]+\.\w|[\w.-]+\.(?:com|org|net|edu|gov|io)(?:[/?#]|$)")
 DEAD = pl.Schema(
     dict.fromkeys(["kind", "source_key", "source", "key", "url", "fragment", "href", "role"], pl.String)
     | dict.fromkeys(["text", "reason", "fix", "evidence", "absent_folder"], pl.String)
@@ -103,12 +106,17 @@ def _target_fixes(broken: pl.DataFrame, inventory: Inventory, references: Refere
     fixes = Fixes([*pages["url"], *files], titles, targets_by_text)
     by_url, by_text = cache(fixes.by_url), cache(fixes.by_text)
 
-    def fix(source: str, url: str, text: str, role: str, is_external: bool) -> Fix | None:
+    def fix(source: str, url: str, href: str, text: str, role: str, is_external: bool) -> Fix | None:
+        if _NO_SCHEME.match(href):
+            return Fix(f"https://{href}", NO_SCHEME)
         found = None if is_external else by_url(url) or (by_text(text) if role == LINK else None)
         return found if found and found.url != source else None
 
     return fix_table(
-        [fix(*row) for row in broken.select("source", "url", "text", "role", "is_external").iter_rows()]
+        [
+            fix(*row)
+            for row in broken.select("source", "url", "href", "text", "role", "is_external").iter_rows()
+        ]
     )
 
 

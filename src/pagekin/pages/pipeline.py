@@ -53,7 +53,7 @@ def read_pages(
     check_overrules(settings.kinds)
     notes = Notes()
     batches = read_source(source, settings, notes, also, cache)
-    detail = Detail.OUTLINES if outlines else Detail.LINKS if brief else Detail.WORDING
+    detail = Detail.OUTLINES if outlines else Detail.BLOCKS if brief else Detail.WORDING
     parsed = _gathered(parse_all(batches, notes, workers, detail))
     if parsed is None:
         raise no_pages(source, notes)

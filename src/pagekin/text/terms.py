@@ -46,10 +46,11 @@ def count_terms(texts: pl.Series, langs: pl.Series | None = None, *, workers: Wo
     return TermCounts(sparse.vstack(blocks, format="csr"), usual["term"], usual["word"])
 
 
-def tfidf(counts: Matrix) -> Matrix:
-    """Weigh counts by (1 + log count) × smoothed inverse document frequency, in L2-normalised rows."""
+def tfidf(counts: Matrix, rarity: Floats | None = None) -> Matrix:
+    """Weigh counts by (1 + log count) × `rarity`, in L2-normalised rows. By default that is their `idf`."""
     counts = counts.tocsr().astype(np.float32)  # a copy, so that the result shares no index with the input
-    rarity = idf(document_frequency(counts), counts.shape[0])
+    if rarity is None:
+        rarity = idf(document_frequency(counts), counts.shape[0])
     return unit_rows(with_values(counts, (1 + np.log(counts.data)) * rarity[counts.indices]))
 
 

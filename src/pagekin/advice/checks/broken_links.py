@@ -3,6 +3,7 @@
 import polars as pl
 
 from pagekin.advice.finding import EXAMPLES, REDIRECTS, URL_BREAK
+from pagekin.linkcheck.dead_links import NO_SCHEME
 from pagekin.urls.editions import unmarked
 from pagekin.urls.private import holds_secret
 
@@ -57,6 +58,7 @@ def _with_causes(dead: pl.DataFrame) -> pl.DataFrame:
 def redirect_list(dead: pl.DataFrame) -> pl.DataFrame:
     """The likeliest fix for each dead page or file, by visits lost. A server cannot redirect an anchor."""
     dead = dead.filter(pl.col("kind") != "broken_anchor", ~pl.col("is_external"))
+    dead = dead.filter(pl.col("evidence").ne_missing(NO_SCHEME))  # the link is to be mended, not followed
     dead = dead.with_columns(votes=pl.col("fix").count().over("url", "fix"))
     best = (
         dead.sort("votes", "fix", "evidence", descending=[True, False, False])

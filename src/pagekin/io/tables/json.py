@@ -25,6 +25,7 @@ def json_batches(file: IO[bytes], is_array: bool, wanted: Wanted) -> Iterator[pl
             sample = chunk[: chunk.find(b"\n", KEY_BYTES) + 1 or None]
             if not (header := list(dict.fromkeys(chain.from_iterable(_records(sample, wanted.name, line))))):
                 continue
+            header = [key for key in header if key.encode(errors="ignore").decode() == key]  # not "\ud800"
             # A key that the first records lack may still come later.
             found = {field: field for field in wanted.fields} | wanted.find(header)
         schema = {key: pl.List(pl.String) if f in wanted.lists else pl.String() for f, key in found.items()}

@@ -50,9 +50,10 @@ class Detail(IntEnum):
     """How much is read. Each level adds to the one before, and costs more."""
 
     TEXT = 1  # `Parsed.documents`
-    LINKS = 2  # `blocks` and `links`
-    WORDING = 3  # links' anchors, the marks in prose, and headings' ids
-    OUTLINES = 4
+    LINKS = 2  # `links`
+    BLOCKS = 3  # `blocks`
+    WORDING = 4  # links' anchors, the marks in prose, and headings' ids
+    OUTLINES = 5
 
 
 @dataclass(frozen=True)
@@ -115,11 +116,14 @@ def parse(batch: pl.DataFrame, detail: Detail) -> Parsed:
     source = pl.lit(given["source"]).gather("page").alias("source")
     blocks = _hashed(bodies.blocks.with_columns(source))
     links = _in_context(bodies.links.with_columns(source), blocks, documents["is_source"])
+    links = pl.concat([links, _listed_links(batch)], how="diagonal")
+    if detail is Detail.LINKS:
+        return Parsed(documents, links=links)
     by_row = dict(zip(given["source"], (document.outline for document in read), strict=True))
     return Parsed(
         documents,
         pl.concat([blocks, _hashed(_plain_blocks(documents))]).filter(pl.col("size") > 0),
-        pl.concat([links, _listed_links(batch)], how="diagonal"),
+        links,
         outline_table(batch, list(map(by_row.get, range(len(batch))))) if outlines else pl.DataFrame(),
     )
 
