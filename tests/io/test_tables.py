@@ -9,7 +9,6 @@ import pyarrow as pa
 import pytest
 from samples import write
 
-from pagekin import documents
 from pagekin.errors import PagekinError
 from pagekin.io import tables
 from pagekin.io.tables import read_batches, read_table, write_table
@@ -168,5 +167,5 @@ def test_a_full_disk_is_named(monkeypatch, name):
 
 
 def test_a_json_key_that_is_no_text_is_passed_over():
-    Path("a.jsonl").write_text('{"url\\ud800": "/a", "text": "tea"}\n', encoding="utf-8")
-    assert next(documents("a.jsonl"))["text"].to_list() == ["tea"]
+    Path("a.jsonl").write_text('{"url\\ud800": "/a", "label": "tea"}\n', encoding="utf-8")
+    assert read_table("a.jsonl", FIELDS, ["label"])["label"].to_list() == ["tea"]

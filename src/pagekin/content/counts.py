@@ -42,8 +42,7 @@ def count_works(works: pl.DataFrame, workers: Workers) -> Counts:
     titles = sparse.hstack([matrix[:n], in_folders], format="csr")
 
     def with_titles(part: csr_array) -> csr_array:
-        part.resize(titles.shape)
-        return titles + part
+        return titles + csr_array((part.data, part.indices, part.indptr), titles.shape)
 
     openings, whole = with_titles(matrix[n : 2 * n]), with_titles(matrix[2 * n :])
     stems, words = (pl.concat([names, folders]) for names in (counts.terms, counts.words))

@@ -126,7 +126,8 @@ def outline_table(batch: pl.DataFrame, outlines: Sequence[Outline | None]) -> pl
 def _collect(tree: LexborHTMLParser, found: _Collected) -> Head:
     """One walk in Python is quicker than a selector for each kind of tag."""
     assert tree.root is not None
-    links, others = found.links, []
+    links = found.links
+    others: list[LexborNode] = []
     for node in [node for node in tree.root.traverse() if node.tag in _WANTED]:
         if node.tag in _LINKING:
             attributes = node.attributes
