@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,19 +37,21 @@ class Timing:
 
 
 def measure(command: Sequence[object], folder: Path) -> Timing:
-    """Run a command. Memory is the sum over its processes, sampled every 50 ms."""
+    """Run a command. Memory is the sum over its processes, sampled every 100 ms.
+
+    Sampling more often would take a share of the cores from a command that uses them all.
+    """
     with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+") as err:
         before, start, peak = psutil.Process().cpu_times(), time.perf_counter(), 0
-        child = psutil.Popen([str(part) for part in command], stdout=out, stderr=err, cwd=folder)
-        sampled = 0.0
-        while child.poll() is None:
-            if time.perf_counter() - sampled > 0.05:
-                sampled = time.perf_counter()
+        child = subprocess.Popen([str(part) for part in command], stdout=out, stderr=err, cwd=folder)
+        with ThreadPoolExecutor(1) as thread:
+            ended = thread.submit(child.wait)
+            while wait([ended], timeout=0.1).not_done:
                 with contextlib.suppress(psutil.Error):
+                    whole = psutil.Process(child.pid)
                     peak = max(
-                        peak, sum(p.memory_info().rss for p in [child, *child.children(recursive=True)])
+                        peak, sum(p.memory_info().rss for p in [whole, *whole.children(recursive=True)])
                     )
-            time.sleep(0.005)
         seconds, after = time.perf_counter() - start, psutil.Process().cpu_times()
         out.seek(0)
         err.seek(0)
