@@ -136,7 +136,9 @@ def _own_blocks(
     own = blocks.lazy().filter(~pl.col("block").is_in(template.hashes().implode()))
     blocks = own.join(numbers.lazy(), on="source", maintain_order="left").collect()
     joined = blocks.select("page", "prose").drop_nulls().group_by("page").agg(pl.col("prose").str.join("\n"))
-    return blocks, numbers.join(joined, on="page", how="left", maintain_order="left")["prose"].fill_null("")
+    prose = numbers.join(joined, on="page", how="left", maintain_order="left")["prose"].fill_null("")
+    # Plain texts are all prose, and need not be held twice.
+    return blocks, pages["text"].alias("prose") if prose.equals(pages["text"]) else prose
 
 
 def _closed(pages: pl.DataFrame, notes: Notes) -> pl.Series:

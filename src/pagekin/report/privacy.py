@@ -57,6 +57,8 @@ def _hidden(pages: pl.DataFrame) -> pl.Series:
 
 def _without_secrets(table: pl.DataFrame, pages: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """The rows that are not `private`, and in which no word of these columns is an unnamed page's URL."""
+    if table.is_empty():
+        return table
     hidden = _hidden(pages).str.extract(r"^(\S+)").str.strip_chars(PUNCTUATION).implode()
     texts = pl.concat_str(
         [name for name in columns if name in table.columns], separator=" ", ignore_nulls=True
