@@ -1,4 +1,5 @@
 import io
+import multiprocessing
 import os
 import shutil
 import tarfile
@@ -280,3 +281,11 @@ def test_the_source_is_never_overwritten():
     write("t.csv", "url,text,mine", "/a,b,c")
     pagekin("pages", "t.csv", "--out", "t.csv", status=1)
     assert "mine" in Path("t.csv").read_text()
+
+
+def test_a_process_that_may_start_no_others_reads_on_threads(monkeypatch):
+    whole = read_pages(site())
+    monkeypatch.setattr(batches, "BATCH_ROWS", 2)
+    monkeypatch.setattr(batch, "THREADED_BATCHES", 1)
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert read_pages("site").frame.equals(whole.frame)

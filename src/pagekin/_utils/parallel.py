@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import chain, islice
+from multiprocessing import current_process
 from typing import Any, TypeVar
 
 from pagekin._utils import process
@@ -17,8 +18,9 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
+MOST_PROCESSES = 8  # a judgement: each takes 200 MB, and the caller, which gathers their results, is one
 _PROCESS_SETTINGS = process.allocator_settings(1) | {
-    "POLARS_MAX_THREADS": "1",  # there is a process for each core
+    "POLARS_MAX_THREADS": "1",  # the processes fill the cores
     "OPENBLAS_NUM_THREADS": "1",
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",  # or one large page is taken for a leak, with a warning
 }
@@ -68,11 +70,12 @@ class Workers:
     def _executor(self, processes: bool) -> AbstractContextManager[Executor]:
         if self.client is not None:
             return self.client.get_executor(pure=False)
-        if processes:
+        if processes and not current_process().daemon:  # such as a task queue's, which may start none
             # Unlike the standard pool, loky needs no `__main__` guard in the caller's script.
             import loky
 
-            return loky.ProcessPoolExecutor(CORES, env=_PROCESS_SETTINGS, initializer=process.tune)
+            count = min(CORES, MOST_PROCESSES)
+            return loky.ProcessPoolExecutor(count, env=_PROCESS_SETTINGS, initializer=process.tune)
         return ThreadPoolExecutor(CORES)
 
 

@@ -101,7 +101,7 @@ def _analyze(
     overrides = Overrides.of(site, settings)
 
     def side_by_side(*jobs: Callable[[], Any]) -> list[Any]:
-        """But in turn on a large site, where their peaks of memory must not add up."""
+        """The jobs' results. On a large site they take turns, so their peaks of memory do not add up."""
         return together(*jobs) if len(site.works) <= LARGE_SITE else [job() for job in jobs]
 
     # BLAS sums in an order that depends on its thread count, and results must not.

@@ -55,10 +55,10 @@ class Inventory:
         base = page_urls(resolved(documents["base"], address).fill_null(address), None)
         # Of several captures of one URL, the fullest page stands for it.
         documents = documents.with_columns(address=address, base=base)
-        documents = documents.sort(
-            "address", "length", "title", descending=[False, True, False], nulls_last=True
-        )
-        documents = documents.unique("address", keep="first", maintain_order=True).with_row_index("page")
+        order = documents.select("address", "length", "title").with_row_index()
+        order = order.sort("address", "length", "title", descending=[False, True, False], nulls_last=True)
+        kept = order.unique("address", keep="first", maintain_order=True)["index"]
+        documents = documents[kept].with_row_index("page")
         # Links among a generator's sources are not those that visitors get.
         if not is_built or documents["media"].eq(MARKDOWN).sum() > documents["media"].eq(HTML).sum():
             documents = documents.clear()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from urllib.parse import unquote
 
 import numpy as np
@@ -101,11 +102,11 @@ def _resolved_links(documents: pl.DataFrame) -> tuple[list[pl.DataFrame], pl.Ser
     are the same for all pages, and are resolved once.
     """
     bases, levels = _ancestors(documents["base"])
-    part = documents["hrefs"].list.len().fill_null(0).cum_sum() // LINKS_AT_ONCE
-    lists = documents.select(source="page", href="hrefs", text="texts", role="roles", part=part)
+    part = documents["hrefs"].list.len().fill_null(0).to_numpy().cumsum() // LINKS_AT_ONCE
+    lists = documents.select(source="page", href="hrefs", text="texts", role="roles")
     parts = [
-        some.explode("href", "text", "role").filter(pl.col("href") != "")
-        for some in lists.partition_by("part", include_key=False) or [lists.drop("part")]
+        lists[start:end].explode("href", "text", "role").filter(pl.col("href") != "")
+        for start, end in pairwise([0, *np.flatnonzero(np.diff(part)) + 1, len(lists)])
     ]
     hrefs = _taken_apart(pl.concat(links["href"].unique() for links in parts).unique(), levels)
     # Each base and rest is numbered by the first row that has it.

@@ -24,7 +24,8 @@ def compact(links: pl.DataFrame, first_row: int, strings: pl.Categorical) -> pl.
     """A batch's links, with `source` counted from `first_row` and the `fragment` cut from each `href`."""
     href, fragment = links["href"].str.splitn("#", 2).struct.unnest()
     links = links.with_columns(pl.col("source") + first_row, href=href, fragment=fragment.replace("", None))
-    return links.with_columns(pl.col("href", "anchor", "fragment").cast(strings))
+    around = pl.col("around").clip(0, 255).cast(pl.UInt8)  # it need only tell a sentence from a label
+    return links.with_columns(around, pl.col("href", "anchor", "fragment").cast(strings))
 
 
 def add_batch(batches: list[pl.DataFrame], links: pl.DataFrame) -> None:

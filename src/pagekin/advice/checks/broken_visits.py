@@ -59,11 +59,12 @@ def _errors(site: Site) -> pl.DataFrame:
     errors = errors.with_columns(key=audit_keys(errors["url"], site)).drop_nulls("key")
     # A page that answered later was down for a while, or has been put back or redirected.
     errors = errors.filter(~pl.col("key").is_in(working_keys(site).implode()))
-    origins = site.pages.with_row_index("source").select(
+    sources = site.pages.with_row_index("source").filter(pl.col("source").is_in(errors["source"].implode()))
+    origins = sources.select(
         "source",
         "supplied",
         "named",
-        source_key=audit_keys(site.pages["url"], site),
+        source_key=audit_keys(sources["url"], site),
         origin="url",
     )
     return errors.join(origins, on="source", how="left", maintain_order="left")

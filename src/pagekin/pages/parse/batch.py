@@ -32,7 +32,7 @@ from pagekin.pages.sources.documents import (
 
 # Threads spend much of their time on HTML waiting for the interpreter's lock. Processes take a third of a
 # second to start, and repay it past this many batches.
-THREADED_BATCHES = 5
+THREADED_BATCHES = 7
 MAX_TITLE = 300  # characters. A judgement: past this, an unclosed <title> has swallowed the page.
 # A judgement: this many characters are one page's own words, and a teaser that quotes them has as many.
 OPENING = 50

@@ -10,7 +10,7 @@ import polars as pl
 
 MAX_PAGE_BYTES = 32 << 20  # twice what Google's crawler is documented to read
 # A judgement: large enough that a batch's fixed costs vanish, and small enough to spread over workers.
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 6 << 20
 BATCH_ROWS = 5_000
 TOO_LARGE, NOT_A_PAGE, NOT_FOUND, UNREADABLE = "too large", "not a page", "not found", "unreadable"
 HTML, MARKDOWN, TEXT = "text/html", "text/markdown", "text/plain"
@@ -129,7 +129,7 @@ def contents(batch: pl.DataFrame) -> Iterator[bytes]:
         if path is None:
             yield body or b""
         else:
-            with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (quicker than a Path)
+            with open(path, "rb") as file:  # noqa: PTH123 (quicker than a Path)
                 yield file.read(size)
 
 
