@@ -200,3 +200,9 @@ def test_a_menu_of_every_page_is_kept_on_a_few_pages_only(monkeypatch):
     assert inbound["/shop"] == inbound["/tea/29"] == links.WITNESSES
     assert inbound["/tea"] == inbound["/tea/07"] == 30  # the folder's front page, and a link in the text
     assert found.equals(read(dict(reversed(pages.items()))).links.cast({"key": pl.String}))
+
+
+def test_the_warning_of_pages_with_one_url_shows_no_dropped_parameter():
+    found = read({f"/a?token=s3cret{n}": f"<title>Tea {n}</title><p>{prose('tea', n)}" for n in range(2)})
+    (warning,) = found.summary["warnings"]
+    assert "Left out 1" in warning and "s3cret" not in warning

@@ -36,7 +36,7 @@ def one_row_a_key(pages: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     if len(lost):
         has_queries = lost["address"].str.contains("?", literal=True).any()
         notes.warnings.append(
-            f"Left out {len(lost):,} of the pages, such as {lost['address'][0]}, that have the URL of "
+            f"Left out {len(lost):,} of the pages, such as {lost['url'][0]}, that have the URL of "
             "another but other content. "
             + (
                 "If a query parameter tells them apart, name it with --keep-param."
