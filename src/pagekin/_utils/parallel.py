@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager
 from contextvars import copy_context
 from dataclasses import dataclass
 from itertools import chain, islice
-from multiprocessing import current_process
 from typing import Any, TypeVar
 
 from pagekin._utils import process
@@ -70,7 +69,7 @@ class Workers:
     def _executor(self, processes: bool) -> AbstractContextManager[Executor]:
         if self.client is not None:
             return self.client.get_executor(pure=False)
-        if processes and not current_process().daemon:  # such as a task queue's, which may start none
+        if processes and _may_start_processes():
             # Unlike the standard pool, loky needs no `__main__` guard in the caller's script.
             import loky
 
@@ -80,6 +79,13 @@ class Workers:
 
 
 LOCAL = Workers()
+
+
+def _may_start_processes() -> bool:
+    """A daemon, such as a task queue's worker, may not."""
+    from multiprocessing import current_process  # late: every command imports this module
+
+    return not current_process().daemon
 
 
 def together(*jobs: Callable[[], Any]) -> list[Any]:

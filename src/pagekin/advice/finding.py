@@ -20,8 +20,9 @@ ADVICE = pl.Schema(
     | pl.Schema({"visits": pl.UInt32(), "urls": pl.List(pl.String), "private": pl.Boolean()})
     | dict.fromkeys(["source", "text", "fix", "cause", "cause_text"], pl.String())
 )
-# A `Finding`'s fields, its `kind`, and its `source` in full. `urls` are joined by `URL_BREAK`, as Polars
-# splits a column of strings far faster than it takes in a list for each row.
+# A `Finding`'s fields, its `kind`, its `source` in full, and `cause_subject`: what the id of the cause is
+# made from, if not from `cause_text`. `urls` are joined by `URL_BREAK`, as Polars splits a column of strings
+# far faster than it takes in a list for each row.
 FINDINGS = pl.Schema(
     dict.fromkeys(["kind", "subject", "urls", "reason", "cause_text", "cause_subject"], pl.String())
     | dict.fromkeys(["source", "text", "fix"], pl.String())
@@ -44,7 +45,6 @@ class Finding:
         visits: The visitors that it touches.
         cause_text: Words shared by findings that are shown as one, which follow their number:
             "pages in /blog/ have no link to them".
-        cause_subject: What the id of the cause is made from, if not from `cause_text`.
         source: The page to edit, if not the main one. "" if no page is known.
         text: The words of the link that is at fault.
         fix: The URL that was probably meant.
@@ -57,7 +57,6 @@ class Finding:
     visits: int
     cause_text: str | None = None
     _: KW_ONLY
-    cause_subject: str | None = None
     source: str | None = None
     text: str | None = None
     fix: str | None = None

@@ -36,15 +36,8 @@ def page_graph(inventory: Inventory, references: References, server: Server) -> 
     is_copy = canonicals.is_in(documents["key"].implode()) & (canonicals != documents["key"])
     is_stub = pl.col("redirect").is_not_null() & (length < STUB_LETTERS)
     pages = documents.select(
-        *(
-            "page",
-            "key",
-            "url",
-            "digest",
-            "listing",
-            length,
-            pl.col("title").fill_null("").str.replace_all(r"\s+", " "),
-        ),
+        *("page", "key", "url", "digest", "listing", length),
+        pl.col("title").fill_null("").str.replace_all(r"\s+", " "),
         depth=depths,
         parent=documents["url"].gather(parents),
         is_home=among(homes),

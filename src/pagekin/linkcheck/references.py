@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
+from pagekin._utils.arrays import chunks
 from pagekin.linkcheck.inventory import Inventory
 from pagekin.linkcheck.server import Answer, Server, State
 from pagekin.pages.parse.outline import SCRIPT
@@ -102,11 +102,10 @@ def _resolved_links(documents: pl.DataFrame) -> tuple[list[pl.DataFrame], pl.Ser
     are the same for all pages, and are resolved once.
     """
     bases, levels = _ancestors(documents["base"])
-    part = documents["hrefs"].list.len().fill_null(0).to_numpy().cumsum() // LINKS_AT_ONCE
     lists = documents.select(source="page", href="hrefs", text="texts", role="roles")
     parts = [
-        lists[start:end].explode("href", "text", "role").filter(pl.col("href") != "")
-        for start, end in pairwise([0, *np.flatnonzero(np.diff(part)) + 1, len(lists)])
+        lists[part].explode("href", "text", "role").filter(pl.col("href") != "")
+        for part in chunks(lists["href"].list.len().fill_null(0).to_numpy(), LINKS_AT_ONCE)
     ]
     hrefs = _taken_apart(pl.concat(links["href"].unique() for links in parts).unique(), levels)
     # Each base and rest is numbered by the first row that has it.

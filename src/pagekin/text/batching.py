@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
-from pagekin._utils.arrays import Array
+from pagekin._utils.arrays import Array, even_slices
 
 # Judgements: larger batches repeat less work on the common words, and smaller ones need less memory.
 _BATCH_BYTES = 32_000_000
@@ -19,7 +18,7 @@ def batches(texts: pl.Series, cost: float = 1) -> list[slice]:
     """Slices of `texts` of a size that tokenises well, divided by `cost`: an even number of them, or one."""
     sizes = _sizes(texts)
     full = sizes.sum() * cost / _BATCH_BYTES
-    return _even_slices(sizes, 2 * math.ceil(full / 2) if full > _WORTH_SHARING else 1)
+    return even_slices(sizes, 2 * math.ceil(full / 2) if full > _WORTH_SHARING else 1)
 
 
 def regrouped(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -35,17 +34,6 @@ def regrouped(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         total += size
     if held:
         yield pl.concat(held)
-
-
-def chunks(sizes: Array, most: int) -> list[slice]:
-    """At least one slice of some items, whose `sizes` sum to about the same in each: `most` or less."""
-    return _even_slices(sizes, 1 + int(sizes.sum()) // most)
-
-
-def _even_slices(sizes: Array, count: int) -> list[slice]:
-    ends = np.cumsum(sizes, dtype=np.int64)
-    cuts = np.searchsorted(ends, np.linspace(0, ends.max(initial=0), count + 1)[1:-1])
-    return [slice(*pair) for pair in pairwise([0, *sorted(set(cuts.tolist()) - {0}), len(sizes)])]
 
 
 def _sizes(texts: pl.Series) -> Array:

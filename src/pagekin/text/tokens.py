@@ -11,10 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from pagekin._utils.arrays import Array, Ints, starts_of
+from pagekin._utils.arrays import Array, Ints, chunks, starts_of
 from pagekin._utils.frames import number
 from pagekin._utils.sparse import Matrix
-from pagekin.text import batching
 
 # Scripts written without spaces. Their words are overlapping pairs of characters.
 UNSPACED = r"[\p{L}&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
@@ -80,7 +79,7 @@ class Tokens:
 
     def chunks(self) -> list[Self]:
         """The texts, a few at a time. Work that takes several passes over the tokens is faster so."""
-        return [self[part] for part in batching.chunks(np.diff(self.starts), _CHUNK_TOKENS)]
+        return [self[part] for part in chunks(np.diff(self.starts), _CHUNK_TOKENS)]
 
     def each(self, values: Array) -> Array:
         """A value for each text, repeated for each of its tokens."""
@@ -127,14 +126,14 @@ def tokenize(texts: pl.Series) -> Tokens:
     """What `words` gives, but faster: texts are cut at ASCII punctuation, and few pieces meet the regex."""
     encoded = texts.cast(pl.String).fill_null("").cast(pl.Binary)
     sizes = encoded.bin.size().to_numpy()
-    chunks = [_pieces(encoded[part]) for part in batching.chunks(sizes, _CHUNK_BYTES)]
-    which, pieces = number(pl.concat(chunk.vocabulary for chunk in chunks))
+    cut = [_pieces(encoded[part]) for part in chunks(sizes, _CHUNK_BYTES)]
+    which, pieces = number(pl.concat(chunk.vocabulary for chunk in cut))
     parts = _words_of(pieces.cast(pl.String))
     # Picking a sparse matrix's rows is the quickest ragged gather at hand, and keeps their order.
     shape = (len(parts), len(parts.vocabulary))
     spellings = sparse.csr_array((np.ones(len(parts.ids), np.bool_), parts.ids, parts.starts), shape)
     found, first = [], 0
-    for chunk in chunks:
+    for chunk in cut:
         spelled = spellings[which[first : first + len(chunk.vocabulary)]][chunk.ids]
         found.append(Tokens(spelled.indices, spelled.indptr[chunk.starts], parts.vocabulary))
         first += len(chunk.vocabulary)

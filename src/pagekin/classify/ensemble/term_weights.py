@@ -12,10 +12,9 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from pagekin._utils.arrays import Floats, Ints
+from pagekin._utils.arrays import Floats, Ints, chunks
 from pagekin._utils.parallel import LOCAL
 from pagekin._utils.sparse import Matrix, document_frequency, keep, rows_of, with_values
-from pagekin.text.batching import chunks
 
 Table = TypeVar("Table")
 
